@@ -1,0 +1,3 @@
+"""Copy a website into a folder that opens from disk."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,58 @@
+"""What link finding yields. Light to import: it needs no parser."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Role(IntEnum):
+    """Why a document names a URL. The numbers are part of the store's format."""
+
+    PAGE = 0
+    """Somewhere to go: an anchor, a refresh, a feed entry, a sitemap's page."""
+    FRAME = 1
+    """A document shown inside this one."""
+    ASSET = 2
+    """Anything else that this document needs in order to display."""
+    SITEMAP = 3
+    """A list of a site's pages."""
+    INERT = 4
+    """Rewritten like any link but never requested, such as a form's action."""
+
+
+class Link(NamedTuple):
+    url: str
+    """As `urls.resolve` gives it, without user name or password."""
+    role: Role
+    tag: str = ""
+    """The HTML element, for follow_tags and ignore_tags; empty where those do not apply."""
+    relative: bool = False
+    """Written as `x` or `../x`, not as `/x`, `//host/x` or with a scheme."""
+    guess: bool = False
+    """Inferred, not stated: a failure to fetch it is no error."""
+    scripted: bool = False
+    """Found in JavaScript."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A body, parsed once: its links, and what rewriting needs in order not to parse again."""
+
+    links: tuple[Link, ...]
+    """Distinct, in the order of first appearance."""
+    plan: bytes = b""
+    """Where the links stand and what else must change on disk; only `links` reads it."""
+    charset: str = "utf-8"
+    title: str = ""
+    base: str = ""
+    """The URL of the base element, if there is one."""
+    nofollow: bool = False
+    """The robots meta tag says nofollow or none."""
+    has_scripts: bool = False
+    """An HTML page that runs any script, inline or external."""
+    needs_origin: bool = False
+    """Uses what a browser refuses on file://: modules, fetch, XHR or workers."""
+    script_built: bool = False
+    """An HTML page that seems to get its content from scripts."""
