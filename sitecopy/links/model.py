@@ -56,3 +56,11 @@ class Document:
     """Uses what a browser refuses on file://: modules, fetch, XHR or workers."""
     script_built: bool = False
     """An HTML page that seems to get its content from scripts."""
+
+
+class DocumentError(Exception):
+    """A document is past one of the limits in docs/links.md. The message says which."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason

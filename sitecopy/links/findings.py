@@ -1,0 +1,217 @@
+"""Gathers what the finders report about one document, and makes a `Document` of it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from operator import le
+from typing import NamedTuple
+
+from sitecopy import urls
+from sitecopy.links.charsets import Decoded
+from sitecopy.links.model import Document, DocumentError, Link, Role
+from sitecopy.links.plan import Action, Plan, Style
+from sitecopy.links.references import Resolver
+from sitecopy.links.source import Base, Source
+
+MAX_BASE_LENGTH = 16 * 1024
+MAX_URL_BYTES = 256 * 1024 * 1024
+"""For all of a document's URLs together: a long base multiplies with the number of links."""
+
+UNKNOWN = b"\x00\x01"
+"""Stands in a source for text that only running a script would give."""
+
+_TRIMMED = bytes(range(0x21))
+
+
+class Kind(NamedTuple):
+    """What a finder knows about a reference besides its text."""
+
+    role: Role
+    tag: str = ""
+    guess: bool = False
+    action: Action | None = Action.LINK
+    """None leaves it as written."""
+    text: str = ""
+    """What the action needs to know."""
+
+
+class _Reference(NamedTuple):
+    text: bytes
+    """Without its fragment."""
+    has_fragment: bool
+    kind: Kind
+    base: Base
+    escapes: str
+    guess: bool
+    scripted: bool
+
+
+class _Edit(NamedTuple):
+    style: Style
+    form: int | None
+    """The reference that it depends on."""
+
+
+class Findings:
+    def __init__(self, decoded: Decoded, url: str, *, scripts: bool = True) -> None:
+        self.decoded = decoded
+        self.root = Source(decoded.text, Base(urls.without_userinfo(url)))
+        self.scripts = scripts
+        """Whether to look for links in JavaScript."""
+        self.title = ""
+        self.nofollow = False
+        self.has_scripts = False
+        self.needs_origin = False
+        self.script_built = False
+        self.declaration_end = 0
+        self.cuts: list[int] = []
+        self.slot_forms: list[int] = []
+        self._forms: dict[_Reference | _Edit, int] = {}
+        self._resolvers: dict[Base, Resolver] = {}
+
+    def link(
+        self, source: Source, kind: Kind, start: int = 0, end: int | None = None
+    ) -> int | None:
+        """Report the reference that fills `source`, or a stretch of it. Returns its form."""
+        written = source.text[start:end]
+        text, mark, _ = written.partition(b"#")
+        if not (mark or text.strip(_TRIMMED) or kind.role is Role.PAGE):
+            return None
+        if text.startswith(b"data:") or (source.scripted and UNKNOWN in text):
+            return None
+        form = self.form(source, kind, text, bool(mark))
+        if kind.action is not None:
+            # The fragment is no part of the slot, and so stays as it is.
+            length = len(written if kind.action is Action.SPRITE else text)
+            self.slot(source, start, start + length, form)
+        return form
+
+    def edit(
+        self,
+        source: Source,
+        start: int,
+        end: int,
+        text: str = "",
+        action: Action = Action.TEXT,
+        form: int | None = None,
+    ) -> None:
+        """Report that a stretch must read `text` on disk."""
+        edit = _Edit(Style(action, source.escapes, text), form)
+        self.slot(source, start, end, self._forms.setdefault(edit, len(self._forms)))
+
+    def form(self, source: Source, kind: Kind, text: bytes, has_fragment: bool = False) -> int:
+        """Report a reference without saying where it stands."""
+        reference = _Reference(
+            text, has_fragment, kind, source.base, source.escapes, source.guess, source.scripted
+        )
+        return self._forms.setdefault(reference, len(self._forms))
+
+    def slot(self, source: Source, start: int, end: int, form: int) -> None:
+        if (span := source.locate(start, end)) is not None:
+            self.cuts += span
+            self.slot_forms.append(form)
+
+    def document(self, body_size: int) -> Document:
+        links: dict[Link, int] = {}
+        styles: dict[tuple[int, str, str, bool], int] = {}
+        form_links: list[int] = []
+        form_styles: list[int] = []
+        dead: set[int] = set()
+        url_bytes = 0
+        for number, form in enumerate(self._forms):
+            index = 0
+            style: tuple[int, str, str, bool] | None = None
+            if isinstance(form, _Edit):
+                if form.form not in dead:
+                    index, style = 0 if form.form is None else form_links[form.form], form.style
+            elif (resolved := self._resolve(form)) is not None:
+                link, style = resolved
+                index = links.setdefault(link, len(links))
+                url_bytes += len(link.url)
+                _check_url_bytes(url_bytes)
+            form_links.append(index)
+            form_styles.append(styles.setdefault(style or _UNUSED, len(styles)))
+            if style is None:
+                dead.add(number)
+        found = tuple(links)
+        cuts, slot_forms = _in_order(self.cuts, self.slot_forms, dead)
+        plan = b""
+        if slot_forms:
+            if found and url_bytes * len(slot_forms) > MAX_URL_BYTES:
+                uses = Counter(slot_forms).items()
+                _check_url_bytes(sum(len(found[form_links[form]].url) * n for form, n in uses))
+            declaration_end = self.declaration_end
+            if self.decoded.to_body is not None:
+                cuts = self.decoded.to_body(cuts)
+                (declaration_end,) = self.decoded.to_body([declaration_end])
+            table = [Style(*style) for style in styles]
+            plan = Plan(
+                body_size, declaration_end, table, form_links, form_styles, slot_forms, cuts
+            ).dump()
+        base = self.root.base
+        return Document(
+            found,
+            plan,
+            self.decoded.charset,
+            self.title,
+            "" if base.href is None else self._resolver(base).base,
+            self.nofollow,
+            self.has_scripts,
+            self.needs_origin,
+            self.script_built,
+        )
+
+    def _resolve(self, form: _Reference) -> tuple[Link, tuple[int, str, str, bool]] | None:
+        text, has_fragment, kind, base, escapes, guess, scripted = form
+        role, tag, is_guess, action, extra = kind
+        resolver = self._resolvers.get(base) or self._resolver(base)
+        if not text.strip(_TRIMMED) and (role is not Role.PAGE or self._is_own(resolver)):
+            return None  # a place in this document, wherever that is saved
+        if has_fragment and text.endswith(b" "):
+            text = text[:-1] + b"%20"  # not at the end of the reference, so not to be trimmed
+        target = resolver.target(text)
+        if target is None:
+            return None
+        url, relative, absolute = target
+        if action is None or (action is Action.LINK and (absolute or guess)):
+            action = Action.LINK_IF_SAVED
+        link = Link(url, role, tag, relative, guess or is_guess or scripted, scripted)
+        return link, (action, escapes, extra, has_fragment)
+
+    def _is_own(self, resolver: Resolver) -> bool:
+        return resolver.base == self.root.base.parent
+
+    def _resolver(self, base: Base) -> Resolver:
+        if base not in self._resolvers:
+            parent, charset = base.parent, self.decoded.charset
+            url = parent if isinstance(parent, str) else self._resolver(parent).base
+            if base.href is not None:
+                target = Resolver(url, charset).target(base.href.partition(b"#")[0])
+                if target is not None:
+                    url = target.url
+                    if len(url) > MAX_BASE_LENGTH:
+                        raise DocumentError(f"the base URL is longer than {MAX_BASE_LENGTH} bytes")
+            self._resolvers[base] = Resolver(url, charset)
+        return self._resolvers[base]
+
+
+_UNUSED = Style(Action.TEXT)
+
+
+def _check_url_bytes(count: int) -> None:
+    if count > MAX_URL_BYTES:
+        raise DocumentError(f"its links add up to more than {MAX_URL_BYTES >> 20} MiB of URLs")
+
+
+def _in_order(cuts: list[int], forms: list[int], dead: set[int]) -> tuple[list[int], list[int]]:
+    """The slots whose forms are in use, by position and without overlaps."""
+    if dead.isdisjoint(forms) and all(map(le, cuts, cuts[1:])):
+        return cuts, forms
+    slots = sorted(zip(cuts[::2], cuts[1::2], forms, strict=True))
+    cuts, forms, done = [], [], 0
+    for start, end, form in slots:
+        if start >= done and form not in dead:
+            cuts += start, end
+            forms.append(form)
+            done = end
+    return cuts, forms

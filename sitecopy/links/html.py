@@ -1,0 +1,278 @@
+"""Links in HTML, and whatever else in a page would stop it working from disk."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from sitecopy.links import css, html_attributes, json_formats, plugins, scripts
+from sitecopy.links.escapes import DECODERS, Escape
+from sitecopy.links.findings import Findings, Kind
+from sitecopy.links.html_head import Head, parse_refresh
+from sitecopy.links.html_tokens import Tag, stops, text_end
+from sitecopy.links.model import Role
+from sitecopy.links.plan import Action
+from sitecopy.links.script_built import looks_script_built
+from sitecopy.links.shapes import role_by_shape
+from sitecopy.links.source import Base, Source
+
+_MAX_TITLE = 1024
+_ANCHOR = Kind(Role.PAGE, "a")
+_TEXT_ONLY = frozenset(("script", "style", "title", "textarea", "xmp"))
+# Text to one browser, and markup to another that lacks scripts, frames or plug-ins.
+_FALLBACKS = frozenset(("noscript", "noframes", "noembed", "iframe"))
+_BEFORE_CONTENT = frozenset(("html", "meta", "title", "base"))
+
+_ASSET_RELS = frozenset(
+    (b"stylesheet", b"icon", b"manifest", b"preload", b"modulepreload", b"image_src")
+)
+_HINT_RELS = frozenset((b"preconnect", b"dns-prefetch"))
+_INERT_RELS = frozenset((b"pingback", b"webmention", b"profile", b"openid.server"))
+_META_ASSETS = re.compile(
+    rb"(?:og|twitter):(?:image|video|audio)(?::(?:url|secure_url|src))?"
+    rb"|msapplication-(?:tileimage|\w+logo)|image|thumbnail(?:url)?"
+)
+_SCRIPT_TYPES = re.compile(
+    rb"|module|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script(?:1\.\d)?(?:\s*;.*)?"
+)
+_TEMPLATE_TYPES = re.compile(rb"text/(?:html|[\w-]*(?:template|tmpl))")
+
+
+def scan_page(found: Findings, *, is_xml: bool, has_label: bool, refresh: str) -> None:
+    """Report everything about a whole page. `has_label`: its HTTP header named a charset."""
+    head = Head(found, is_xml)
+    reader = _Reader(found, found.root, head, is_xml)
+    reader.read(found.decoded.start, len(found.root.text))
+    head.finish(has_label, refresh)
+    text = found.root.text
+    if reader.has_sprites:
+        end = max(text.rfind(b"</body"), text.rfind(b"</BODY"))
+        end = end if end >= reader.last_tag_end else len(text)
+        found.edit(found.root, end, end, action=Action.SPRITE_COPIES)
+    found.script_built = found.has_scripts and looks_script_built(text)
+
+
+def scan_markup(found: Findings, source: Source) -> None:
+    """Report the links of markup that stands inside something else."""
+    _Reader(found, source, None, False).read(0, len(source.text))
+
+
+class _Reader:
+    def __init__(self, found: Findings, source: Source, head: Head | None, is_xml: bool) -> None:
+        self.found = found
+        self.source = source
+        self.head = head
+        self.is_xml = is_xml
+        self.has_sprites = False
+        self.last_tag_end = 0
+        self._anchors: tuple[dict[bytes, int], dict[bytes, int]] = {}, {}
+        self._foreign = 0
+        self._in_fallback = False
+        self._codebase: Base | None = None
+
+    def read(self, position: int, end: int) -> None:
+        found, source, text = self.found, self.source, self.source.text
+        is_root, cuts, slot_forms = source is found.root, found.cuts, found.slot_forms
+        while (match := _STOPS.match(text, position, end)) and (stop := match.lastgroup):
+            position = match.end()
+            if stop == "href" or stop == "fragment":
+                href, has_fragment = match["href"], stop == "fragment"
+                if not is_root:
+                    start, stop_at = match.start("href"), match.end(stop)
+                    found.link(source.part(start, stop_at, Escape.MARKUP), _ANCHOR)
+                    continue
+                # Most links come this way, so it does what Findings.link does with less work.
+                known = self._anchors[has_fragment]
+                if (form := known.get(href)) is None:
+                    form = known[href] = found.form(
+                        _in_attribute(source), _ANCHOR, href, has_fragment
+                    )
+                cuts += match.span("href")
+                slot_forms.append(form)
+            elif stop == "rest":
+                tag = Tag(source, match.start("name") - 1, match.end("name"), position)
+                self.last_tag_end = position = self._element(tag, end)
+            elif stop == "leave":
+                self._foreign = max(0, self._foreign - 1)
+            else:
+                close = text.find(b"]]>" if self._foreign or self.is_xml else b">", position, end)
+                position = end if close < 0 else close
+
+    def _element(self, tag: Tag, end: int) -> int:
+        """Returns where markup goes on."""
+        name = tag.name
+        if self.head is not None and name not in _BEFORE_CONTENT:
+            self.head.has_content = True
+        if name == "meta" and tag.keyword("http-equiv").startswith(b"content-security-policy"):
+            # Its list of origins would shut out the files beside the page.
+            self.found.edit(self.source, tag.start, tag.end)
+            return tag.end
+        forms = html_attributes.scan(self.found, tag)
+        if (handler := _HANDLERS.get(name)) is not None:
+            forms.append(handler(self, tag))
+        if "integrity" in tag.attributes or "crossorigin" in tag.attributes:
+            self._drop_checks(tag, forms)
+        if tag.is_self_closing and (self._foreign or self.is_xml or name in ("svg", "math")):
+            return tag.end
+        if name in ("svg", "math"):
+            self._foreign += 1
+        elif name == "plaintext":
+            return end
+        elif name in _TEXT_ONLY:
+            close = text_end(name, self.source.text, tag.end, end)
+            self._text(tag, close)
+            return close
+        elif name in _FALLBACKS and not self._in_fallback:
+            close = text_end(name, self.source.text, tag.end, end)
+            self._in_fallback = True
+            self.read(tag.end, close)
+            self._in_fallback = False
+            return close
+        return tag.end
+
+    def _drop_checks(self, tag: Tag, forms: list[int | None]) -> None:
+        """A file on disk passes neither a CORS check nor, once rewritten, one of its hash."""
+        form = forms[0] if len(forms) == 1 else None
+        action = Action.TEXT if form is None else Action.TEXT_IF_SAVED
+        for name in ("integrity", "crossorigin"):
+            if name in tag.attributes:
+                self._remove(tag, name, action, form)
+
+    def _remove(
+        self, tag: Tag, name: str, action: Action = Action.TEXT, form: int | None = None
+    ) -> None:
+        start, _, _, end = tag.attributes[name]
+        text = self.source.text
+        if text[start - 1] == ord(" ") and text[end] in b"\t\n\f\r >":
+            start -= 1
+        self.found.edit(self.source, start, end, "", action, form)
+
+    def _text(self, tag: Tag, end: int) -> None:
+        if tag.name == "title":
+            if self.head is not None and not self._foreign and not self.found.title:
+                text = self.source.text[tag.end : min(end, tag.end + _MAX_TITLE)]
+                words = DECODERS[Escape.MARKUP].decode(text).split()
+                self.found.title = b" ".join(words).decode("utf-8", "replace")
+        elif tag.name in ("style", "script"):
+            is_parsed = self._foreign or self.is_xml
+            has_entities = is_parsed and self.source.text.find(b"<![CDATA[", tag.end, end) < 0
+            content = self.source.part(tag.end, end, Escape.MARKUP if has_entities else None)
+            if tag.name == "style":
+                css.scan(self.found, content, "style")
+            else:
+                self._script(tag, content)
+
+    def _script(self, tag: Tag, content: Source) -> None:
+        found, kind = self.found, tag.keyword("type")
+        if kind == b"importmap":
+            json_formats.scan_import_map(found, content)
+        elif _TEMPLATE_TYPES.fullmatch(kind):
+            scan_markup(found, replace(content, guess=True))
+        elif _SCRIPT_TYPES.fullmatch(kind):
+            found.needs_origin |= kind == b"module"
+            if not content.scripted:
+                found.has_scripts = True
+                self._turn_off(tag)
+            if "src" not in tag.attributes:
+                scripts.scan_inline(found, content, "script")
+
+    def _turn_off(self, tag: Tag) -> None:
+        if "type" in tag.attributes:
+            start, _, _, end = tag.attributes["type"]
+            text = 'type="text/plain"'
+        else:
+            start, end, text = tag.name_end, tag.name_end, ' type="text/plain"'
+        self.found.edit(self.source, start, end, text, Action.TEXT_IF_SCRIPTS_OFF)
+
+    def base(self, tag: Tag) -> None:
+        if "href" not in tag.attributes:
+            return
+        if self.source.base.href is None and not (self.source.scripted or self.source.guess):
+            self.source.base.href = tag.get("href")
+        if len(tag.attributes) == 1 and (tag.is_self_closing or not self.is_xml):
+            self.found.edit(self.source, tag.start, tag.end)
+        else:
+            self._remove(tag, "href")
+
+    def link(self, tag: Tag) -> int | None:
+        if "href" not in tag.attributes:
+            return None
+        rels = set(tag.keyword("rel").split())
+        if rels & _ASSET_RELS or any(b"-icon" in rel or b"-image" in rel for rel in rels):
+            role = Role.ASSET
+        elif rels & _HINT_RELS or rels & _INERT_RELS:
+            role = Role.INERT
+        else:
+            role = Role.SITEMAP if b"sitemap" in rels else Role.PAGE
+        if not tag.get("href").strip():
+            return None
+        # A hint names a host, and is not a link to the front page there.
+        action = None if rels <= _HINT_RELS and rels else Action.LINK
+        form = self.found.link(tag.value("href"), Kind(role, "link", action=action))
+        is_fetch = b"preload" in rels and tag.keyword("as") == b"fetch"
+        if (is_fetch or b"modulepreload" in rels) and form is not None:
+            # These are always CORS requests, which fail on file://.
+            start = tag.attributes["rel"].start
+            self.found.edit(self.source, start, start, "data-off-", Action.TEXT_IF_SAVED, form)
+        return form
+
+    def meta(self, tag: Tag) -> None:
+        if self.head is not None:
+            self.head.meta(tag)
+        if "content" not in tag.attributes:
+            return
+        name = tag.keyword("name") or tag.keyword("property") or tag.keyword("itemprop")
+        if tag.keyword("http-equiv") == b"refresh":
+            content = tag.value("content")
+            if refresh := parse_refresh(content.text):
+                url = content.part(refresh.start, refresh.end, Escape.REFRESH)
+                self.found.link(url, Kind(Role.PAGE, "meta"))
+        elif name == b"robots" and self.head is not None:
+            words = tag.keyword("content").replace(b",", b" ").split()
+            self.found.nofollow |= b"nofollow" in words or b"none" in words
+        elif _META_ASSETS.fullmatch(name):
+            html_attributes.guess(self.found, tag.value("content"), "meta", Role.ASSET)
+
+    def iframe(self, tag: Tag) -> None:
+        if "srcdoc" in tag.attributes:
+            scan_markup(self.found, replace(tag.value("srcdoc"), base=Base(self.source.base)))
+
+    def option(self, tag: Tag) -> None:
+        """A jump menu is a select whose values a script assigns to `location`."""
+        if "value" in tag.attributes and self.found.scripts:
+            value = tag.value("value")
+            if role_by_shape(value.text, Role.PAGE) is not None:
+                self.found.link(value, Kind(Role.PAGE, "option", True, Action.LINK_IF_SAVED))
+
+    def plugin(self, tag: Tag) -> None:
+        self._codebase = plugins.scan(self.found, tag)
+
+    def param(self, tag: Tag) -> None:
+        plugins.scan_param(self.found, tag, self._codebase)
+
+    def use(self, tag: Tag) -> None:
+        href = tag.get("href") or tag.get("xlink:href")
+        self.has_sprites |= href[:1] not in b"#"
+
+
+def _in_attribute(source: Source) -> Source:
+    return Source(b"", source.base, Escape.MARKUP.value)
+
+
+_HANDLERS: dict[str, Callable[[_Reader, Tag], int | None]] = {
+    "base": _Reader.base,
+    "link": _Reader.link,
+    "meta": _Reader.meta,
+    "iframe": _Reader.iframe,
+    "option": _Reader.option,
+    "applet": _Reader.plugin,
+    "object": _Reader.plugin,
+    "embed": _Reader.plugin,
+    "param": _Reader.param,
+    "use": _Reader.use,
+}
+_STOPS = stops(
+    sorted({*_HANDLERS, *_TEXT_ONLY, *_FALLBACKS, "svg", "math", "plaintext"}),
+    html_attributes.NAME_PATTERNS,
+)

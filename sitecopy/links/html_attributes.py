@@ -1,0 +1,160 @@
+"""Which attributes hold URLs, and how each kind of value is read."""
+
+from __future__ import annotations
+
+import re
+
+from sitecopy.links import css, scripts
+from sitecopy.links.escapes import Escape
+from sitecopy.links.findings import Findings, Kind
+from sitecopy.links.html_tokens import Tag
+from sitecopy.links.model import Role
+from sitecopy.links.patterns import many
+from sitecopy.links.plan import Action
+from sitecopy.links.shapes import role_by_shape
+from sitecopy.links.source import Source
+
+
+def _on(role: Role, elements: str) -> dict[str, Role]:
+    return dict.fromkeys(elements.split(), role)
+
+
+_SVG_HREF = _on(Role.PAGE, "a") | _on(
+    Role.ASSET,
+    "image use script feimage filter pattern lineargradient radialgradient textpath mpath cursor "
+    "tref font-face-uri",
+)
+ROLES = {
+    "href": _SVG_HREF | _on(Role.PAGE, "area"),
+    "xlink:href": _SVG_HREF,
+    "src": _on(Role.ASSET, "img image script audio video source track input bgsound model")
+    | _on(Role.FRAME, "iframe frame embed layer ilayer portal"),
+    "data": _on(Role.FRAME, "object"),
+    "poster": _on(Role.ASSET, "video"),
+    "background": _on(Role.ASSET, "body table thead tbody tfoot tr td th layer ilayer"),
+    "lowsrc": _on(Role.ASSET, "img"),
+    "dynsrc": _on(Role.ASSET, "img"),
+    "manifest": _on(Role.ASSET, "html"),
+    "longdesc": _on(Role.PAGE, "img frame iframe"),
+    "cite": _on(Role.PAGE, "blockquote q ins del"),
+    "action": _on(Role.INERT, "form"),
+    "formaction": _on(Role.INERT, "button input"),
+}
+"""For each attribute that holds one URL, its role on each element."""
+
+CSS_VALUED = frozenset(
+    {"style", "fill", "stroke", "filter", "mask", "clip-path", "cursor"}
+    | {"marker-start", "marker-mid", "marker-end"}
+)
+_SRCSETS = ("srcset", "imagesrcset")
+_LAZY = re.compile(
+    r"(?:data-)?(?:lazy|lazy-?load|orig|original)(?:-?src)?|data-(?:.+-)?(?:src|poster)"
+)
+_MEDIA = frozenset(("img", "source", "video", "audio", "iframe", "script", "embed", "track"))
+
+NAME_PATTERNS = (
+    *ROLES,
+    *_SRCSETS,
+    *("ping", "on[a-z]+", "lazy[a-z-]*", "orig[a-z-]*", "crossorigin"),
+    # The rest matter only with a sign of a URL in their value.
+    rf"""(?:{"|".join(sorted(CSS_VALUED))})(?!="[^"(&]*+"|='[^'(&]*+')""",
+    r"""data-[^\t\n\f\r />=]*+(?!="[^"./&]*+"|='[^'./&]*+')""",
+)
+"""Matches the name of every attribute that `scan` may act on, whatever the element."""
+
+# HTML, "parse a srcset attribute": a URL runs to white space, and may have commas inside.
+_CANDIDATE = re.compile(rb"[\t\n\f\r ,]*+([^\t\n\f\r ]*+)")
+_DESCRIPTORS = re.compile(many(rb"[^,(]++", rb"\([^)]*+\)?"))
+_JAVASCRIPT = re.compile(
+    rb"[\x00-\x20]*+" + rb"[\t\n\r]*+".join(bytes([c]) for c in b"javascript:"), re.IGNORECASE
+)
+_HAS_DESCRIPTOR = re.compile(rb"\s\d[\d.]{0,9}[wx]\s*+(?:,|\Z)")
+
+
+def scan(found: Findings, tag: Tag) -> list[int | None]:
+    """Report the links in a tag's attributes. Returns the forms of those that it loads."""
+    element = tag.name
+    forms = []
+    for name in tag.attributes:
+        if (roles := ROLES.get(name)) is not None:
+            # A custom element's src and href mean what the standard ones do, most of the time.
+            if element in roles:
+                forms.append(_url(found, tag, name, roles[element]))
+            elif "-" in element and name in ("src", "href", "poster"):
+                guess(found, tag.value(name), element)
+        elif name in CSS_VALUED:
+            css.scan(found, tag.value(name))
+        elif name in _SRCSETS:
+            srcset(found, tag.value(name), Kind(Role.ASSET, element))
+            forms.append(None)
+        elif name.startswith("on") and name.isalpha():
+            _script(found, tag, name, tag.value(name))
+        elif name == "ping" and element in ("a", "area"):
+            each_word(found, tag.value(name), Kind(Role.INERT, element))
+        elif name.startswith(("data-", "lazy", "orig")):
+            _custom(found, tag, name)
+    return forms
+
+
+def srcset(found: Findings, value: Source, kind: Kind) -> None:
+    text, position = value.text, 0
+    while (candidate := _CANDIDATE.match(text, position)) and candidate[1]:
+        start, position = candidate.span(1)
+        end = start + len(candidate[1].rstrip(b","))
+        found.link(value.part(start, end, Escape.LIST), kind)
+        if end == position and (descriptors := _DESCRIPTORS.match(text, position)):
+            position = descriptors.end()
+
+
+def each_word(found: Findings, value: Source, kind: Kind, word: bytes = rb"\S+") -> None:
+    for match in re.finditer(word, value.text):
+        found.link(value, kind, *match.span())
+
+
+def guess(found: Findings, value: Source, element: str, default: Role | None = None) -> None:
+    """Report a value that no standard calls a URL, if it looks like one."""
+    role = role_by_shape(value.text, default)
+    if role is not None:
+        found.link(value, Kind(role, element, guess=True, action=Action.LINK_IF_SAVED))
+
+
+def _url(found: Findings, tag: Tag, name: str, role: Role) -> int | None:
+    value = tag.value(name)
+    if scheme := _JAVASCRIPT.match(value.text):
+        _script(found, tag, name, value.part(scheme.end(), len(value.text), Escape.PERCENT))
+        return None
+    if tag.name == "use" and tag.source.parent is None:
+        # On file:// every other file is of another origin, where <use> may not reach.
+        fragment = value.text.partition(b"#")[2].strip().decode("utf-8", "replace")
+        return found.link(value, Kind(role, tag.name, action=Action.SPRITE, text=fragment))
+    return found.link(value, Kind(role, tag.name))
+
+
+def _script(found: Findings, tag: Tag, name: str, code: Source) -> None:
+    if not code.scripted:
+        found.has_scripts = True
+        start = tag.attributes[name].start
+        prefix = "data-off-" if ":" not in name else "data-off_"
+        found.edit(tag.source, start, start, prefix, Action.TEXT_IF_SCRIPTS_OFF)
+    scripts.scan_inline(found, code, tag.name, is_handler=True)
+
+
+def _custom(found: Findings, tag: Tag, name: str) -> None:
+    """An attribute that only the page's scripts read, such as those of lazy loading."""
+    value, element = tag.value(name), tag.name
+    text = value.text.strip()
+    if text.startswith((b"{", b"[", b"<")) or b"{{" in text:
+        return
+    if name.endswith(("srcset", "bgset")) or (b"." in text and _HAS_DESCRIPTOR.search(text)):
+        value.guess = value.guess or not name.endswith("srcset")
+        srcset(found, value, Kind(Role.ASSET, element))
+    elif b"url(" in text:
+        value.guess = True
+        css.scan(found, value, element)
+    elif element in _MEDIA and _LAZY.fullmatch(name) and (b"/" in text or b"." in text):
+        role = Role.FRAME if element == "iframe" else Role.ASSET
+        found.link(value, Kind(role, element, guess=True))
+    elif name.endswith(("src", "-bg", "-background", "-image", "-img", "-poster", "-thumb")):
+        guess(found, value, element, Role.ASSET)
+    else:
+        guess(found, value, element, Role.PAGE if name.endswith("-href") else None)

@@ -1,0 +1,166 @@
+"""Makes a document work from disk, by splicing at the positions in its plan."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from itertools import pairwise
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from sitecopy.links.escapes import Escape, escape
+from sitecopy.links.model import Document
+from sitecopy.links.plan import PRESCAN, Action, Plan, Style
+
+if TYPE_CHECKING:
+    from sitecopy.links.inlining import Inliner
+
+_NEEDS_CARE = re.compile(r"[^\w./#%~?=:+@-]", re.ASCII)
+_PRINTABLE = "".join(map(chr, range(0x21, 0x7F))).translate(dict.fromkeys(b'"<>'))
+
+
+def rewrite(
+    body: bytes,
+    document: Document,
+    targets: Mapping[str, str],
+    *,
+    head: str = "",
+    scripts_off: bool = False,
+    read: Callable[[str], bytes | None] | None = None,
+) -> bytes:
+    """`body` as it should be saved. `document` is what `find_links` gave for these same bytes.
+
+    `targets` gives the reference to write for each URL that is saved; any other link becomes
+    absolute. `head` is ASCII markup to put before a page's first script or resource.
+    `scripts_off` disables a page's scripts. `read` gives a saved body, for the images that a
+    browser will not load from another file on disk.
+    """
+    if not document.plan:
+        return body
+    plan = Plan.load(document.plan)
+    if plan.body_size != len(body):
+        raise ValueError("the plan was made for another body")
+    filler = _Filler(document, targets, head, scripts_off, read)
+    styles = plan.styles
+    texts = [
+        filler.fill(styles[style], link)
+        for link, style in zip(plan.form_links, plan.form_styles, strict=True)
+    ]
+    for form, style in enumerate(plan.form_styles) if filler.postponed else ():
+        if styles[style].action == Action.SPRITE_COPIES:
+            texts[form] = filler.sprite_copies()
+        elif styles[style].action == Action.TEXT_IF_DECLARED_LATE and _is_late(plan, texts):
+            texts[form] = filler.encode(styles[style].text)
+    pieces = [body[start:end] for start, end in pairwise((0, *plan.cuts, len(body)))]
+    pieces[1::2] = [
+        old if (new := texts[form]) is None else new
+        for old, form in zip(pieces[1::2], plan.slot_forms, strict=True)
+    ]
+    return b"".join(pieces)
+
+
+def _is_late(plan: Plan, texts: list[bytes | None]) -> bool:
+    end = plan.declaration_end
+    for index, form in enumerate(plan.slot_forms):
+        start = plan.cuts[2 * index]
+        if start >= plan.declaration_end:
+            break
+        if (text := texts[form]) is not None:
+            end += len(text) - (plan.cuts[2 * index + 1] - start)
+    return end > PRESCAN
+
+
+class _Filler:
+    """Works out the bytes for each form; None keeps what is there."""
+
+    def __init__(
+        self,
+        document: Document,
+        targets: Mapping[str, str],
+        head: str,
+        scripts_off: bool,
+        read: Callable[[str], bytes | None] | None,
+    ) -> None:
+        self.postponed = False
+        """Some form depends on what the others come to."""
+        self._links = document.links
+        self._targets = targets
+        self._head = head
+        self._scripts_off = scripts_off
+        self._read = read
+        self._inliner: Inliner | None = None
+        # All that is written is ASCII, which only UTF-16 spells in its own way.
+        self._codec = document.charset if document.charset.startswith("utf-16") else "ascii"
+
+    def fill(self, style: Style, link: int) -> bytes | None:
+        action, escapes, text, has_fragment = style
+        if action <= _LINK_IF_SAVED:
+            if not self._links:
+                return None
+            url = self._links[link].url
+            reference = self._targets.get(url)
+            if reference is None:
+                if action == _LINK_IF_SAVED:
+                    return None
+                reference = url
+            elif has_fragment:
+                reference = reference.partition("#")[0]
+            if _NEEDS_CARE.search(reference) or "i" in escapes or "p" in escapes:
+                reference = escape(quote(reference, _PRINTABLE, errors="replace"), escapes)
+            return reference.encode(self._codec)
+        if action == Action.EMBED:
+            url = self._links[link].url
+            inliner = None if has_fragment else self._inliner_for(url)
+            data = inliner.data_url(url) if inliner else None
+            if data is None:
+                return self.fill(style._replace(action=Action.LINK), link)
+            return self.encode(escape(data, escapes))
+        new = self._text(action, text, link)
+        return None if new is None else self.encode(escape(new, escapes))
+
+    def encode(self, text: str) -> bytes:
+        return text.encode(self._codec, "xmlcharrefreplace")
+
+    def sprite_copies(self) -> bytes | None:
+        return self.encode(self._inliner.sprite_markup()) if self._inliner else None
+
+    def _text(self, action: int, text: str, link: int) -> str | None:
+        match action:
+            case Action.TEXT:
+                return text
+            case Action.TEXT_IF_SAVED:
+                return text if self._links[link].url in self._targets else None
+            case Action.TEXT_IF_SCRIPTS_OFF:
+                return text if self._scripts_off else None
+            case Action.HEAD:
+                return text + self._head if self._head else None
+            case Action.REFRESH:
+                delay, _, fragment = text.partition("#")
+                url = escape(self._reference(link, fragment), Escape.REFRESH + Escape.MARKUP)
+                return f'<meta http-equiv="refresh" content="{delay}; url={url}"/>'
+            case Action.SPRITE:
+                url = self._links[link].url
+                inliner = self._inliner_for(url)
+                copy = inliner.sprite(url, text) if inliner else None
+                return self._reference(link, text) if copy is None else "#" + quote(copy)
+        self.postponed = True
+        return None
+
+    def _reference(self, link: int, fragment: str) -> str:
+        url = self._links[link].url
+        reference = self._targets.get(url, url)
+        if fragment:
+            reference = f"{reference.partition('#')[0]}#{fragment}"
+        return quote(reference, _PRINTABLE, errors="replace")
+
+    def _inliner_for(self, url: str) -> Inliner | None:
+        if self._read is None or url not in self._targets:
+            return None
+        if self._inliner is None:
+            from sitecopy.links.inlining import Inliner
+
+            self._inliner = Inliner(self._read, self._targets)
+        return self._inliner
+
+
+_LINK_IF_SAVED = int(Action.LINK_IF_SAVED)

@@ -1,0 +1,144 @@
+"""Links in XML: SVG, feeds, sitemaps, stylesheets and the instructions that name those.
+
+The scanner forgives what a strict parser would stop at, as feed readers and search engines do,
+and it reads no DTD: entities are never expanded or fetched.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from sitecopy.links import css, html, html_attributes, scripts
+from sitecopy.links.escapes import Escape
+from sitecopy.links.findings import Findings, Kind
+from sitecopy.links.html_tokens import REST_OF_TAG, Tag
+from sitecopy.links.model import Role
+from sitecopy.links.source import Base, Source
+
+_MAX_BASES = 16
+
+_TOKEN = re.compile(
+    rb"<(?:!--.*?(?:-->|\Z)|!\[CDATA\[.*?(?:\]\]>|\Z)|\?(?P<instruction>.*?)(?:\?>|\Z)"
+    rb"|(?P<close>/)[^>]*+|(?P<name>[A-Za-z_\x80-\xff][^\t\n\f\r />]*+)(?:(?P<rest>%s)|.*))"
+    % REST_OF_TAG,
+    re.DOTALL,
+)
+_CONTENT = re.compile(rb"\s*+(?:<!\[CDATA\[(.*?)(?:\]\]>|\Z)|([^<]*+))", re.DOTALL)
+_STYLESHEET = b"xml-stylesheet"
+
+_FEEDS = frozenset(("rss", "feed", "rdf"))
+_SITEMAPS = frozenset(("urlset", "sitemapindex"))
+_FEED_TEXT = {
+    "link": Role.PAGE,
+    "comments": Role.PAGE,
+    "url": Role.ASSET,
+    "icon": Role.ASSET,
+    "logo": Role.ASSET,
+}
+_FEED_ATTRIBUTES = {
+    ("enclosure", "url"): Role.PAGE,
+    ("content", "url"): Role.PAGE,
+    ("content", "src"): Role.PAGE,
+    ("link", "href"): Role.PAGE,
+    ("thumbnail", "url"): Role.ASSET,
+    ("image", "href"): Role.ASSET,
+}
+_FEED_MARKUP = frozenset(("description", "encoded", "content", "summary"))
+
+
+class _Open(NamedTuple):
+    name: str
+    source: Source
+    bases: int
+
+
+def scan(found: Findings) -> None:
+    text, root_name = found.root.text, ""
+    stack = [_Open("", found.root, 0)]
+    for token in _TOKEN.finditer(text):
+        if token.lastgroup == "close":
+            if len(stack) > 1:
+                stack.pop()
+        elif token.lastgroup == "instruction":
+            scan_instruction(found, *token.span("instruction"))
+        elif token.lastgroup == "rest":
+            parent, source, bases = stack[-1]
+            tag = Tag(source, token.start(), token.end("name"), token.end())
+            name = tag.name = tag.name.rpartition(":")[2]
+            root_name = root_name or name
+            if "xml:base" in tag.attributes and bases < _MAX_BASES:
+                base = Base(source.base, tag.get("xml:base"))
+                source = tag.source = replace(source, base=base)
+                bases += 1
+                start, _, _, end = tag.attributes["xml:base"]
+                found.edit(source, start, end)
+            if not tag.is_self_closing:
+                stack.append(_Open(name, source, bases))
+            if root_name in _SITEMAPS:
+                _sitemap_element(found, tag, parent)
+            elif root_name in _FEEDS:
+                _feed_element(found, tag)
+            else:
+                _element(found, tag)
+
+
+def scan_instruction(found: Findings, start: int, end: int) -> None:
+    if found.root.text.startswith(_STYLESHEET, start):
+        tag = Tag(found.root, start - 1, start + len(_STYLESHEET), end + 1)
+        if "href" in tag.attributes:
+            found.link(tag.value("href"), Kind(Role.ASSET))
+
+
+def _content(tag: Tag) -> Source:
+    """The text that an element begins with, without the white space around it."""
+    match = None if tag.is_self_closing else _CONTENT.match(tag.source.text, tag.end)
+    if match is None or match.lastindex is None:
+        return tag.source.part(tag.end, tag.end)
+    text, start = match[match.lastindex], match.start(match.lastindex)
+    start += len(text) - len(text.lstrip())
+    escape = Escape.MARKUP if match.lastindex == 2 else None
+    return tag.source.part(start, start + len(text.strip()), escape)
+
+
+def _sitemap_element(found: Findings, tag: Tag, parent: str) -> None:
+    """A sitemap is about the live site, so its URLs stay as they are."""
+    if tag.name == "link" and "href" in tag.attributes:
+        found.link(tag.value("href"), Kind(Role.PAGE, action=None))
+    elif tag.name in ("loc", "content_loc", "thumbnail_loc") and (url := _content(tag)).text:
+        found.link(url, Kind(Role.SITEMAP if parent == "sitemap" else Role.PAGE, action=None))
+
+
+def _feed_element(found: Findings, tag: Tag) -> None:
+    for name in tag.attributes:
+        if (role := _FEED_ATTRIBUTES.get((tag.name, name))) is not None:
+            is_service = tag.keyword("rel") in (b"hub", b"edit")
+            found.link(tag.value(name), Kind(Role.INERT if is_service else role))
+    if tag.name in _FEED_TEXT:
+        url = _content(tag)
+        # <slash:comments> holds a number.
+        if url.text and not url.text.isdigit():
+            found.link(url, Kind(_FEED_TEXT[tag.name]))
+    elif tag.name in _FEED_MARKUP:
+        html.scan_markup(found, replace(_content(tag), guess=True))
+    elif tag.name in ("a", "img"):
+        html_attributes.scan(found, tag)
+
+
+def _element(found: Findings, tag: Tag) -> None:
+    """An element of SVG, of XSLT, or of XHTML inside either."""
+    if tag.name in ("import", "include", "link") and "href" in tag.attributes:
+        if b"{" not in tag.get("href"):
+            found.link(tag.value("href"), Kind(Role.ASSET))
+        return
+    for name, attribute in list(tag.attributes.items()):
+        if name.endswith(":href") and name != "xlink:href":  # the prefix is the author's choice
+            tag.attributes.setdefault("xlink:href", attribute)
+        elif tag.get(name).count(b"{") and name in html_attributes.ROLES:
+            del tag.attributes[name]  # an XSLT template
+    html_attributes.scan(found, tag)
+    if tag.name == "style":
+        css.scan(found, _content(tag))
+    elif tag.name == "script":
+        scripts.scan_inline(found, _content(tag), "script")
