@@ -55,7 +55,7 @@ def scan(found: Findings, source: Source, tag: str = "") -> None:
     if not _MAY_LINK.search(text):
         return
     position, rule, in_mask = 0, b"", False
-    calls: list[bool] = []  # for each open bracket, whether a string directly inside is a URL
+    calls: list[bytes] = []  # the function that each open bracket belongs to
 
     def report(start: int, end: int) -> None:
         if rule not in _LOAD_NOTHING:
@@ -68,14 +68,16 @@ def scan(found: Findings, source: Source, tag: str = "") -> None:
         if token.lastgroup == "mark":
             mark = token["mark"]
             if mark == b"(":
-                calls.append(False)
+                calls.append(b"")
             elif mark == b")":
                 del calls[-1:]
             elif mark in b";{}":
                 rule, in_mask = b"", False
                 calls.clear()
         elif token.lastgroup == "string":
-            if calls[-1] if calls else rule == b"import":
+            if calls[-1] in _TAKE_STRINGS if calls else rule == b"import":
+                if calls and calls[-1] == b"url":
+                    calls[-1] = b""  # it takes only one
                 start = token.start("string")
                 if position > start + 1 and text[position - 1] == text[start]:
                     report(start + 1, position - 1)
@@ -90,7 +92,7 @@ def scan(found: Findings, source: Source, tag: str = "") -> None:
             if url[1]:
                 report(*url.span(1))
         else:
-            calls.append(name in _TAKE_STRINGS)
+            calls.append(name)
 
 
 def _is_mask(token: re.Match[bytes]) -> bool:

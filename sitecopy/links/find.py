@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
+from sitecopy.limits import DOCUMENT_SIZE
 from sitecopy.links.model import Document, DocumentError, Role
-
-MAX_DOCUMENT = 128 * 1024 * 1024
 
 
 class Format(Enum):
@@ -74,8 +73,8 @@ def find_links(
     form = _format(media_type, url, role)
     if form is None:
         return None
-    if len(body) > MAX_DOCUMENT:
-        raise DocumentError(f"the document is larger than {MAX_DOCUMENT >> 20} MiB")
+    if len(body) > DOCUMENT_SIZE:
+        raise DocumentError(f"the document is larger than {DOCUMENT_SIZE >> 20} MiB")
     from sitecopy.links.formats import Response, read
 
     return read(form, Response(body, url, charset, page, scripts, refresh))

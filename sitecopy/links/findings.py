@@ -33,6 +33,8 @@ class Kind(NamedTuple):
     """None leaves it as written."""
     text: str = ""
     """What the action needs to know."""
+    is_certain: bool = False
+    """No guess although it is in a script, where most code may never run."""
 
 
 class _Reference(NamedTuple):
@@ -77,7 +79,7 @@ class Findings:
         text, mark, _ = written.partition(b"#")
         if not (mark or text.strip(_TRIMMED) or kind.role is Role.PAGE):
             return None
-        if text.startswith(b"data:") or (source.scripted and UNKNOWN in text):
+        if text.startswith(b"data:") or (source.scripted and (UNKNOWN in text or not text)):
             return None
         form = self.form(source, kind, text, bool(mark))
         if kind.action is not None:
@@ -163,7 +165,7 @@ class Findings:
 
     def _resolve(self, form: _Reference) -> tuple[Link, tuple[int, str, str, bool]] | None:
         text, has_fragment, kind, base, escapes, guess, scripted = form
-        role, tag, is_guess, action, extra = kind
+        role, tag, is_guess, action, extra, is_certain = kind
         resolver = self._resolvers.get(base) or self._resolver(base)
         if not text.strip(_TRIMMED) and (role is not Role.PAGE or self._is_own(resolver)):
             return None  # a place in this document, wherever that is saved
@@ -175,7 +177,8 @@ class Findings:
         url, relative, absolute = target
         if action is None or (action is Action.LINK and (absolute or guess)):
             action = Action.LINK_IF_SAVED
-        link = Link(url, role, tag, relative, guess or is_guess or scripted, scripted)
+        is_guess = is_guess or guess or (scripted and not is_certain)
+        link = Link(url, role, tag, relative, is_guess, scripted)
         return link, (action, escapes, extra, has_fragment)
 
     def _is_own(self, resolver: Resolver) -> bool:

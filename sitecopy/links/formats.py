@@ -48,8 +48,14 @@ def read(form: Format, response: Response) -> Document | None:
     if response.refresh and form not in (Format.HTML, Format.XHTML):
         html_head.report_refresh_header(found, response.refresh, None)
     document = found.document(len(response.body))
-    # A sitemap is kept as it came, and its positions may be those of unpacked text.
-    return replace(document, plan=b"") if form is Format.SITEMAP else document
+    if form is Format.SITEMAP:
+        # It is kept as it came, and its positions may be those of unpacked text.
+        return replace(document, plan=b"")
+    if form is Format.JAVASCRIPT and scripts.leaves_the_folder(
+        document, response.page or response.url
+    ):
+        return replace(document, needs_origin=True)
+    return document
 
 
 def _html(response: Response, is_xml: bool = False) -> Findings:

@@ -10,7 +10,7 @@ from sitecopy.links import css, html_attributes, json_formats, plugins, scripts
 from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.findings import Findings, Kind
 from sitecopy.links.html_head import Head, parse_refresh
-from sitecopy.links.html_tokens import Tag, stops, text_end
+from sitecopy.links.html_tokens import Tag, character_data, stops, text_end
 from sitecopy.links.model import Role
 from sitecopy.links.plan import Action
 from sitecopy.links.script_built import looks_script_built
@@ -155,9 +155,9 @@ class _Reader:
                 words = DECODERS[Escape.MARKUP].decode(text).split()
                 self.found.title = b" ".join(words).decode("utf-8", "replace")
         elif tag.name in ("style", "script"):
-            is_parsed = self._foreign or self.is_xml
-            has_entities = is_parsed and self.source.text.find(b"<![CDATA[", tag.end, end) < 0
-            content = self.source.part(tag.end, end, Escape.MARKUP if has_entities else None)
+            content = self.source.part(tag.end, end)
+            if self._foreign or self.is_xml:
+                content = character_data(content)
             if tag.name == "style":
                 css.scan(self.found, content, "style")
             else:

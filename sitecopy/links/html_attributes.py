@@ -147,7 +147,7 @@ def _custom(found: Findings, tag: Tag, name: str) -> None:
         return
     if name.endswith(("srcset", "bgset")) or (b"." in text and _HAS_DESCRIPTOR.search(text)):
         value.guess = value.guess or not name.endswith("srcset")
-        srcset(found, value, Kind(Role.ASSET, element))
+        srcset(found, value, Kind(Role.ASSET, element, guess=True))
     elif b"url(" in text:
         value.guess = True
         css.scan(found, value, element)

@@ -137,6 +137,18 @@ def text_end(name: str, text: bytes, start: int, end: int) -> int:
     return end
 
 
+def character_data(content: Source) -> Source:
+    """A script or a style as XML and inline SVG read it: in a CDATA section, or else escaped."""
+    text = content.text
+    start = text.find(b"<![CDATA[")
+    if start < 0:
+        return content.part(0, len(text), Escape.MARKUP)
+    if text[:start].strip():
+        return content  # the markers are hidden in comments of the language inside
+    end = text.rfind(b"]]>")
+    return content.part(start + len(b"<![CDATA["), end if end > start else len(text))
+
+
 @cache
 def _end_tag(name: str) -> re.Pattern[bytes]:
     return re.compile(b"</" + name.encode() + _TAG_NAME_END, re.IGNORECASE)

@@ -17,6 +17,7 @@ _CACHED_LENGTH = 300
 # What the URL standard would append to the directory unchanged: no scheme, no dot segment after
 # the leading ones, and no character that it escapes.
 _PLAIN = re.compile(rb"((?:\.\./)*)((?:[\w~-][\w.~+,=@-]*+/?)++(?:\?[\w.~+,=@&%/:;-]*+)?)")
+_KEEPS_FILE = re.compile(rb"(?:[hHfF][tTpPsS\t\n\r]++:)?[\x00-\x20]*+(?:\?|\Z)")
 _SCHEME = re.compile(rb"([a-zA-Z][a-zA-Z0-9+.-]*+):(//)?")
 
 
@@ -43,7 +44,7 @@ class Resolver:
         """None for what is invalid or names nothing that can be downloaded."""
         reference = reference.lstrip(_TRIMMED)
         # Neighbouring pages share most of their references, so the key leaves the file out.
-        if reference[:1] in b"?" or not 0 < len(self._directory) < _CACHED_LENGTH:
+        if _KEEPS_FILE.match(reference) or not 0 < len(self._directory) < _CACHED_LENGTH:
             return _target(reference, self.base, self._charset, False)
         find = _cached_target if len(reference) < _CACHED_LENGTH else _target
         return find(reference, self._directory, self._charset, True)

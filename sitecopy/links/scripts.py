@@ -1,14 +1,78 @@
-"""Links in JavaScript."""
+"""Links in JavaScript: decides whether a script is worth parsing, and hands it over if so."""
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
+
+from sitecopy import urls
 from sitecopy.links.findings import Findings
-from sitecopy.links.source import Source
+from sitecopy.links.model import Document, Role
+from sitecopy.links.patterns import many
+from sitecopy.links.source import Base, Source
+
+# Every construct that `script_links` knows has one of these words in it, and a literal close by.
+_ASSIGNED = rb"src|srcset|href|poster|action|location|innerHTML|outerHTML|background(?:Image)?"
+_CALLED = (
+    rb"open|write|writeln|fetch|import|importScripts|Worker|SharedWorker|URL|Audio|Request"
+    rb"|setAttribute|attr|insertAdjacentHTML|addModule|setTimeout|navigate"
+    rb"|location\s*+\.\s*+(?:assign|replace)|serviceWorker\s*+\.\s*+register"
+)
+_LITERAL = rb"""(?=[^;"'`]{0,300}+["'`])"""
+_SIGN = re.compile(
+    rb"""\b(?:(?:%s)(?:["']\])?\s*+\+?=(?!=)%s|(?:%s)\s*+\(%s|(?:import|from)\s*+["'][./h])"""
+    % (_ASSIGNED, _LITERAL, _CALLED, _LITERAL)
+)
+# One object or array of literals, such as a search index, whose words may read like code.
+_DATA = re.compile(
+    rb"[\w$.\s=(]{0,200}+[\[{]%s[\s);]*+"
+    % many(
+        rb"[\d\s\[\]{},:.-]++",
+        *(q + many(rb"[^%s\\]++" % q, rb"\\.") + q for q in (b'"', b"'")),
+        rb"true|false|null|[\w$]++(?=\s*+:)",
+    )
+)
+_FILE_NAME = re.compile(rb"""\.[a-zA-Z][a-zA-Z0-9]{1,4}["'?#]""")
+_NEEDS_ORIGIN = re.compile(
+    rb"(?:fetch(?<![\w$]fetch)|import(?<![\w$.]import)|Worker)\s*+\(|XMLHttpRequest|import\.meta"
+)
 
 
 def scan_inline(found: Findings, code: Source, tag: str, *, is_handler: bool = False) -> None:
-    """Report the links of a script inside a document."""
+    """Report the links of a script inside a document. A handler is an attribute's script."""
+    _scan(found, replace(code, scripted=True), code.base, tag, is_handler)
 
 
 def scan_file(found: Findings, page: str) -> None:
-    """Report the links of a script file."""
+    """Report the links of a script file that `page` loads.
+
+    The file is not rewritten: one relative URL cannot be right for pages at different depths.
+    """
+    own = found.root.base
+    is_worker = b"importScripts(" in found.root.text and b"document" not in found.root.text
+    base = Base(page) if page and not is_worker else own
+    _scan(found, replace(found.root, base=base, scripted=True, read_only=True), own, "", False)
+
+
+def leaves_the_folder(document: Document, page: str) -> bool:
+    """Whether a script file has URLs that, left as written, would miss the saved files."""
+    site = urls.split(page).origin + "/"
+    return any(
+        not link.relative and (link.role is not Role.PAGE or link.url.startswith(site))
+        for link in document.links
+    )
+
+
+def _scan(found: Findings, code: Source, own: Base, tag: str, is_handler: bool) -> None:
+    if not is_handler and _DATA.fullmatch(code.text):
+        return
+    found.needs_origin = found.needs_origin or _NEEDS_ORIGIN.search(code.text) is not None
+    if not found.scripts:
+        return
+    positions = [sign.start() for sign in _SIGN.finditer(code.text)]
+    if is_handler:
+        positions = sorted(positions + [name.start() for name in _FILE_NAME.finditer(code.text)])
+    if positions:
+        from sitecopy.links.script_links import ScriptReader
+
+        ScriptReader(found, code, own, tag, is_handler).read(positions)
