@@ -1,0 +1,1 @@
+"""Running pages in a browser: live, through the crawl, and from disk."""

@@ -1,0 +1,89 @@
+"""Finding a browser, and starting it so that it cannot reach the network."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from functools import cache
+from importlib import resources, util
+from pathlib import Path
+from typing import Any
+
+from sitecopy.errors import Exit, SitecopyError
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_PLACES = (
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+# Requests are answered before they reach the browser's network code. These flags stop whatever
+# gets that far all the same: preconnects, WebSockets, WebRTC and the browser's own services.
+_NO_NETWORK = (
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--disable-quic",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+INSTALL_BROWSER = (
+    "install Chromium or Chrome, or run `playwright install chromium`, "
+    "or give the browser's path in the option `browser`"
+)
+
+
+def require_playwright(purpose: str) -> None:
+    if util.find_spec("scrapy_playwright") is None or util.find_spec("playwright") is None:
+        message = f"{purpose} needs the render extra: pip install 'sitecopy[render]'"
+        raise SitecopyError(message, Exit.USAGE)
+
+
+def find_browser(given: str) -> str | None:
+    """The program to start, or None to leave that to Playwright."""
+    if not given:
+        return next(filter(None, map(shutil.which, (*_NAMES, *_PLACES))), None)
+    if found := shutil.which(Path(given).expanduser()):
+        return found
+    raise SitecopyError(f"browser: {given} is not a program; {INSTALL_BROWSER}", Exit.USAGE)
+
+
+def launch_options(given: str) -> dict[str, Any]:
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    return {
+        "executable_path": find_browser(given),
+        "args": list(_NO_NETWORK),
+        "chromium_sandbox": not is_root,  # Chromium refuses to start its sandbox as root
+        # The crawl decides when to stop, and closes the browser itself.
+        "handle_sigint": False,
+        "handle_sigterm": False,
+    }
+
+
+def context_options(viewport: tuple[int, int]) -> dict[str, Any]:
+    width, height = viewport
+    return {
+        "viewport": {"width": width, "height": height},
+        "service_workers": "block",
+        "accept_downloads": False,
+    }
+
+
+def launch_failure(error: Exception) -> SitecopyError:
+    text = str(error)
+    if "sandbox" in text.lower() and "--no-sandbox" in text and "usable" in text:
+        cause = "the system does not allow its sandbox (user namespaces)"
+        return SitecopyError(f"cannot start the browser: {cause}", Exit.USAGE)
+    return SitecopyError(
+        f"cannot start the browser ({first_line(error)}); {INSTALL_BROWSER}", Exit.USAGE
+    )
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0]
+
+
+@cache
+def script(name: str) -> str:
+    """One of the scripts that run inside pages."""
+    path = resources.files(__package__) / "scripts" / f"{name}.js"
+    return path.read_text("utf-8").rstrip().removesuffix(";")

@@ -1,0 +1,103 @@
+"""Open a saved page from disk, with no network, and see what a reader would get."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from playwright.async_api import BrowserContext, ConsoleMessage, Error, Request, Route
+
+from sitecopy.render.browser import first_line
+from sitecopy.render.tab import Tab, close, difference
+from sitecopy.store.renderings import Glance
+
+_MISSING = "sitecopy: not in this copy: "  # as runtime/bodies.js reports it
+_LINKS = "[...__sitecopyWatch.elements()].filter(e => e.localName == 'a').map(e => `${e.href}`)"
+
+
+@dataclass(slots=True)
+class Reading:
+    """What came of opening a page."""
+
+    problem: str = ""
+    """Why it could not be read, or how it differs from what was expected."""
+    errors: list[str] = field(default_factory=list)
+    missing: set[str] = field(default_factory=set)
+    """Web URLs that it asked for, of the network or of the runtime."""
+    failed: set[str] = field(default_factory=set)
+    """file: URLs that did not load."""
+    links: list[str] = field(default_factory=list)
+
+
+def path_of(url: str) -> Path:
+    return Path(url2pathname(urlsplit(url).path))
+
+
+async def read_from_disk(
+    context: BrowserContext,
+    folder: Path,
+    file: Path,
+    expected: Glance | None,
+    *,
+    patience: float,
+    timeout: float,
+) -> Reading:
+    """`patience` is how long to wait for a settled page to come to look as `expected`."""
+    reading = Reading()
+    page = await context.new_page()
+    opened = False
+
+    async def admit(route: Route) -> None:
+        nonlocal opened
+        request = route.request
+        with suppress(Error):
+            if request.is_navigation_request() and request.frame is page.main_frame:
+                if opened:  # the page that it leaves for is read in its own turn
+                    await route.fulfill(status=204)
+                    return
+                opened = True
+            if not request.url.startswith("file:"):
+                if request.method == "GET":
+                    reading.missing.add(request.url)
+                await route.abort()
+            elif path_of(request.url).is_relative_to(folder):
+                await route.continue_()
+            else:
+                await route.abort()
+
+    def on_failure(request: Request) -> None:
+        if request.url.startswith("file:") and request.failure != "net::ERR_ABORTED":
+            reading.failed.add(request.url)
+
+    def on_console(message: ConsoleMessage) -> None:
+        if message.text.startswith(_MISSING):
+            reading.missing.add(message.text.removeprefix(_MISSING).partition("#")[0])
+
+    try:
+        async with asyncio.timeout(timeout + patience + 5):
+            tab = await Tab.watch(page)
+            reading.errors = tab.errors
+            page.on("requestfailed", on_failure)
+            page.on("console", on_console)
+            await page.route("**", admit)
+            await page.goto(file.as_uri(), wait_until="commit", timeout=0)
+            await tab.settle(time.monotonic() + timeout)
+            give_up = time.monotonic() + patience
+            while expected is not None:
+                reading.problem = difference(expected, await tab.glance())
+                if not reading.problem or time.monotonic() > give_up:
+                    break
+                await asyncio.sleep(0.2)
+            reading.links = await page.evaluate(_LINKS)
+    except TimeoutError:
+        reading.problem = "it does not respond"
+    except Error as error:
+        reading.problem = f"it does not open: {first_line(error)}"
+    finally:
+        await close(page)
+    return reading

@@ -1,0 +1,185 @@
+"""Let a live page run, and gather what it shows, links to and asks for."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl
+
+from playwright.async_api import Error
+from playwright.async_api import TimeoutError as BrowserTimeout
+
+from sitecopy import urls
+from sitecopy.links.find import find_links
+from sitecopy.links.model import DocumentError, Link, Role
+from sitecopy.render.browser import first_line, script
+from sitecopy.render.gateway import Gateway
+from sitecopy.render.tab import Tab
+from sitecopy.store.renderings import Glance
+
+MOST_ROUTES = 5000
+"""Of one page's hash routes, how many are visited."""
+SCROLL_ROUNDS = 10
+"""How often a page that grows as it scrolls is followed to its new end."""
+
+_ROUTE_QUIET = 0.06
+_FRUITLESS_VARIANTS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Patience:
+    timeout: float
+    wait: str = ""
+    """A number of seconds or a CSS selector."""
+    user_script: str = ""
+
+    @property
+    def seconds(self) -> float:
+        try:
+            return max(0.0, float(self.wait))
+        except ValueError:
+            return 0.0
+
+    @property
+    def selector(self) -> str:
+        return "" if self.wait.replace(".", "", 1).isdigit() else self.wait
+
+
+@dataclass(slots=True)
+class Exploration:
+    on_arrival: Glance
+    """Before any scrolling."""
+    took: float
+    """Seconds until it had settled."""
+    at_end: Glance
+    markup: bytes
+    links: dict[str, Link] = field(default_factory=dict)
+    synchronous: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Explorer:
+    def __init__(self, tab: Tab, gateway: Gateway, patience: Patience) -> None:
+        self.deadline = time.monotonic() + patience.timeout + patience.seconds
+        """Moves on with each route, which counts as a page."""
+        self._started = time.monotonic()
+        self._tab = tab
+        self._page = tab.page
+        self._gateway = gateway
+        self._patience = patience
+        self._links: dict[str, Link] = {}
+        self._warnings: list[str] = []
+
+    async def explore(self) -> Exploration:
+        await self._wait()
+        took = time.monotonic() - self._started
+        on_arrival = at_end = await self._tab.glance()
+        if await self._run_user_script() | await self._scroll():
+            at_end = await self._tab.glance()
+        markup = await self._collect()
+        await self._visit_routes()
+        opened, synchronous = await self._page.evaluate(
+            "[__sitecopyWatch.opened, __sitecopyWatch.synchronous]"
+        )
+        for url in filter(None, (urls.resolve(str(reference)) for reference in opened)):
+            self._links.setdefault(url, Link(urls.without_userinfo(url), Role.PAGE, scripted=True))
+        links = self._gateway.links | self._links
+        return Exploration(on_arrival, took, at_end, markup, links, synchronous, self._warnings)
+
+    async def _wait(self) -> None:
+        patience = self._patience
+        if patience.selector:
+            try:
+                element = self._page.locator(f"css={patience.selector}").first
+                await element.wait_for(state="attached", timeout=self._left() * 1000)
+            except BrowserTimeout:
+                self._warnings.append(f"timed out waiting for {patience.selector} (render_wait)")
+                return
+        await self._page.wait_for_timeout(patience.seconds * 1000)
+        if not await self._tab.settle(self.deadline):
+            self._warnings.append(
+                f"timed out: still loading after {patience.timeout:g} s (render_timeout)"
+            )
+
+    async def _run_user_script(self) -> bool:
+        if not self._patience.user_script:
+            return False
+        try:
+            await self._page.evaluate(f"async () => {{\n{self._patience.user_script}\n}}")
+        except Error as error:
+            self._warnings.append(f"user_script failed: {first_line(error)}")
+        await self._tab.settle(self.deadline)
+        return True
+
+    async def _scroll(self) -> bool:
+        reached = 0
+        for _ in range(SCROLL_ROUNDS):
+            if time.monotonic() > self.deadline:
+                break
+            height = await self._page.evaluate(script("scroll"), reached)
+            if height <= reached:
+                break
+            reached = height
+            await self._tab.settle(self.deadline)
+        return reached > 0
+
+    async def _collect(self) -> bytes:
+        """Note the links of every frame, and give the main one's markup."""
+        main = await self._page.evaluate(script("freeze"))
+        frozen = [main]
+        for frame in self._page.frames[1:]:
+            if frame.url.startswith("http"):
+                with suppress(Error):  # it may be gone by now
+                    frozen.append(await frame.evaluate(script("freeze")))
+        for each in frozen:
+            with suppress(DocumentError):
+                body, url = each["markup"].encode(), urls.resolve(each["url"]) or ""
+                document = find_links(body, url, "text/html", "utf-8", scripts=False)
+                for link in document.links if document else ():
+                    self._links.setdefault(link.url, link)
+        return str(main["markup"]).encode()
+
+    async def _visit_routes(self) -> None:
+        """Go to each hash route, for what it loads and links to.
+
+        Routes that differ only in their query often just scroll. Those of one kind are left out
+        once a few have brought nothing new and none has brought anything.
+        """
+        queue = deque[str](await self._page.evaluate(script("routes")))
+        known = set(queue)
+        paths: set[str] = set()
+        fruitless = Counter[tuple[str, ...]]()
+        fruitful: set[tuple[str, ...]] = set()
+        visits = 0
+        while queue:
+            route = queue.popleft()
+            path, _, query = route.partition("?")
+            kind = tuple(name for name, _ in parse_qsl(query, keep_blank_values=True))
+            is_variant = path in paths
+            if is_variant and kind not in fruitful and fruitless[kind] >= _FRUITLESS_VARIANTS:
+                continue
+            if (visits := visits + 1) > MOST_ROUTES:
+                self._warnings.append(f"only its first {MOST_ROUTES} hash routes were visited")
+                return
+            paths.add(path)
+            before = len(self._links), len(self._gateway.uses)
+            for found in await self._visit_route(route):
+                if found not in known:
+                    known.add(found)
+                    queue.append(found)
+            if is_variant and before == (len(self._links), len(self._gateway.uses)):
+                fruitless[kind] += 1
+            elif is_variant:
+                fruitful.add(kind)
+
+    async def _visit_route(self, route: str) -> list[str]:
+        self.deadline = time.monotonic() + self._patience.timeout
+        await self._page.evaluate("route => { location.hash = route }", route)
+        await self._tab.settle(self.deadline, _ROUTE_QUIET)
+        await self._collect()
+        return list(await self._page.evaluate(script("routes")))
+
+    def _left(self) -> float:
+        return max(self.deadline - time.monotonic(), 0.001)

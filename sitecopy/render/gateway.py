@@ -1,0 +1,143 @@
+"""Answers every request of a live page from the crawl, so that the browser needs no network."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route
+
+from sitecopy import urls
+from sitecopy.links.model import Link, Role
+from sitecopy.store.records import Capture
+from sitecopy.store.renderings import Use
+
+# What a script may set and a server may need. Cookies and credentials are the crawl's business.
+_NOT_FORWARDED = (
+    *("accept-encoding", "accept-language", "cache-control", "connection", "content-", "cookie"),
+    *("host", "if-", "pragma", "proxy-", "range", "referer", "sec-", "upgrade-", "user-agent"),
+)
+_DATA = ("fetch", "xhr")
+# Streams, which may be endless or huge. The crawl fetches media later, by itself.
+_NOT_ANSWERED = ("eventsource", "media", "ping", "websocket")
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One response, without following its redirect."""
+
+    status: int
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes = b""
+    capture: Capture | None = None
+    location: str | None = None
+
+
+Obtain = Callable[[Link, Mapping[str, str]], Awaitable[Answer | None]]
+"""Fetches a link with these extra headers; None if it is refused or cannot be had."""
+
+
+class Redirects:
+    """Catches the requests that Playwright's routes never see: those after a redirect."""
+
+    def __init__(self) -> None:
+        self._expected: dict[str, list[Callable[[], Awaitable[Answer | None]]]] = {}
+        self._browser: Browser | None = None
+
+    async def guard(self, browser: Browser) -> None:
+        if browser is self._browser:
+            return
+        self._browser = browser
+        self._expected.clear()
+        session = await browser.new_browser_cdp_session()
+        session.on("Fetch.requestPaused", lambda event: self._paused(session, event))
+        await session.send("Fetch.enable", {"patterns": [{"urlPattern": "http*"}]})
+
+    def expect(self, url: str, answer: Callable[[], Awaitable[Answer | None]]) -> None:
+        self._expected.setdefault(url, []).append(answer)
+
+    async def _paused(self, session: CDPSession, event: dict[str, Any]) -> None:
+        url, request = event["request"]["url"], {"requestId": event["requestId"]}
+        waiting = self._expected.pop(url, [])
+        if len(waiting) > 1:
+            self._expected[url] = waiting[1:]
+        answer = await waiting[0]() if waiting else None
+        with suppress(Error):
+            if answer is None:
+                await session.send("Fetch.failRequest", {**request, "errorReason": "Failed"})
+                return
+            response = {
+                "responseCode": answer.status,
+                "responseHeaders": [{"name": n, "value": v} for n, v in answer.headers.items()],
+                "body": base64.b64encode(answer.body).decode(),
+            }
+            await session.send("Fetch.fulfillRequest", {**request, **response})
+
+
+class Gateway:
+    """The requests of one page."""
+
+    def __init__(self, page: Page, first: Answer, obtain: Obtain, redirects: Redirects) -> None:
+        self.answers: dict[str, Answer | None] = {}
+        """Without their bodies."""
+        self.requested: dict[str, Link] = {}
+        self.uses: dict[str, Use] = {}
+        self.links: dict[str, Link] = {}
+        """What the page wanted and was not given: media, and pages to leave for."""
+        self._page = page
+        self._first: Answer | None = first
+        self._obtain = obtain
+        self._redirects = redirects
+
+    async def route(self, route: Route) -> None:
+        with suppress(Error):  # the page may close at any moment
+            answer = await self._answer(route.request)
+            if answer is None:
+                await route.abort()
+            else:
+                headers = dict(answer.headers)
+                await route.fulfill(status=answer.status, headers=headers, body=answer.body)
+
+    async def _answer(self, request: Request) -> Answer | None:
+        url, kind = urls.resolve(request.url), request.resource_type
+        is_document = request.is_navigation_request()
+        is_leaving = is_document and request.frame is self._page.main_frame
+        if is_leaving and self._first is not None:
+            first, self._first = self._first, None
+            return first
+        is_wanted = request.method == "GET" and url is not None and url.startswith("http")
+        if url is None or not is_wanted:
+            return Answer(204) if is_leaving else None
+        url = urls.without_userinfo(url)
+        if is_leaving:
+            self.links[url] = Link(url, Role.PAGE, scripted=True)
+            return Answer(204)  # which leaves the page where it is
+        if kind in _NOT_ANSWERED:
+            if kind == "media":
+                self.links[url] = Link(url, Role.ASSET)
+            return None
+        headers = {
+            name: value
+            for name, value in request.headers.items()
+            if kind in _DATA and not name.startswith(_NOT_FORWARDED)
+        }
+        link = Link(url, Role.FRAME if is_document else Role.ASSET, scripted=kind in _DATA)
+        return await self._hop(link, headers, Use.DATA if kind in _DATA else Use.DISPLAY)
+
+    async def _hop(self, link: Link, headers: Mapping[str, str], use: Use) -> Answer | None:
+        if self.uses.get(link.url, Use.DISPLAY) is Use.DISPLAY:
+            self.uses[link.url] = use
+        self.requested[link.url] = link
+        answer = await self._obtain(link, headers)
+        self.answers[link.url] = answer and Answer(
+            answer.status, capture=answer.capture, location=answer.location
+        )
+        if answer and answer.location:
+            target = link._replace(url=answer.location)
+            is_same_origin = urls.split(target.url).origin == urls.split(link.url).origin
+            onward = headers if is_same_origin else {}
+            self._redirects.expect(target.url, lambda: self._hop(target, onward, use))
+        return answer

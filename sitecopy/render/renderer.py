@@ -1,0 +1,167 @@
+"""Render one page: run it live, then try it from disk, and say how to save it."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from playwright.async_api import BrowserContext, Error, Page
+
+from sitecopy.links.model import Document, Link, Role
+from sitecopy.render.browser import first_line
+from sitecopy.render.explore import Exploration, Explorer, Patience
+from sitecopy.render.gateway import Answer, Gateway, Obtain, Redirects
+from sitecopy.render.tab import Tab, close
+from sitecopy.render.trial import Trial
+from sitecopy.store import captures
+from sitecopy.store.catalog import Store
+from sitecopy.store.records import Capture
+from sitecopy.store.renderings import Asked, Choice, Rendering, Use
+
+GRACE = 5.0
+"""Seconds past its time-out after which a page counts as hung."""
+
+_LONGEST_CHAIN = 20
+
+
+class Browser(Protocol):
+    redirects: Redirects
+
+    async def open(self, url: str, prepare: Callable[[Page], Awaitable[None]]) -> None: ...
+
+    async def disk_context(self) -> BrowserContext: ...
+
+
+class RenderError(Exception):
+    """Costs one page its rendering; it is saved as its plain HTML."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    rendering: Rendering
+    warnings: list[str]
+
+
+def answer_digest(answer: Answer | None) -> str:
+    """Differs between two answers that could make a page come out differently."""
+    if answer is None:
+        return ""
+    return answer.location or (answer.capture.content.digest if answer.capture else "")
+
+
+class Renderer:
+    def __init__(self, store: Store, browser: Browser, patience: Patience) -> None:
+        self._store = store
+        self._browser = browser
+        self._patience = patience
+
+    async def render(
+        self, page: Capture, document: Document, first: Answer, obtain: Obtain
+    ) -> Rendered:
+        """`first` is the page's own response, and `obtain` gets all the others."""
+        try:
+            found, gateway, errors = await self._run_live(page.url, first, obtain)
+            held = _final_captures(gateway.answers)
+            uses = gateway.uses | dict.fromkeys(found.synchronous, Use.DATA_AT_ONCE)
+            rendering = Rendering(
+                Choice.LIVE,
+                seen=found.on_arrival,
+                errors=errors,
+                asked=tuple(
+                    Asked(url, uses[url], answer_digest(answer))
+                    for url, answer in sorted(gateway.answers.items())
+                ),
+                links=self._new_links(page, document, held, found, gateway),
+            )
+            trial = Trial(self._store, await self._browser.disk_context(), page, held)
+            return Rendered(await self._choose(trial, document, rendering, found), found.warnings)
+        except Error as error:
+            raise RenderError(f"the browser failed: {first_line(error)}") from None
+
+    async def _run_live(
+        self, url: str, first: Answer, obtain: Obtain
+    ) -> tuple[Exploration, Gateway, tuple[str, ...]]:
+        opened: list[Page] = []
+        ready: list[tuple[Tab, Gateway, Explorer]] = []
+
+        async def prepare(page: Page) -> None:
+            opened.append(page)
+            page.on("popup", close)
+            tab = await Tab.watch(page)
+            gateway = Gateway(page, first, obtain, self._browser.redirects)
+            await page.route("**", gateway.route)
+            ready.append((tab, gateway, Explorer(tab, gateway, self._patience)))
+
+        async def run() -> Exploration:
+            await self._browser.open(url, prepare)
+            return await ready[0][2].explore()
+
+        deadline = time.monotonic() + self._patience.timeout + self._patience.seconds
+        task = asyncio.create_task(run())
+        try:
+            while not task.done():
+                deadline = ready[0][2].deadline if ready else deadline
+                if (left := deadline + GRACE - time.monotonic()) <= 0:
+                    raise RenderError(f"timed out: no response in {self._patience.timeout:g} s")
+                await asyncio.wait([task], timeout=left)
+            found = task.result()
+            tab, gateway, _ = ready[0]
+            return found, gateway, tuple(tab.errors)
+        finally:
+            task.cancel()
+            for page in opened:
+                await close(page)
+
+    def _new_links(
+        self,
+        page: Capture,
+        document: Document,
+        held: Mapping[str, Capture],
+        found: Exploration,
+        gateway: Gateway,
+    ) -> tuple[Link, ...]:
+        """What a crawl without a browser would not have found from this page."""
+        known = {page.url, *(link.url for link in document.links)}
+        for capture in held.values():
+            if asset := captures.document(self._store, capture):
+                known.update(link.url for link in asset.links)
+        links = found.links | gateway.requested
+        return tuple(
+            link
+            for url, link in sorted(links.items())
+            if url not in known and link.role is not Role.INERT
+        )
+
+    async def _choose(
+        self, trial: Trial, document: Document, rendering: Rendering, found: Exploration
+    ) -> Rendering:
+        """The first that works of: the page as it is, with the runtime, and frozen."""
+        reads_data = any(asked.use is not Use.DISPLAY for asked in rendering.asked)
+        is_needed = trial.needs_runtime(document) or reads_data or rendering.links
+        fault = ""
+        for choice in (Choice.LIVE,) if is_needed else (Choice.PLAIN, Choice.LIVE):
+            rendering = replace(rendering, choice=choice, reason=fault)
+            # What came late on the live page may come as late from disk.
+            patience = found.took + 0.5
+            fault = await trial.fault(rendering, patience=patience, timeout=self._patience.timeout)
+            if not fault:
+                return rendering
+        frozen = self._store.bodies.put(found.markup)
+        return replace(
+            rendering, choice=Choice.FROZEN, reason=fault, frozen=frozen, seen=found.at_end
+        )
+
+
+def _final_captures(answers: Mapping[str, Answer | None]) -> dict[str, Capture]:
+    held = {}
+    for url, answer in answers.items():
+        for _ in range(_LONGEST_CHAIN):
+            if answer is None or answer.location is None:
+                break
+            answer = answers.get(answer.location)
+        if answer and answer.capture and not answer.location:
+            held[url] = answer.capture
+    return held

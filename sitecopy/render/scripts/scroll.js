@@ -1,0 +1,27 @@
+// Scroll through the page once, for content that loads when it comes into view.
+// Gives the page's height, or 0 if nothing listens for scrolling.
+async (start) => {
+  const MOST_STEPS = 60;
+  const watch = window.__sitecopyWatch;
+  if (!watch.listeners.has("scroll") && !window.onscroll && !document.onscroll) return 0;
+  const frame = () =>
+    Promise.race([new Promise(requestAnimationFrame), watch.sleep(100)]).then(() => watch.sleep(0));
+
+  // An application often scrolls a pane of its own and not the window.
+  const page = document.scrollingElement ?? document.documentElement;
+  const overflows = (element) => element.scrollHeight > element.clientHeight + 1;
+  const isPane = (element) =>
+    overflows(element) && /auto|scroll/.test(getComputedStyle(element).overflowY);
+  const area = (element) => element.clientWidth * element.clientHeight;
+  const pane = overflows(page)
+    ? page
+    : ([...watch.elements()].filter(isPane).sort((a, b) => area(b) - area(a))[0] ?? page);
+
+  const height = pane.scrollHeight;
+  const step = Math.max(pane.clientHeight, (height - start) / MOST_STEPS, 1);
+  for (let top = start; top < height; top += step) {
+    pane.scrollTo({ top: top + step, behavior: "instant" });
+    await frame();
+  }
+  return height;
+};

@@ -1,0 +1,93 @@
+// Runs before a page's own scripts, and notes what cannot be seen from outside afterwards.
+(() => {
+  /** A timer up to this long is waited for, unless it is one of an endless chain. */
+  const LONGEST_TIMER = 4000;
+  const LONGEST_CHAIN = 2;
+
+  const { setTimeout, clearTimeout } = window;
+  const now = performance.now.bind(performance);
+  const timers = new Set();
+  let chain = 0;
+  let changed = now();
+
+  const watch = {
+    shadowRoots: new WeakMap(),
+    listeners: new Set(),
+    opened: [],
+    synchronous: [],
+    sleep: (time) => new Promise((resolve) => setTimeout(resolve, time)),
+    state: () => ({ idle: now() - changed, timers: timers.size }),
+    /** Every element, in document order, those in shadow roots included. */
+    *elements(root = document) {
+      for (const element of root.querySelectorAll("*")) {
+        yield element;
+        const shadow = element.shadowRoot ?? watch.shadowRoots.get(element);
+        if (shadow) yield* watch.elements(shadow);
+      }
+    },
+  };
+  Object.defineProperty(window, "__sitecopyWatch", { value: watch });
+
+  const observer = new MutationObserver(() => (changed = now()));
+  const observe = (root) =>
+    observer.observe(root, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+      attributeFilter: ["src", "srcset", "href"],
+    });
+  observe(document);
+
+  const before = (owner, name, note) => {
+    owner[name] = new Proxy(owner[name], {
+      apply(native, self, args) {
+        note.apply(self, args);
+        return Reflect.apply(native, self, args);
+      },
+    });
+  };
+
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, options);
+    watch.shadowRoots.set(this, root);
+    observe(root);
+    return root;
+  };
+
+  window.setTimeout = (handler, delay, ...args) => {
+    if (typeof handler !== "function") return setTimeout(handler, delay, ...args);
+    const depth = chain + 1;
+    const timer = setTimeout(() => {
+      if (timers.delete(timer)) changed = Math.max(changed, now() - 50);
+      chain = depth;
+      try {
+        handler.apply(window, args);
+      } finally {
+        queueMicrotask(() => (chain = 0));
+      }
+    }, delay);
+    if (depth <= LONGEST_CHAIN && !(delay > LONGEST_TIMER)) timers.add(timer);
+    return timer;
+  };
+  window.clearTimeout = (timer) => {
+    timers.delete(timer);
+    clearTimeout(timer);
+  };
+  before(window, "clearInterval", (timer) => timers.delete(timer));
+
+  before(EventTarget.prototype, "addEventListener", (type) => watch.listeners.add(type));
+  before(IntersectionObserver.prototype, "observe", () => watch.listeners.add("scroll"));
+  before(XMLHttpRequest.prototype, "open", (_, url, ...rest) => {
+    if (rest.length && !rest[0]) watch.synchronous.push(URL.parse(url, document.baseURI)?.href);
+  });
+  window.open = (url) => {
+    watch.opened.push(URL.parse(url, document.baseURI)?.href);
+    return null;
+  };
+
+  // These reach the network without a request that could be intercepted.
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) {
+    delete window[name];
+  }
+})();

@@ -1,0 +1,102 @@
+"""A page in the browser, watched so that one can tell when it has finished."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import time
+from collections import Counter
+from contextlib import suppress
+from itertools import pairwise
+
+from playwright.async_api import Error, Page, Request
+
+from sitecopy.render.browser import first_line, script
+from sitecopy.store.renderings import Glance
+
+QUIET = 0.15
+"""A page has settled when for this many seconds nothing has loaded or changed."""
+RESTLESS = 3.0
+"""A page that keeps changing without a request is taken as it is after this long."""
+POLLING = 3
+"""A URL that is asked for more often than this is being polled, and is not waited for."""
+SAME_TEXT = 0.97
+
+_MOST_ERRORS = 20
+_CLOCK = re.compile(r"\d+:\d\d(?::\d\d)?(?:\.\d+)?|\d{10,}|0\.\d{6,}")
+
+
+class Tab:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.errors: list[str] = []
+        self._pending: set[Request] = set()
+        self._asked: Counter[str] = Counter()
+        self._last_request = time.monotonic()
+        page.on("request", self._started)
+        page.on("requestfinished", self._ended)
+        page.on("requestfailed", self._ended)
+        page.on("pageerror", self._failed)
+
+    @classmethod
+    async def watch(cls, page: Page) -> Tab:
+        """Must come before the page is opened."""
+        await page.add_init_script(script("watch"))
+        return cls(page)
+
+    async def settle(self, deadline: float, quiet: float = QUIET) -> bool:
+        """Wait until the page is quiet. False if the deadline came first."""
+        started = time.monotonic()
+        self._asked.clear()
+        while (now := time.monotonic()) < deadline:
+            calm = 0.0 if self._pending else now - max(started, self._last_request)
+            if calm >= quiet:
+                state = await self.page.evaluate("__sitecopyWatch.state()")
+                is_still = state["idle"] >= quiet * 1000 or calm >= RESTLESS
+                if not self._pending and is_still and (not state["timers"] or calm > 2 * RESTLESS):
+                    return True
+            await asyncio.sleep(max(quiet - calm, 0.05) if calm else 0.02)
+        return False
+
+    async def glance(self) -> Glance:
+        text, images = await self.page.evaluate(script("glance"))
+        return Glance(" ".join(str(text).split()), int(images))
+
+    def _started(self, request: Request) -> None:
+        name = _CLOCK.sub("", request.url)
+        self._asked[name] += 1
+        if self._asked[name] <= POLLING:
+            self._pending.add(request)
+
+    def _ended(self, request: Request) -> None:
+        if request in self._pending:
+            self._pending.remove(request)
+            self._last_request = time.monotonic()
+
+    def _failed(self, error: Error) -> None:
+        message = first_line(error)[:300]
+        if len(self.errors) < _MOST_ERRORS and message not in self.errors:
+            self.errors.append(message)
+
+
+async def close(page: Page) -> None:
+    """Close a page, whatever state it and its browser are in."""
+    with suppress(Error, TimeoutError):
+        await asyncio.wait_for(page.close(), 5)
+
+
+def difference(expected: Glance, actual: Glance) -> str:
+    """How `actual` falls short for a reader; empty if it does not."""
+    before, after = (_CLOCK.sub("", glance.text).split() for glance in (expected, actual))
+    if before != after:
+        # Pairs of neighbours show a change of order, and are counted in linear time.
+        old, new = (Counter(pairwise(["", *words, ""])) for words in (before, after))
+        share = 2 * (old & new).total() / (old.total() + new.total())
+        if share < SAME_TEXT:
+            lost = " ".join(list(Counter(before) - Counter(after))[:8])
+            return f"{share:.0%} of the text is the same" + (
+                f" (lost: {lost[:80]})" if lost else ""
+            )
+    if actual.images < expected.images:
+        return f"{actual.images} of {expected.images} images show"
+    return ""

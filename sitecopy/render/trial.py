@@ -1,0 +1,106 @@
+"""Choose how to save a rendered page by trying it from disk, in a folder of its own."""
+
+from __future__ import annotations
+
+import posixpath
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from playwright.async_api import BrowserContext
+
+from sitecopy import media
+from sitecopy.links.model import Document
+from sitecopy.render.disk import Reading, path_of, read_from_disk
+from sitecopy.store import captures
+from sitecopy.store.catalog import Store
+from sitecopy.store.records import Capture
+from sitecopy.store.renderings import Choice, Rendering
+from sitecopy.views.offline.support import key_of
+from sitecopy.views.offline.view import OfflineView
+
+_DIRECTORY = "site"
+
+
+class _Stage:
+    """The page and what it asked for. The names are not the copy's, which are not yet known."""
+
+    def __init__(self, held: Mapping[str, Capture]) -> None:
+        self._held = held
+
+    def final(self, url: str) -> Capture | None:
+        return self._held.get(url)
+
+    def path_for(self, url: str) -> str | None:
+        if (capture := self._held.get(url)) is None:
+            return None
+        extension = media.usual_extension(capture.content.media_type) or "bin"
+        return f"{_DIRECTORY}/{key_of(capture.url)}.{extension}"
+
+
+class Trial:
+    def __init__(
+        self, store: Store, context: BrowserContext, page: Capture, held: Mapping[str, Capture]
+    ) -> None:
+        """`held` gives the final capture for each URL that the page asked for."""
+        self._store = store
+        self._context = context
+        self._page = page
+        self._held = {**held, page.url: page}
+        self._stage = _Stage(self._held)
+        self._tried: dict[int, Rendering] = {}
+        self._view = OfflineView(store, self._stage, lambda capture: self._tried.get(capture.id))
+
+    def needs_runtime(self, document: Document) -> bool:
+        return self._view.choice(self._page, document, None) is Choice.LIVE
+
+    async def fault(self, rendering: Rendering, *, patience: float, timeout: float) -> str:
+        """What is wrong with the page when it is saved as `rendering` says; empty if nothing."""
+        with tempfile.TemporaryDirectory(prefix="sitecopy-trial-") as name:
+            folder = Path(name).resolve()
+            self._tried[self._page.id] = rendering
+            self._write(folder, rendering.choice)
+            file = folder / str(self._stage.path_for(self._page.url))
+            reading = await read_from_disk(
+                self._context, folder, file, rendering.seen, patience=patience, timeout=timeout
+            )
+            if reading.problem or rendering.choice is not Choice.PLAIN:
+                return reading.problem
+            return _plain_fault(reading, rendering)
+
+    def _write(self, folder: Path, choice: Choice) -> None:
+        files = {
+            str(self._stage.path_for(capture.url)): self._content(capture)
+            for capture in {capture.url: capture for capture in self._held.values()}.values()
+        }
+        if choice is Choice.LIVE:
+            for file in self._view.support_files(lambda: sorted(self._held)):
+                files[file.path] = file.content()
+        for path, content in files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(content)
+
+    def _content(self, capture: Capture) -> bytes:
+        body = self._store.bodies.read(capture.content)
+        if (document := captures.document(self._store, capture)) is None:
+            return body
+        paths = ((link.url, self._stage.path_for(link.url)) for link in document.links)
+        targets = {url: posixpath.basename(path) for url, path in paths if path}
+        path = str(self._stage.path_for(capture.url))
+        return self._view.page(capture, path, body, document, targets, self._read)
+
+    def _read(self, url: str) -> bytes | None:
+        capture = self._held.get(url)
+        return self._store.bodies.read(capture.content) if capture else None
+
+
+def _plain_fault(reading: Reading, rendering: Rendering) -> str:
+    """Without the runtime, more can go wrong than a glance shows."""
+    if new := [error for error in reading.errors if error not in rendering.errors]:
+        return f"a script fails: {new[0]}"
+    held = {asked.url for asked in rendering.asked if asked.digest}
+    if reading.failed or reading.missing & held:
+        return "its scripts load files by their web addresses"
+    if any(url.startswith("file:") and not path_of(url).is_file() for url in reading.links):
+        return "its scripts make links"
+    return ""

@@ -1,0 +1,96 @@
+"""What a browser made of each page, and how the page is therefore saved."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from sitecopy.codings import zstd
+from sitecopy.links.model import Link, Role
+from sitecopy.store.catalog import Store
+from sitecopy.store.records import Capture
+
+
+class Choice(StrEnum):
+    PLAIN = "plain"
+    """The page's own scripts, as they are."""
+    LIVE = "live"
+    """Its scripts, with the offline runtime."""
+    FROZEN = "frozen"
+    """The DOM that its scripts built, with the scripts off."""
+
+
+class Use(StrEnum):
+    """What a page did with a URL that it asked for."""
+
+    DISPLAY = "display"
+    DATA = "data"
+    """Read by fetch or XMLHttpRequest."""
+    DATA_AT_ONCE = "data-at-once"
+    """Read by a synchronous XMLHttpRequest."""
+
+
+class Asked(NamedTuple):
+    url: str
+    use: Use
+    digest: str
+    """Of the answer, so that an update can tell whether the page would come out the same."""
+
+
+class Glance(NamedTuple):
+    """What a reader sees."""
+
+    text: str
+    images: int
+
+
+@dataclass(frozen=True, slots=True)
+class Rendering:
+    choice: Choice
+    reason: str = ""
+    frozen: str | None = None
+    """The SHA-256 of the frozen DOM, in UTF-8, if that is the choice."""
+    seen: Glance | None = None
+    """None if the page was not rendered, and has the choice of others with the same scripts."""
+    errors: tuple[str, ...] = ()
+    """Script errors that the live page has too."""
+    asked: tuple[Asked, ...] = ()
+    links: tuple[Link, ...] = ()
+    """Those that the page's source does not have."""
+    recipe: str = ""
+    """Stands for the options that it was rendered with."""
+
+
+def put(store: Store, capture: Capture, run: int, rendering: Rendering) -> None:
+    r = rendering
+    data = json.dumps([r.reason, r.seen, r.errors, r.asked, r.links, r.recipe]).encode()
+    store.db.execute(
+        "INSERT OR REPLACE INTO renderings VALUES (?, ?, ?, ?, ?)",
+        (capture.id, run, r.choice, r.frozen, zstd.compress(data, 3)),
+    )
+
+
+def get(store: Store, capture: Capture, run: int) -> Rendering | None:
+    """The capture's rendering as of a run."""
+    row = store.db.execute(
+        "SELECT choice, body, data FROM renderings WHERE capture = ? AND run <= ? "
+        "ORDER BY run DESC LIMIT 1",
+        (capture.id, run),
+    ).fetchone()
+    return row and _rendering(row)
+
+
+def _rendering(row: tuple[Any, ...]) -> Rendering:
+    reason, seen, errors, asked, links, recipe = json.loads(zstd.decompress(row[2]))
+    return Rendering(
+        Choice(row[0]),
+        reason,
+        row[1],
+        seen and Glance(*seen),
+        tuple(errors),
+        tuple(Asked(url, Use(use), digest) for url, use, digest in asked),
+        tuple(Link(url, Role(role), *rest) for url, role, *rest in links),
+        recipe,
+    )

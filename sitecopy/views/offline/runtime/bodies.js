@@ -1,0 +1,82 @@
+// Saved bodies, each wrapped in a classic script that hands it over.
+
+import { isWeb, run, runNow, settings, whenFound } from "./places.js";
+
+/** Bodies that a synchronous request may need, and which therefore stay in memory. */
+const preloaded = new Set(settings.preload?.split(" "));
+const bodies = new Map();
+const loading = new Map();
+
+const wrapperPath = (key) => `bodies/${key.slice(0, 2)}/${key}.js`;
+
+export function preloadBodies() {
+  for (const key of preloaded) runNow(wrapperPath(key));
+}
+
+export function receiveBody(key, body) {
+  document.currentScript.remove();
+  bodies.set(key, body);
+}
+
+function loadBody(key) {
+  if (!loading.has(key)) {
+    const loaded = run(wrapperPath(key)).then(() => {
+      const body = bodies.get(key);
+      bodies.delete(key);
+      loading.delete(key);
+      return body;
+    });
+    loading.set(key, loaded);
+  }
+  return loading.get(key);
+}
+
+/** Call `use` with the body of a manifest entry, if it has one: at once if it is in memory. */
+export function withBody(entry, use) {
+  if (!entry?.wrapped) return use(undefined);
+  if (preloaded.has(entry.key)) return use(bodies.get(entry.key));
+  return loadBody(entry.key).then(use);
+}
+
+/** The bytes that the server sent, or a promise of them if they must be unpacked. */
+export function blobOf({ type, text, pieces, base64, deflated }) {
+  if (base64 === undefined) {
+    const parts = pieces?.map((piece) => piece.was ?? piece) ?? [text];
+    return new Blob(parts, { type });
+  }
+  const binary = atob(base64);
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  const blob = new Blob([bytes], { type });
+  if (!deflated) return blob;
+  const stream = blob.stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).blob().then((plain) => new Blob([plain], { type }));
+}
+
+/** `sitecopy verify --browser` listens for this line. */
+export function reportMissing(url) {
+  console.warn(`sitecopy: not in this copy: ${url}`);
+}
+
+/**
+ * The answer to a script's request, {status, url, blob}, or a promise of it. It is null for a
+ * request that is left to the browser: one to another site, which the copy does not hold.
+ */
+export function answer(reference, method) {
+  if (/^(blob|data):/i.test(reference)) return null;
+  return whenFound(reference, {}, ({ url, entry }) => {
+    const refusal = (status) => ({ status, url, blob: new Blob() });
+    const ownSite = !isWeb(url) || new URL(url).origin === new URL(settings.url).origin;
+    if (!entry && !ownSite) return null;
+    if (!/^(GET|HEAD)$/i.test(method)) return refusal(405);
+    return withBody(entry, (body) => {
+      if (!body) {
+        reportMissing(entry?.url ?? url);
+        return refusal(404);
+      }
+      const blob = blobOf(body);
+      const success = (bytes) => ({ status: 200, url: body.url, blob: bytes });
+      return blob instanceof Blob ? success(blob) : blob.then(success);
+    });
+  });
+}

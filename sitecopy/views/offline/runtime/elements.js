@@ -1,0 +1,212 @@
+// URLs that scripts put into attributes.
+//
+// An attribute that had to change keeps what the script wrote in `sitecopy-NAME`, and scripts
+// read that back.
+
+import { answer } from "./bodies.js";
+import { moduleAddress } from "./modules.js";
+import { patchMethod, patchProperty } from "./patch.js";
+import { absolute, address, hashOf, lookup, onDisk, support, withoutHash } from "./places.js";
+import { mapStyles, needsNoMapping } from "./styles.js";
+
+export const WRITTEN = "sitecopy-";
+/** Marks an element with an attribute that is not mapped yet. */
+export const WAITS = "sitecopy-waits";
+
+const URL_ATTRIBUTES = {
+  a: ["href"],
+  area: ["href"],
+  audio: ["src"],
+  embed: ["src"],
+  form: ["action"],
+  frame: ["src"],
+  iframe: ["src"],
+  image: ["href", "xlink:href"],
+  img: ["src", "srcset"],
+  input: ["src"],
+  link: ["href"],
+  object: ["data"],
+  script: ["src"],
+  source: ["src", "srcset"],
+  track: ["src"],
+  use: ["href", "xlink:href"],
+  video: ["src", "poster"],
+};
+export const TAGS_WITH_URLS = Object.keys(URL_ATTRIBUTES).join();
+const HINT = /\b(modulepreload|preload|prefetch|preconnect|dns-prefetch|prerender)\b/i;
+const SRCSET_URL = /(^|,)(\s*)([^\s,](?:\S*[^\s,])?)([^,]*)/g;
+
+const { getAttribute, setAttribute, removeAttribute } = Element.prototype;
+const sprites = new Map();
+
+export const urlAttributes = (tag) =>
+  Object.hasOwn(URL_ATTRIBUTES, tag) ? URL_ATTRIBUTES[tag] : [];
+export const writtenName = (name) => WRITTEN + name.replace(":", "-");
+export const isLink = (tag) => tag === "a" || tag === "area" || tag === "form";
+
+function mapUrl(tag, reference) {
+  if (needsNoMapping(reference)) return { value: reference };
+  const found = lookup(reference, { anyQuery: true });
+  if (found.pending) return { value: found.url, pending: found.pending };
+  if (tag === "script" && found.entry?.adapted) {
+    const { key, file } = found.entry;
+    return { value: `${support}scripts/${key}${file.slice(file.lastIndexOf("/"))}` };
+  }
+  const target = address(found);
+  return { value: !target || target === onDisk(reference) ? reference : target };
+}
+
+/**
+ * The value that an attribute must have on disk: {value}, with `pending` if it is not known yet,
+ * or {late} for one that needs a body first. `other` reads the element's other attributes.
+ */
+export function mapAttribute(tag, name, written, other) {
+  if (needsNoMapping(written) && name !== "srcset") return { value: written };
+  if (tag === "script" && other("type") === "module") {
+    return { late: () => moduleAddress(absolute(written)) };
+  }
+  if (tag === "use") return { late: () => inlineSprite(written) };
+  if (tag === "link" && HINT.test(other("rel")) && !/stylesheet/i.test(other("rel"))) {
+    if (other("as") !== "style") return { value: "data:text/javascript," };
+  }
+  if (name !== "srcset") return mapUrl(tag, written);
+  let pending;
+  const value = written.replace(SRCSET_URL, (_, comma, space, reference, descriptor) => {
+    const candidate = mapUrl(tag, reference);
+    pending ??= candidate.pending;
+    return comma + space + candidate.value + descriptor;
+  });
+  return { value, pending };
+}
+
+/** `<use>` cannot refer to another file on disk, so that file's symbols join the page. */
+async function inlineSprite(reference) {
+  const file = withoutHash(reference);
+  const load = async () => {
+    const saved = await answer(file, "GET");
+    const holder = document.createElement("div");
+    holder.style.cssText = "position:absolute;width:0;height:0;overflow:hidden";
+    holder.innerHTML = (await saved?.blob.text()) ?? "";
+    document.documentElement.append(holder);
+  };
+  if (!sprites.has(file)) sprites.set(file, load());
+  await sprites.get(file);
+  return hashOf(reference);
+}
+
+function store(element, name, value) {
+  if (name === "xlink:href") name = "href"; // needs no namespace, and takes precedence
+  setAttribute.call(element, name, value);
+}
+
+export function setUrl(element, name, written) {
+  const tag = element.localName;
+  const other = (attribute) => getAttribute.call(element, attribute);
+  const { value, pending, late } = mapAttribute(tag, name, written, other);
+  const isCurrent = () => other(writtenName(name)) === written;
+  if (value === written && !pending) removeAttribute.call(element, writtenName(name));
+  else setAttribute.call(element, writtenName(name), written);
+  // On file: every request with these fails, and an adapted script has another hash.
+  if (!isLink(tag)) {
+    removeAttribute.call(element, "crossorigin");
+    removeAttribute.call(element, "integrity");
+  }
+  if (late || (pending && !isLink(tag))) removeAttribute.call(element, name);
+  else store(element, name, value);
+  pending?.then(() => isCurrent() && setUrl(element, name, written));
+  late?.().then((result) => isCurrent() && store(element, name, result), reportError);
+}
+
+function writtenValue(element, name) {
+  return urlAttributes(element.localName).includes(name)
+    ? getAttribute.call(element, writtenName(name))
+    : null;
+}
+
+/** Map all of an element's URLs, again if they have been. */
+export function mapElement(element) {
+  removeAttribute.call(element, WAITS);
+  for (const name of urlAttributes(element.localName)) {
+    const written = writtenValue(element, name) ?? getAttribute.call(element, name);
+    if (written !== null) setUrl(element, name, written);
+  }
+}
+
+function setAnyAttribute(element, name, value, native) {
+  const tag = element.localName;
+  if (urlAttributes(tag).includes(name)) return setUrl(element, name, `${value}`);
+  if (urlAttributes(tag).length && (name === "crossorigin" || name === "integrity")) return;
+  native();
+  if ((tag === "script" && name === "type") || (tag === "link" && /^(rel|as)$/.test(name))) {
+    if (tag === "link" || !element.isConnected) mapElement(element);
+  }
+}
+
+function patchAttributes() {
+  patchMethod(Element.prototype, "setAttribute", function (native, name, value) {
+    setAnyAttribute(this, `${name}`.toLowerCase(), value, () => native(name, value));
+  });
+  patchMethod(Element.prototype, "setAttributeNS", function (native, space, name, value) {
+    setAnyAttribute(this, `${name}`, value, () => native(space, name, value));
+  });
+  patchMethod(Element.prototype, "getAttribute", function (native, name) {
+    return writtenValue(this, name) ?? native(name);
+  });
+  patchMethod(Element.prototype, "removeAttribute", function (native, name) {
+    if (writtenValue(this, name) !== null) native(writtenName(name));
+    native(name);
+  });
+  for (const [tag, names] of Object.entries(URL_ATTRIBUTES)) {
+    const own = Object.getPrototypeOf(document.createElement(tag));
+    const prototype = own instanceof HTMLMediaElement ? HTMLMediaElement.prototype : own;
+    for (const property of [...names, "crossOrigin", "integrity", "type", "rel", "as"]) {
+      patchProperty(Object.hasOwn(own, property) ? own : prototype, property, {
+        set(native, value) {
+          setAnyAttribute(this, property.toLowerCase(), value, () => native(value));
+        },
+      });
+    }
+  }
+  // Loaders find their chunks from the address of their own script.
+  patchProperty(HTMLScriptElement.prototype, "src", {
+    get(value) {
+      const written = writtenValue(this, "src");
+      return written === null ? value : absolute(written);
+    },
+  });
+  window.Audio = new Proxy(Audio, {
+    construct: (target, [source]) => Object.assign(new target(), source && { src: source }),
+  });
+}
+
+/** Styles have too many ways in to patch them all; they are mapped just before they apply. */
+function watch(root) {
+  const observer = new MutationObserver((records) => {
+    for (const { type, target, addedNodes } of records) {
+      if (type === "attributes" || target.localName === "style") mapStyles(target, false);
+      for (const node of addedNodes) {
+        if (node.nodeType !== Node.ELEMENT_NODE) continue;
+        // The parser reports each element, so looking inside as well would be quadratic.
+        const deep = document.readyState !== "loading" || !target.parentNode;
+        mapStyles(node, deep);
+        if (node.hasAttribute(WAITS)) mapElement(node);
+        if (deep) node.querySelectorAll(`[${WAITS}]`).forEach(mapElement);
+      }
+    }
+  });
+  observer.observe(root, { subtree: true, childList: true, attributeFilter: ["style"] });
+}
+
+export function installElements() {
+  patchAttributes();
+  watch(document);
+  addEventListener("DOMContentLoaded", () => {
+    mapStyles(document.documentElement, true);
+    document.querySelectorAll(`[${WAITS}]`).forEach(mapElement);
+  });
+  patchMethod(Element.prototype, "attachShadow", (native, options) => {
+    const root = native(options);
+    watch(root);
+    return root;
+  });
+}

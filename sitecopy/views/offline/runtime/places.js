@@ -1,0 +1,167 @@
+// Where this page is on disk, where it was on the web, and the manifest that joins the two.
+
+const tag = document.currentScript;
+const realBase = Object.getOwnPropertyDescriptor(Node.prototype, "baseURI").get;
+const nativeWrite = document.write.bind(document);
+const nativeSetAttribute = Element.prototype.setAttribute;
+
+/** Up to this many shards are all loaded before the page's first script. */
+const EAGER_SHARDS = 8;
+/** A query parameter whose value is a clock or a random number. */
+const CACHE_BUSTER = /^([^=]*=)?(\d{10,}|0\.\d{6,})$/;
+
+export const settings = { ...tag.dataset };
+export const support = new URL(".", tag.src).href;
+const root = new URL("..", support).href;
+export const ownFile = location.href.replace(/[?#].*/s, "");
+/** The URL that the page's scripts believe they are at, without its fragment. */
+export const page = {
+  url: location.search ? new URL(location.search, settings.url).href : settings.url,
+};
+// A framework that takes over the whole document must not find an element that it did not make.
+tag.remove();
+
+let shards = [];
+const byUrl = new Map();
+const byLooseUrl = new Map();
+const byFile = new Map();
+const guessed = new Map();
+
+export const baseUrl = () => settings.base ?? page.url;
+export const withoutHash = (url) => url.replace(/#.*/s, "");
+export const hashOf = (url) => url.slice(withoutHash(url).length);
+export const withoutQuery = (url) => url.replace(/[?#].*/s, "");
+export const isWeb = (url) => /^https?:/.test(url);
+export const onDisk = (reference) => absolute(reference, realBase.call(document));
+
+export function absolute(reference, base = baseUrl()) {
+  try {
+    return new URL(reference, base).href;
+  } catch {
+    return "";
+  }
+}
+
+/** Run one of the copy's support files: a classic script is all that file: lets a page read. */
+export function run(path) {
+  return new Promise((resolve) => {
+    const script = document.createElement("script");
+    nativeSetAttribute.call(script, "src", support + path);
+    script.onload = script.onerror = () => {
+      script.remove();
+      resolve();
+    };
+    (document.head ?? document.documentElement).append(script);
+  });
+}
+
+/** The same, before the parser goes on. */
+export function runNow(path) {
+  nativeWrite(`<script src="${support}${path}"></script>`);
+}
+
+function shardOf(url) {
+  return shards.findLast((shard) => shard.first <= url) ?? shards[0];
+}
+
+export function receiveIndex(rows) {
+  document.currentScript.remove();
+  shards = rows.map(([first, name]) => ({ first, name, loaded: false }));
+  const eager = shards.length <= EAGER_SHARDS ? shards : [shardOf(settings.url)];
+  for (const shard of eager) runNow(`manifest/${shard.name}.js`);
+}
+
+export function receiveShard(rows) {
+  document.currentScript.remove();
+  for (const [url, path, key, flags] of rows) {
+    const entry = {
+      url,
+      key,
+      file: new URL(path, root).href,
+      wrapped: flags.includes("w"),
+      adapted: flags.includes("a"),
+    };
+    byUrl.set(url, entry);
+    if (url.includes("?")) byLooseUrl.set(loosen(url), entry);
+    if (!flags.includes("r")) byFile.set(entry.file, entry);
+  }
+  shardOf(rows[0][0]).loaded = true;
+}
+
+function loosen(url) {
+  const path = withoutQuery(url);
+  const parameters = url.slice(path.length + 1).split("&");
+  const query = parameters.filter((parameter) => !CACHE_BUSTER.test(parameter)).join("&");
+  return query ? `${path}?${query}` : path;
+}
+
+/** A folder on disk and the URL prefix that it mirrors, as this page's own two names show. */
+const mirror = (() => {
+  const folders = ownFile.split("/").slice(0, -1);
+  const segments = withoutQuery(settings.url).split("/").slice(0, -1);
+  while (segments.length > 3 && segments.at(-1) === folders.at(-1)) {
+    segments.pop();
+    folders.pop();
+  }
+  return { folder: `${folders.join("/")}/`, prefix: `${segments.join("/")}/` };
+})();
+
+function likelyUrl(file) {
+  return file.startsWith(mirror.folder) ? mirror.prefix + file.slice(mirror.folder.length) : "";
+}
+
+/** The web's name for a file of the copy; any other text comes back as it is. */
+export function originalUrl(text) {
+  if (!text.startsWith(root)) return text;
+  const file = withoutQuery(text);
+  const rest = text.slice(file.length);
+  if (file === ownFile) return absolute(rest, page.url);
+  if (byFile.has(file)) return absolute(rest, byFile.get(file).url);
+  const guess = likelyUrl(file);
+  if (!guess) return text;
+  guessed.set(guess, file);
+  return guess + rest;
+}
+
+/**
+ * What the copy holds for a reference that a script made: {url, entry, query}, where `query` is
+ * the part of the URL that the entry does not account for. While the answer depends on a shard
+ * that is still on disk, {url, pending}: ask again once that promise settles.
+ *
+ * A script may also pass on a reference that it read from the rewritten page, so one that names
+ * nothing on the web is tried as the name of a file.
+ */
+export function lookup(reference, { anyQuery = false } = {}) {
+  const url = originalUrl(absolute(reference));
+  const wanted = withoutHash(url);
+  const file = guessed.get(withoutQuery(url)) ?? withoutQuery(onDisk(reference));
+  const attempts = [
+    [wanted, () => byUrl.get(wanted)],
+    [loosen(wanted), (key) => byUrl.get(key) ?? byLooseUrl.get(key)],
+    [withoutQuery(wanted), (key) => anyQuery && byUrl.get(key), true],
+    [likelyUrl(file), () => (anyQuery || !wanted.includes("?")) && byFile.get(file), true],
+  ];
+  for (const [key, find, queryLeft] of attempts) {
+    const entry = find(key);
+    if (entry) {
+      return { url, entry, query: queryLeft ? wanted.slice(withoutQuery(wanted).length) : "" };
+    }
+    const shard = isWeb(key) && shardOf(key);
+    if (shard && !shard.loaded) {
+      shard.loading ??= run(`manifest/${shard.name}.js`).then(() => (shard.loaded = true));
+      return { url, pending: shard.loading };
+    }
+  }
+  return { url };
+}
+
+/** Call `use` with the final answer of `lookup`: at once if it can be, else in a promise. */
+export function whenFound(reference, options, use) {
+  const found = lookup(reference, options);
+  return found.pending ? found.pending.then(() => whenFound(reference, options, use)) : use(found);
+}
+
+/** What to hand to the browser for a result of `lookup`: the saved file, or else the web. */
+export function address({ url, entry, query }) {
+  return entry ? entry.file + query + hashOf(url) : url;
+}

@@ -1,0 +1,121 @@
+// Workers, which a browser refuses to start from file:, run from blobs.
+
+import { answer, reportMissing, withBody } from "./bodies.js";
+import { moduleAddress, sourceOf } from "./modules.js";
+import { installNetwork } from "./network.js";
+import { absolute, baseUrl, whenFound } from "./places.js";
+
+const SCRIPT_NAME = /["'`]([^"'`\s]+\.js(?:\?[^"'`\s]*)?)["'`]/g;
+
+/** Runs in the worker, from its source text. It waits for the page to send it its scripts. */
+function workerMain(installNetwork) {
+  const start = async ({ data: { url, scripts, module }, ports: [port] }) => {
+    const resolve = (reference) => new URL(reference, url).href;
+    const ask = (...question) =>
+      new Promise((settle) => {
+        const channel = new MessageChannel();
+        channel.port1.onmessage = ({ data }) => settle(data);
+        port.postMessage(question, [channel.port2]);
+      });
+    const source = (reference) => {
+      const text = scripts.get(resolve(reference));
+      return text === undefined ? resolve(reference) : URL.createObjectURL(new Blob([text]));
+    };
+    self.__sitecopy = {
+      read: (value) => (value === self.location ? new URL(url) : value),
+      owner: (object) => object,
+      assigned: (_, value) => value,
+      meta: (importer) => ({ url: importer }),
+      import: async (importer, specifier) =>
+        import(await ask("module", new URL(specifier, importer ?? url).href)),
+    };
+    installNetwork(self, resolve, (reference, method) =>
+      /^(blob|data):/i.test(reference) ? null : ask("answer", resolve(reference), method),
+    );
+    const { importScripts } = self;
+    self.importScripts = (...references) => importScripts(...references.map(source));
+    try {
+      if (module) await import(module);
+      else self.importScripts(url);
+    } catch (error) {
+      reportError(error);
+    }
+    port.postMessage(["ready"]);
+  };
+  self.addEventListener("message", start, { once: true });
+}
+
+/** importScripts cannot wait, so every saved script that a worker names is loaded beforehand. */
+async function gatherScripts(url, workerUrl, scripts) {
+  if (!scripts.has(url)) {
+    const find = ({ entry }) => withBody(entry, (body) => body);
+    const body = await whenFound(url, { anyQuery: true }, find);
+    if (!body?.pieces) return;
+    scripts.set(url, sourceOf(body, String));
+  }
+  if (!scripts.get(url).includes("importScripts")) return;
+  for (const [, name] of scripts.get(url).matchAll(SCRIPT_NAME)) {
+    const named = absolute(name, workerUrl);
+    if (!scripts.has(named)) await gatherScripts(named, workerUrl, scripts);
+  }
+}
+
+/** A blob's URL may be revoked as soon as the worker exists, so it is read at once. */
+function readNow(url) {
+  const request = new XMLHttpRequest();
+  request.open("GET", url, false);
+  request.send();
+  return request.responseText;
+}
+
+async function workerParcel(reference, isModule) {
+  const scripts = new Map();
+  let url = absolute(reference);
+  if (/^(blob|data):/.test(url)) {
+    const text = readNow(url);
+    url = baseUrl();
+    if (isModule) {
+      const module = URL.createObjectURL(new Blob([text], { type: "text/javascript" }));
+      return { url, scripts, module };
+    }
+    scripts.set(url, text);
+  }
+  if (isModule) return { url, scripts, module: await moduleAddress(url) };
+  await gatherScripts(url, url, scripts);
+  if (!scripts.has(url)) reportMissing(url);
+  return { url, scripts };
+}
+
+export function installWorkers() {
+  const main = new Blob([`(${workerMain})(${installNetwork})`], { type: "text/javascript" });
+
+  window.Worker = class extends Worker {
+    /** Messages wait here until the worker's own script has run. */
+    #early = [];
+
+    constructor(reference, options) {
+      super(URL.createObjectURL(main), { name: options?.name });
+      const channel = new MessageChannel();
+      channel.port1.onmessage = async ({ data: [kind, ...args], ports: [reply] }) => {
+        if (kind === "answer") reply.postMessage(await answer(...args));
+        else if (kind === "module") reply.postMessage(await moduleAddress(...args));
+        else this.#release();
+      };
+      workerParcel(`${reference}`, options?.type === "module").then(
+        (parcel) => super.postMessage(parcel, [channel.port2]),
+        reportError,
+      );
+    }
+
+    postMessage(...args) {
+      if (this.#early) this.#early.push(args);
+      else super.postMessage(...args);
+    }
+
+    #release() {
+      const early = this.#early;
+      this.#early = null;
+      for (const args of early) super.postMessage(...args);
+    }
+  };
+}

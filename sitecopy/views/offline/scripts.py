@@ -1,0 +1,220 @@
+"""Adapt JavaScript to the offline runtime.
+
+Only what the runtime cannot patch is changed: imports, `import.meta`, and uses of `location`,
+`href` and `src`. A changed read passes its value through a function that leaves everything but
+the page's location and the copy's own file names alone, so no scope analysis is needed.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+RUNTIME = "__sitecopy"
+
+_WORD = re.compile(rb"(?:location|href|src|import|export)\b")
+# Cheap tests that spare the parser a large script that only holds data.
+_CLASSIC = re.compile(
+    rb"\.(?:location|href|src)\b|import\s*\(|[^\w\s\"'`/-]\s*location\b|location\s*(?:\.\w|=)"
+)
+_MODULE = re.compile(rb"import\s*[\"'.]|from\s*[\"']")
+_WRITTEN_TO = {
+    "assignment_expression": "left",
+    "augmented_assignment_expression": "left",
+    "assignment_pattern": "left",
+    "for_in_statement": "left",
+    "update_expression": "argument",
+    "pair_pattern": "value",
+}
+_CHAIN = {"member_expression": "object", "subscript_expression": "object"}
+_CALLS = {"call_expression": "function", "new_expression": "constructor"}
+# Where the name `location` is certainly read: the parent's type, and the field if not any.
+_READS = {
+    **_CHAIN,
+    "arguments": "",
+    "array": "",
+    "binary_expression": "",
+    "return_statement": "",
+    "spread_element": "",
+    "template_substitution": "",
+    "ternary_expression": "",
+    "assignment_expression": "right",
+    "assignment_pattern": "right",
+    "arrow_function": "body",
+    "pair": "value",
+    "variable_declarator": "value",
+}
+
+
+class Change(NamedTuple):
+    """Text that the runtime runs in place of what the server sent."""
+
+    was: str
+    now: str
+
+
+class Import(NamedTuple):
+    """A static import's specifier, which the runtime replaces when it links the module."""
+
+    was: str
+    specifier: str
+
+
+Piece = str | Change | Import
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    now: str
+    is_import: bool = False
+
+
+def may_need_adapting(source: bytes) -> bool:
+    """False only for a classic script that would come out of `adapt` unchanged."""
+    return _CLASSIC.search(source) is not None
+
+
+def adapt(text: str, url: str | None) -> list[Piece]:
+    """The script at `url` (None if inline), cut at each place that must change."""
+    source = text.encode(errors="surrogatepass")
+    if not may_need_adapting(source) and not _MODULE.search(source):
+        return [text]
+    root = _parser().parse(source).root_node
+    edits: list[_Edit] = []
+    for word in _WORD.finditer(source):
+        node = root.descendant_for_byte_range(*word.span())
+        if node is not None and node.byte_range == word.span() and node.parent is not None:
+            edits.extend(_edits(node, node.parent, word.group(), url))
+
+    def cut(start: int, end: int | None) -> str:
+        return source[start:end].decode(errors="surrogatepass")
+
+    pieces: list[Piece] = []
+    done = 0
+    for start, end, now, is_import in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += [cut(done, start), (Import if is_import else Change)(cut(start, end), now)]
+        done = end
+    return [piece for piece in (*pieces, cut(done, None)) if piece != ""]
+
+
+def as_classic(pieces: list[Piece]) -> str:
+    """The adapted text of a script that the browser loads by itself."""
+    return "".join(
+        piece if isinstance(piece, str) else piece.now if isinstance(piece, Change) else piece.was
+        for piece in pieces
+    )
+
+
+@cache
+def _parser() -> Parser:
+    import tree_sitter_javascript
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_javascript.language()))
+
+
+def _edits(node: Node, parent: Node, word: bytes, url: str | None) -> Iterator[_Edit]:
+    if word in (b"import", b"export"):
+        if node.type in ("import", "export"):
+            yield from _module_edits(node, parent, url)
+    elif node.type == "property_identifier" and parent.type == "member_expression":
+        yield from _member_edits(parent, word)
+    elif word == b"location" and node.type == "shorthand_property_identifier":
+        yield _Edit(node.end_byte, node.end_byte, f":{RUNTIME}.read(location)")
+    elif word == b"location" and node.type == "identifier":
+        if parent.type == "assignment_expression" and _fills(node, parent, "left"):
+            if value := parent.child_by_field_name("right"):
+                yield from _wrap(value, "assigned(location,")
+        elif parent.type in _READS and _fills(node, parent, _READS[parent.type]):
+            yield from _read(node)
+
+
+def _module_edits(keyword: Node, parent: Node, url: str | None) -> Iterator[_Edit]:
+    if parent.type == "import" and parent.parent is not None:  # the callee wraps its keyword
+        parent = parent.parent
+    importer = "null" if url is None else "'" + re.sub(r"[\\']", r"\\\g<0>", url) + "'"
+    if parent.type == "meta_property":
+        yield _Edit(parent.start_byte, parent.end_byte, f"{RUNTIME}.meta({importer})")
+    elif parent.type == "call_expression":
+        if arguments := parent.child_by_field_name("arguments"):
+            call = f"{RUNTIME}.import({importer},"
+            yield _Edit(keyword.start_byte, arguments.start_byte + 1, call)
+    elif source := parent.child_by_field_name("source"):
+        yield _Edit(source.start_byte, source.end_byte, _string_value(source), is_import=True)
+
+
+def _member_edits(member: Node, word: bytes) -> Iterator[_Edit]:
+    parent, owner = member.parent, member.child_by_field_name("object")
+    if parent is None or owner is None:
+        return
+    is_assigned = parent.type == "assignment_expression" and _fills(member, parent, "left")
+    if word == b"location" and is_assigned and owner.type != "super":
+        yield from _wrap(owner, "owner(")
+    elif _is_plain_read(member):
+        yield from _read(member)
+
+
+def _is_plain_read(node: Node) -> bool:
+    """Not assigned to, deleted, or called with its owner as `this`."""
+    while node.parent is not None and node.parent.type == "parenthesized_expression":
+        node = node.parent
+    parent = node.parent
+    if parent is None or parent.type in ("array_pattern", "rest_pattern", "ERROR"):
+        return False
+    if parent.type == "unary_expression":
+        return parent.children[0].type != "delete"
+    field = _WRITTEN_TO.get(parent.type) or _CALLS.get(parent.type)
+    return field is None or not _fills(node, parent, field)
+
+
+def _read(node: Node) -> Iterator[_Edit]:
+    if _is_constructor(node):  # new read(x).Y() would construct `read`
+        return
+    yield from _wrap(node, "read(")
+    # The call ends an optional chain, which the next link must therefore start again.
+    parent = node.parent
+    if parent and parent.type in _CHAIN and _fills(node, parent, "object") and _is_optional(node):
+        link = next(child for child in parent.children[1:] if child.type != "comment")
+        if link.type != "optional_chain":
+            yield _Edit(link.start_byte, link.end_byte, "?." if link.type == "." else "?.[")
+
+
+def _wrap(node: Node, call: str) -> Iterator[_Edit]:
+    # The space keeps a minified `return(a).href` from becoming one word.
+    yield _Edit(node.start_byte, node.start_byte, f" {RUNTIME}.{call}")
+    yield _Edit(node.end_byte, node.end_byte, ")")
+
+
+def _fills(node: Node, parent: Node, field: str) -> bool:
+    return not field or parent.child_by_field_name(field) == node
+
+
+def _is_constructor(node: Node) -> bool:
+    while (parent := node.parent) and parent.type in _CHAIN and _fills(node, parent, "object"):
+        node = parent
+    return parent is not None and parent.type == "new_expression"
+
+
+def _is_optional(node: Node | None) -> bool:
+    while node is not None and (field := _CHAIN.get(node.type) or _CALLS.get(node.type)):
+        if any(child.type == "optional_chain" for child in node.children):
+            return True
+        node = node.child_by_field_name(field)
+    return False
+
+
+def _string_value(node: Node) -> str:
+    def character(escape: re.Match[str]) -> str:
+        digits = escape[1] or escape[2] or escape[3]
+        return chr(min(int(digits, 16), 0x10FFFF)) if digits else escape[4]
+
+    text = (node.text or b"").decode(errors="replace")[1:-1]
+    return re.sub(
+        r"\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]+)\}|(.))", character, text
+    )
