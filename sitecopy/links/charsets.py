@@ -158,11 +158,11 @@ def _detect(sample: bytes) -> str:
 
 def _from_legacy(body: bytes, charset: str) -> Decoded:
     codec = _codec(charset)
-    pattern = re.compile(_MULTI_BYTE[charset]) if charset in _MULTI_BYTE else _NOT_ASCII
-    decoder = Decoder(pattern, lambda run: run[0].decode(codec, "replace").encode())
     if charset not in _MULTI_BYTE:
         text = body.decode(codec, "replace").encode()
         return Decoded(text, charset, to_body=_by_counting(text, "latin-1"))
+    runs = re.compile(_MULTI_BYTE[charset])
+    decoder = Decoder(runs, lambda run: run[0].decode(codec, "replace").encode())
     out, offsets = bytearray(), Offsets()
     decode_into(out, offsets, body, 0, decoder)
     return Decoded(bytes(out), charset, to_body=lambda cuts: [offsets.start(cut) for cut in cuts])

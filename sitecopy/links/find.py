@@ -89,7 +89,7 @@ def _format(media_type: str, url: str, role: Role) -> Format | None:
         return Format.XML
     if media_type in _VAGUE_TYPES:
         name = url.partition("?")[0].rpartition("/")[2].lower()
-        if name.endswith(".json"):
+        if name.endswith(".json") or media_type == "application/json":
             return Format.MANIFEST if role is Role.ASSET or "manifest" in name else None
         return _BY_ENDING.get(name[name.rfind(".") :])
     return None

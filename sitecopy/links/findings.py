@@ -65,6 +65,8 @@ class Findings:
         self.has_scripts = False
         self.needs_origin = False
         self.script_built = False
+        self.can_take_sprites = False
+        self.has_sprites = False
         self.declaration_end = 0
         self.cuts: list[int] = []
         self.slot_forms: list[int] = []

@@ -41,12 +41,13 @@ _TEMPLATE_TYPES = re.compile(rb"text/(?:html|[\w-]*(?:template|tmpl))")
 
 def scan_page(found: Findings, *, is_xml: bool, has_label: bool, refresh: str) -> None:
     """Report everything about a whole page. `has_label`: its HTTP header named a charset."""
+    found.can_take_sprites = True
     head = Head(found, is_xml)
     reader = _Reader(found, found.root, head, is_xml)
     reader.read(found.decoded.start, len(found.root.text))
     head.finish(has_label, refresh)
     text = found.root.text
-    if reader.has_sprites:
+    if found.has_sprites:
         end = max(text.rfind(b"</body"), text.rfind(b"</BODY"))
         end = end if end >= reader.last_tag_end else len(text)
         found.edit(found.root, end, end, action=Action.SPRITE_COPIES)
@@ -64,9 +65,9 @@ class _Reader:
         self.source = source
         self.head = head
         self.is_xml = is_xml
-        self.has_sprites = False
         self.last_tag_end = 0
         self._anchors: tuple[dict[bytes, int], dict[bytes, int]] = {}, {}
+        self._in_attribute = Source(b"", source.base, Escape.MARKUP.value)
         self._foreign = 0
         self._in_fallback = False
         self._codebase: Base | None = None
@@ -85,9 +86,7 @@ class _Reader:
                 # Most links come this way, so it does what Findings.link does with less work.
                 known = self._anchors[has_fragment]
                 if (form := known.get(href)) is None:
-                    form = known[href] = found.form(
-                        _in_attribute(source), _ANCHOR, href, has_fragment
-                    )
+                    form = known[href] = found.form(self._in_attribute, _ANCHOR, href, has_fragment)
                 cuts += match.span("href")
                 slot_forms.append(form)
             elif stop == "rest":
@@ -251,14 +250,6 @@ class _Reader:
     def param(self, tag: Tag) -> None:
         plugins.scan_param(self.found, tag, self._codebase)
 
-    def use(self, tag: Tag) -> None:
-        href = tag.get("href") or tag.get("xlink:href")
-        self.has_sprites |= href[:1] not in b"#"
-
-
-def _in_attribute(source: Source) -> Source:
-    return Source(b"", source.base, Escape.MARKUP.value)
-
 
 _HANDLERS: dict[str, Callable[[_Reader, Tag], int | None]] = {
     "base": _Reader.base,
@@ -270,7 +261,6 @@ _HANDLERS: dict[str, Callable[[_Reader, Tag], int | None]] = {
     "object": _Reader.plugin,
     "embed": _Reader.plugin,
     "param": _Reader.param,
-    "use": _Reader.use,
 }
 _STOPS = stops(
     sorted({*_HANDLERS, *_TEXT_ONLY, *_FALLBACKS, "svg", "math", "plaintext"}),

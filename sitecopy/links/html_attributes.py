@@ -19,6 +19,11 @@ def _on(role: Role, elements: str) -> dict[str, Role]:
     return dict.fromkeys(elements.split(), role)
 
 
+def _with_one_of(signs: str) -> str:
+    """A pattern that looks ahead for a value in which one of these characters occurs."""
+    return rf"""(?=\s*+=\s*+(?:"[^"{signs}]*+|'[^'{signs}]*+|(?!["'])[^\s>{signs}]*+)[{signs}])"""
+
+
 _SVG_HREF = _on(Role.PAGE, "a") | _on(
     Role.ASSET,
     "image use script feimage filter pattern lineargradient radialgradient textpath mpath cursor "
@@ -50,6 +55,7 @@ _SRCSETS = ("srcset", "imagesrcset")
 _LAZY = re.compile(
     r"(?:data-)?(?:lazy|lazy-?load|orig|original)(?:-?src)?|data-(?:.+-)?(?:src|poster)"
 )
+_FOR_PEOPLE = ("title", "label", "name", "text", "caption", "-alt", "-id")
 _MEDIA = frozenset(("img", "source", "video", "audio", "iframe", "script", "embed", "track"))
 
 NAME_PATTERNS = (
@@ -57,8 +63,8 @@ NAME_PATTERNS = (
     *_SRCSETS,
     *("ping", "on[a-z]+", "lazy[a-z-]*", "orig[a-z-]*", "crossorigin"),
     # The rest matter only with a sign of a URL in their value.
-    rf"""(?:{"|".join(sorted(CSS_VALUED))})(?!="[^"(&]*+"|='[^'(&]*+')""",
-    r"""data-[^\t\n\f\r />=]*+(?!="[^"./&]*+"|='[^'./&]*+')""",
+    f"(?:{'|'.join(sorted(CSS_VALUED))}){_with_one_of('(&')}",
+    rf"data-[^\s/>=]*+{_with_one_of('./&')}",
 )
 """Matches the name of every attribute that `scan` may act on, whatever the element."""
 
@@ -123,8 +129,10 @@ def _url(found: Findings, tag: Tag, name: str, role: Role) -> int | None:
     if scheme := _JAVASCRIPT.match(value.text):
         _script(found, tag, name, value.part(scheme.end(), len(value.text), Escape.PERCENT))
         return None
-    if tag.name == "use" and tag.source.parent is None:
+    is_in_page = found.can_take_sprites and tag.source is found.root
+    if tag.name == "use" and is_in_page and value.text.strip()[:1] not in b"#":
         # On file:// every other file is of another origin, where <use> may not reach.
+        found.has_sprites = True
         fragment = value.text.partition(b"#")[2].strip().decode("utf-8", "replace")
         return found.link(value, Kind(role, tag.name, action=Action.SPRITE, text=fragment))
     return found.link(value, Kind(role, tag.name))
@@ -143,7 +151,7 @@ def _custom(found: Findings, tag: Tag, name: str) -> None:
     """An attribute that only the page's scripts read, such as those of lazy loading."""
     value, element = tag.value(name), tag.name
     text = value.text.strip()
-    if text.startswith((b"{", b"[", b"<")) or b"{{" in text:
+    if name.endswith(_FOR_PEOPLE) or text.startswith((b"{", b"[", b"<")) or b"{{" in text:
         return
     if name.endswith(("srcset", "bgset")) or (b"." in text and _HAS_DESCRIPTOR.search(text)):
         value.guess = value.guess or not name.endswith("srcset")

@@ -16,7 +16,8 @@ from xml.parsers import expat
 from sitecopy import urls
 from sitecopy.links import charsets, declarations
 
-MAX_SPRITE = 8 * 1024 * 1024
+MAX_INLINED = 8 * 1024 * 1024
+"""For one document. Past it, the references stay ordinary links."""
 MAX_MASK = 256 * 1024
 
 _SIGNATURES = {
@@ -40,10 +41,11 @@ class Inliner:
     def __init__(self, read: Callable[[str], bytes | None], targets: Mapping[str, str]) -> None:
         self._read = read
         self._targets = targets
+        self._room = MAX_INLINED
         self._sprites: dict[str, _Sprite | None] = {}
 
-    def data_url(self, url: str) -> str | None:
-        body = self._read(url)
+    def data_url(self, url: str, uses: int) -> str | None:
+        body = self._take(url, uses)
         if body is None or len(body) > MAX_MASK:
             return None
         media_type = next((t for start, t in _SIGNATURES.items() if body.startswith(start)), None)
@@ -54,8 +56,8 @@ class Inliner:
     def sprite(self, url: str, fragment: str) -> str | None:
         """The id that the element will have in `sprite_markup`; None if it cannot be copied."""
         if url not in self._sprites:
-            body = self._read(url)
-            root = _parse(body) if body is not None and len(body) <= MAX_SPRITE else None
+            body = self._take(url, 1)
+            root = None if body is None else _parse(body)
             prefix = f"sprite{len(self._sprites) + 1}-"
             self._sprites[url] = None if root is None else _Sprite(root, url, prefix, self._targets)
         sprite = self._sprites[url]
@@ -68,6 +70,11 @@ class Inliner:
             '<svg xmlns="http://www.w3.org/2000/svg" aria-hidden="true" '
             f'style="position:absolute;width:0;height:0"><defs>{content}</defs></svg>'
         )
+
+    def _take(self, url: str, uses: int) -> bytes | None:
+        body = self._read(url) if self._room > 0 else None
+        self._room -= len(body or b"") * uses
+        return body if self._room >= 0 else None
 
 
 class _Sprite:

@@ -13,7 +13,11 @@ from sitecopy.links.source import Source
 
 _TOKEN = re.compile(rb'"(%s)"?(\s*+:)?|[{}\[\]]' % many(rb'[^"\\]++', rb"\\."), re.DOTALL)
 _URL_LIKE = re.compile(rb"\.{0,2}/|https?:", re.IGNORECASE)
-_IMAGE_LISTS = (b"icons", b"screenshots")
+_IMAGES = (
+    [b"icons", b"", b"src"],
+    [b"screenshots", b"", b"src"],
+    [b"shortcuts", b"", b"icons", b"", b"src"],
+)
 
 
 def scan_import_map(found: Findings, source: Source) -> None:
@@ -28,7 +32,7 @@ def scan_import_map(found: Findings, source: Source) -> None:
 
 def scan_manifest(found: Findings) -> None:
     for path, start, end in _strings(found.root.text):
-        if path[-1] == b"src" and len(path) > 2 and path[-3] in _IMAGE_LISTS:
+        if path in _IMAGES:
             role = Role.ASSET
         elif path in ([b"start_url"], [b"shortcuts", b"", b"url"]):
             role = Role.INERT  # often the front page again, with a query for statistics

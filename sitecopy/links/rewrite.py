@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from sitecopy.links.inlining import Inliner
 
 _NEEDS_CARE = re.compile(r"[^\w./#%~?=:+@-]", re.ASCII)
+_EASY_ESCAPES = frozenset(("", Escape.MARKUP, Escape.CSS))
+"""These change nothing in a reference that needs no care."""
+_LINK_IF_SAVED = int(Action.LINK_IF_SAVED)  # an enum's members are slow to look up
 _PRINTABLE = "".join(map(chr, range(0x21, 0x7F))).translate(dict.fromkeys(b'"<>'))
 
 
@@ -46,17 +50,29 @@ def rewrite(
         filler.fill(styles[style], link)
         for link, style in zip(plan.form_links, plan.form_styles, strict=True)
     ]
-    for form, style in enumerate(plan.form_styles) if filler.postponed else ():
-        if styles[style].action == Action.SPRITE_COPIES:
-            texts[form] = filler.sprite_copies()
-        elif styles[style].action == Action.TEXT_IF_DECLARED_LATE and _is_late(plan, texts):
-            texts[form] = filler.encode(styles[style].text)
+    if filler.postponed:
+        _fill_postponed(plan, filler, texts)
     pieces = [body[start:end] for start, end in pairwise((0, *plan.cuts, len(body)))]
     pieces[1::2] = [
         old if (new := texts[form]) is None else new
         for old, form in zip(pieces[1::2], plan.slot_forms, strict=True)
     ]
     return b"".join(pieces)
+
+
+def _fill_postponed(plan: Plan, filler: _Filler, texts: list[bytes | None]) -> None:
+    uses: Counter[int] = Counter()
+    for form, number in enumerate(plan.form_styles):
+        style = plan.styles[number]
+        if style.action < Action.EMBED:
+            continue
+        if style.action == Action.EMBED:
+            uses = uses or Counter(plan.slot_forms)
+            texts[form] = filler.embed(style, plan.form_links[form], uses[form])
+        elif style.action == Action.SPRITE_COPIES:
+            texts[form] = filler.sprite_copies()
+        elif style.action == Action.TEXT_IF_DECLARED_LATE and _is_late(plan, texts):
+            texts[form] = filler.encode(style.text)
 
 
 def _is_late(plan: Plan, texts: list[bytes | None]) -> bool:
@@ -95,8 +111,6 @@ class _Filler:
     def fill(self, style: Style, link: int) -> bytes | None:
         action, escapes, text, has_fragment = style
         if action <= _LINK_IF_SAVED:
-            if not self._links:
-                return None
             url = self._links[link].url
             reference = self._targets.get(url)
             if reference is None:
@@ -105,18 +119,19 @@ class _Filler:
                 reference = url
             elif has_fragment:
                 reference = reference.partition("#")[0]
-            if _NEEDS_CARE.search(reference) or "i" in escapes or "p" in escapes:
+            if _NEEDS_CARE.search(reference) or escapes not in _EASY_ESCAPES:
                 reference = escape(quote(reference, _PRINTABLE, errors="replace"), escapes)
             return reference.encode(self._codec)
-        if action == Action.EMBED:
-            url = self._links[link].url
-            inliner = None if has_fragment else self._inliner_for(url)
-            data = inliner.data_url(url) if inliner else None
-            if data is None:
-                return self.fill(style._replace(action=Action.LINK), link)
-            return self.encode(escape(data, escapes))
         new = self._text(action, text, link)
         return None if new is None else self.encode(escape(new, escapes))
+
+    def embed(self, style: Style, link: int, uses: int) -> bytes | None:
+        url = self._links[link].url
+        inliner = None if style.has_fragment else self._inliner_for(url)
+        data = inliner.data_url(url, uses) if inliner else None
+        if data is None:
+            return self.fill(style._replace(action=Action.LINK), link)
+        return self.encode(escape(data, style.escapes))
 
     def encode(self, text: str) -> bytes:
         return text.encode(self._codec, "xmlcharrefreplace")
@@ -161,6 +176,3 @@ class _Filler:
 
             self._inliner = Inliner(self._read, self._targets)
         return self._inliner
-
-
-_LINK_IF_SAVED = int(Action.LINK_IF_SAVED)

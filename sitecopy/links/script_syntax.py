@@ -11,7 +11,7 @@ from tree_sitter import Language, Node, Parser, Point
 
 from sitecopy.links.findings import UNKNOWN
 
-WINDOW = 1 << 20
+WINDOW = 512 * 1024
 """How much is parsed at a time. A tree takes up to 50 times the size of its text."""
 
 Pieces = list[tuple[int, int] | bytes]

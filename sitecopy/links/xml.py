@@ -30,6 +30,8 @@ _STYLESHEET = b"xml-stylesheet"
 
 _FEEDS = frozenset(("rss", "feed", "rdf"))
 _SITEMAPS = frozenset(("urlset", "sitemapindex"))
+_KNOWN_ROOTS = _FEEDS | _SITEMAPS | {"svg", "html", "stylesheet", "transform"}
+_WEB_NAMESPACE = re.compile(rb"w3\.org/(?:1999/xhtml|2000/svg)")
 _FEED_TEXT = {
     "link": Role.PAGE,
     "comments": Role.PAGE,
@@ -67,7 +69,10 @@ def scan(found: Findings) -> None:
             parent, source, bases = stack[-1]
             tag = Tag(source, token.start(), token.end("name"), token.end())
             name = tag.name = tag.name.rpartition(":")[2]
-            root_name = root_name or name
+            if not root_name:
+                root_name = name
+                if name not in _KNOWN_ROOTS and not _WEB_NAMESPACE.search(token[0]):
+                    return  # data, in which an href may mean anything
             if "xml:base" in tag.attributes and bases < _MAX_BASES:
                 base = Base(source.base, tag.get("xml:base"))
                 source = tag.source = replace(source, base=base)

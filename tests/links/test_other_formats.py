@@ -80,6 +80,16 @@ def test_atom_with_xml_base():
     assert urls(feed, "application/atom+xml") == ["/x/a", "b"]
 
 
+def test_xml_data_has_only_its_stylesheet():
+    data = '<?xml-stylesheet type="text/xsl" href="a.xsl"?><parts><link href="b"/></parts>'
+    assert urls(data, "text/xml") == ["a.xsl"]
+
+
+def test_svg_file_keeps_its_reference_to_a_sprite():
+    image, sprite = '<svg><use href="s#a"/></svg>', b'<svg><g id="a"/></svg>'
+    assert saved(image, "image/svg+xml", read=lambda url: sprite) == image.replace("s#", "S1#")
+
+
 def test_xslt():
     sheet = '<xsl:stylesheet><xsl:import href="a.xsl"/><img src="b.png"/><a href="{loc}"/>'
     assert urls(sheet, "text/xsl") == ["a.xsl", "b.png"]

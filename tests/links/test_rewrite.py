@@ -121,6 +121,12 @@ def test_mask_is_embedded():
     )
 
 
+def test_embedding_is_bounded():
+    sheet = "a{mask:url(m)}" * 1000
+    result = saved(sheet, "text/css", read=lambda url: b"<svg/>" + b" " * 100_000)
+    assert result == sheet.replace("(m)", "(S1)")
+
+
 def test_plan_of_another_body_is_refused():
     with pytest.raises(ValueError, match="another body"):
         rewrite(b"<p>", find("<a href=a>"), {})
