@@ -53,7 +53,8 @@ def check(data: bytes) -> None:
     if url is None:
         return
     disposition = "attachment; filename" + ("*=UTF-8''" if kind & 64 else "=")
-    headers = RawHeaders([("Content-Disposition", disposition + expand(header, times))])
+    disposition += expand(header, times).encode().decode("latin-1")
+    headers = RawHeaders([("Content-Disposition", disposition)])
     wish = naming.wish(url, TYPES[kind % len(TYPES)], headers.filename)
     for name in (*wish, naming.numbered(wish[-1], 100_000)):
         assert name not in ("", ".", "..") and "/" not in name and "\0" not in name, wish
