@@ -20,7 +20,8 @@ MAX_URL_BYTES = 256 * 1024 * 1024
 UNKNOWN = b"\x00\x01"
 """Stands in a source for text that only running a script would give."""
 
-_TRIMMED = bytes(range(0x21))
+_TRIMMED = bytes(range(1, 0x21))
+_REPLACEMENT = "\ufffd".encode()
 
 
 class Kind(NamedTuple):
@@ -169,10 +170,11 @@ class Findings:
         text, has_fragment, kind, base, escapes, guess, scripted = form
         role, tag, is_guess, action, extra, is_certain = kind
         resolver = self._resolvers.get(base) or self._resolver(base)
+        text = text.replace(b"\0", _REPLACEMENT)  # as the HTML and CSS tokenizers do
         if not text.strip(_TRIMMED) and (role is not Role.PAGE or self._is_own(resolver)):
             return None  # a place in this document, wherever that is saved
-        if has_fragment and text.endswith(b" "):
-            text = text[:-1] + b"%20"  # not at the end of the reference, so not to be trimmed
+        if has_fragment and text[-1:] <= b" " and text.strip(_TRIMMED):
+            text += b"#"  # so that white space before it is not trimmed
         target = resolver.target(text)
         if target is None:
             return None

@@ -118,7 +118,7 @@ class _Reader:
             self._foreign += 1
         elif name == "plaintext":
             return end
-        elif name in _TEXT_ONLY:
+        elif name in _TEXT_ONLY and (not self._foreign or name in ("script", "style")):
             close = text_end(name, self.source.text, tag.end, end)
             self._text(tag, close)
             return close
@@ -149,7 +149,7 @@ class _Reader:
 
     def _text(self, tag: Tag, end: int) -> None:
         if tag.name == "title":
-            if self.head is not None and not self._foreign and not self.found.title:
+            if self.head is not None and not self.found.title:
                 text = self.source.text[tag.end : min(end, tag.end + _MAX_TITLE)]
                 words = DECODERS[Escape.MARKUP].decode(text).split()
                 self.found.title = b" ".join(words).decode("utf-8", "replace")

@@ -17,7 +17,7 @@ _CACHED_LENGTH = 300
 # What the URL standard would append to the directory unchanged: no scheme, no dot segment after
 # the leading ones, and no character that it escapes.
 _PLAIN = re.compile(rb"((?:\.\./)*)((?:[\w~-][\w.~+,=@-]*+/?)++(?:\?[\w.~+,=@&%/:;-]*+)?)")
-_KEEPS_FILE = re.compile(rb"(?:[hHfF][tTpPsS\t\n\r]++:)?[\x00-\x20]*+(?:\?|\Z)")
+_KEEPS_FILE = re.compile(rb"(?:[hHfF][tTpPsS\t\n\r]++:)?[\x00-\x20]*+(?:[?#]|\Z)")
 _SCHEME = re.compile(rb"([a-zA-Z][a-zA-Z0-9+.-]*+):(//)?")
 
 

@@ -15,7 +15,7 @@ from tests.links.reading import SITE, URL, find
 HTML = (
     *("<a href=", '<a href="', '<a class="c" href="', "<img src=", "<IMG alt='", " href=", " src="),
     *("<a", "<p", "<span", '<div class="', "</a", "</", "<", ">", ">", '">', "'>", "/>", "/", "="),
-    *('"', "'", " ", "\r\n", "\t", "x", "y", "é", "&amp;", "&#x41", "&copy", "#", "?", "-", "!"),
+    *('"', "'", " ", "\r\n", "\f", "x", "\0", "é", "&amp;", "&#x41", "&copy", "#", "?", "-", "!"),
     *("<!--", "-->", "--!>", "<!", "<?", "<![CDATA[", "]]>", "<script>", "</script>", "<script"),
     *("<textarea>", "</textarea", "<title>", "</TITLE>", "<xmp>", "</xmp >", '<a href="z">'),
 )
@@ -33,7 +33,7 @@ def soups(pieces, count, longest=24):
 
 
 def expected_urls(references):
-    written = (text for text in references if text.strip(" \t\n\r")[:1] not in "#")
+    written = (text for text in references if text.strip(" \t\n\r\f")[:1] not in "#")
     found = (resolve(text, URL) for text in written)
     return {without_userinfo(url) for url in found if url and url.startswith("http")}
 
