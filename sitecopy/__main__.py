@@ -1,0 +1,3 @@
+from sitecopy.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Who we are to a server: passwords, cookies, proxies and certificates."""

@@ -1,0 +1,84 @@
+"""sitecopy copy"""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+from collections.abc import Mapping
+
+from sitecopy.cli import flags
+from sitecopy.cli.parser import Parser
+from sitecopy.configure import read_values
+from sitecopy.errors import Exit, SitecopyError
+
+_SHORT = {"input_file": ["-i"], "level": ["-l"], "quiet": ["-q"]}
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.usage = "%(prog)s URL... [--out DIR] [--name VALUE ...]"
+    parser.add_argument("urls", nargs="*", metavar="URL", help="where to start")
+    parser.add_argument(
+        "-O", dest="feed", metavar="FILE", help="a row for each resource, as in FILE.jsonl"
+    )
+    parser.add_argument(
+        "-s",
+        dest="settings",
+        metavar="NAME=VALUE",
+        action="append",
+        default=[],
+        help="a Scrapy setting",
+    )
+    flags.add_options(parser, aliases=_SHORT)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not all("=" in setting for setting in arguments.settings):
+        raise SitecopyError("-s takes NAME=VALUE", Exit.USAGE)
+    settings = dict(setting.split("=", 1) for setting in arguments.settings)
+    return crawl(with_urls(arguments), settings, arguments.feed)
+
+
+def with_urls(arguments: argparse.Namespace) -> dict[str, object]:
+    # The shell has told the URLs apart already, so a space after a path's start is part of it.
+    urls = [
+        url.replace(" ", "%20") if url.count("://") <= 1 and "/" in url.strip() else url
+        for url in map(str.strip, arguments.urls)
+    ]
+    return {**arguments.values, "start": urls} if urls else dict(arguments.values)
+
+
+def crawl(
+    values: Mapping[str, object], overrides: Mapping[str, object], feed: str | None = None
+) -> int:
+    """Run the spider as `scrapy crawl` would, from any directory."""
+    read_values(values)  # fail before the slow imports
+    gc.disable()  # importing makes many objects and no garbage
+    from scrapy.crawler import AsyncCrawlerProcess
+    from scrapy.exceptions import UsageError
+    from scrapy.settings import Settings
+    from scrapy.utils.conf import feed_process_params_from_cli
+
+    from sitecopy import launch
+    from sitecopy.spiders.sitecopy import SitecopySpider
+
+    settings = Settings()
+    settings.setmodule("sitecopy.settings", "project")
+    if module := os.environ.get("SCRAPY_SETTINGS_MODULE"):
+        try:
+            settings.setmodule(module, "project")
+        except ImportError as error:
+            raise SitecopyError(f"SCRAPY_SETTINGS_MODULE: {error}") from None
+    settings.setdict(dict(overrides), "cmdline")
+    if feed:
+        try:
+            settings.set(
+                "FEEDS",
+                feed_process_params_from_cli(settings, [], overwrite_output=[feed]),
+                "cmdline",
+            )
+        except UsageError as error:
+            raise SitecopyError(f"-O: {error}", Exit.USAGE) from None
+    launch.quieten_scrapy(settings)
+    process = AsyncCrawlerProcess(settings)
+    return launch.run(process, process.create_crawler(SitecopySpider), values)

@@ -1,0 +1,101 @@
+"""Command-line flags from the declared options."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+from sitecopy import option_values
+from sitecopy.cli.parser import Parser
+from sitecopy.options import SPECS, Group, Spec
+
+Setter = Callable[[dict[str, Any], str], None]
+_METAVARS: dict[object, str] = {
+    option_values.count: "N",
+    option_values.positive: "N",
+    option_values.size: "SIZE",
+    option_values.seconds: "TIME",
+    option_values.commas: "LIST",
+}
+
+
+def _is_list(spec: Spec) -> bool:
+    return isinstance(spec.default, tuple) and spec.read is not option_values.viewport
+
+
+def assign(name: str) -> Setter:
+    """Lists add up when repeated, and an empty value clears them; otherwise the last one wins."""
+
+    def set_value(values: dict[str, Any], value: str) -> None:
+        if _is_list(SPECS[name]):
+            values[name] = [*values.get(name, ()), value] if value else []
+        else:
+            values[name] = value
+
+    return set_value
+
+
+def constant(**fixed: object) -> Setter:
+    return lambda values, _: values.update(fixed)
+
+
+def add_flag(
+    parser: argparse._ActionsContainer,
+    flags: Sequence[str],
+    setter: Setter,
+    metavar: str | None,
+    help: str,
+) -> None:
+    """Flags act on `arguments.values` in the order given. Without a metavar they take no value."""
+
+    class Apply(argparse.Action):
+        def __call__(self, _: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+            setter(namespace.values, value or "")
+
+    nargs = None if metavar else 0
+    text = help.replace("%", "%%").replace("`", "")
+    parser.add_argument(*flags, action=Apply, nargs=nargs, metavar=metavar, help=text, dest="_")
+
+
+def opposite(name: str) -> str:
+    """The flag that turns a switch off."""
+    bare = name.removeprefix("no_")
+    return "--" + (bare if bare != name else f"no_{name}").replace("_", "-")
+
+
+def describe(default: object) -> str:
+    if isinstance(default, bool):
+        return str(default).lower()
+    if isinstance(default, tuple):
+        return ("x" if default and isinstance(default[0], int) else ",").join(map(str, default))
+    if isinstance(default, int) and default >= 1 << 30:
+        return f"{default >> 30}g"
+    return f"{default:g}" if isinstance(default, float) and default else str(default or "")
+
+
+def add_options(
+    parser: Parser,
+    *,
+    wget: bool = False,
+    aliases: Mapping[str, Sequence[str]] | None = None,
+    without: Collection[str] = (),
+) -> None:
+    parser.set_defaults(values={})
+    groups = {group: parser.add_argument_group(group.value) for group in Group}
+    for name, spec in SPECS.items():
+        if name == "start" or name in without:
+            continue
+        flags = [*(aliases or {}).get(name, ()), "--" + name.replace("_", "-")]
+        default = spec.wget_default if wget else spec.default
+        section = groups[spec.group]
+        if spec.read is not option_values.flag:
+            text = spec.help + (f" Default: {shown}." if (shown := describe(default)) else "")
+            add_flag(section, flags, assign(name), _METAVARS.get(spec.read, "VALUE"), text)
+            continue
+        off = opposite(name)
+        text = spec.help + (f" On unless {off}." if default else "")
+        add_flag(section, flags, constant(**{name: True}), None, text)
+        if off != "--proxy":
+            add_flag(section, [off], constant(**{name: False}), None, argparse.SUPPRESS)
+        parser.switches |= dict.fromkeys(flags, off)

@@ -1,0 +1,91 @@
+"""sitecopy why"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from dataclasses import asdict
+
+from sitecopy import urls
+from sitecopy.cli.parser import Parser
+from sitecopy.configure import checked_url
+from sitecopy.errors import Exit
+from sitecopy.frontier import sqlite
+from sitecopy.links.model import Link, Role
+from sitecopy.scope.chain import Scope
+from sitecopy.store import runs, visits
+from sitecopy.store.catalog import Store
+from sitecopy.store.records import SAVED, Outcome
+from sitecopy.store.site import Site
+from sitecopy.text import printable
+from sitecopy.views import listing
+
+_VERDICTS = {
+    Outcome.REFUSED: "left out",
+    Outcome.FAILED: "failed",
+    Outcome.GONE: "gone from the site",
+    Outcome.REDIRECT: "a redirect",
+    Outcome.ALIAS: "another name for a page",
+    Outcome.ABSENT: "guessed, and not there",
+    Outcome.CHECKED: "read for its links, with no file",
+} | dict.fromkeys(SAVED, "saved")
+_LABELS = {
+    "rule": "Rule",
+    "detail": "Reason",
+    "referrer": "Linked from",
+    "remedy": "To include it",
+    "path": "File",
+}
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_folder()
+    parser.add_argument("url", metavar="URL")
+    parser.add_argument("--json", action="store_true", help="one JSON object")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with Store.open(arguments.folder) as store:
+        site = Site(store, runs.get(store))
+        typed = arguments.url
+        if typed.startswith("/") and not typed.startswith("//"):
+            typed = urls.split(site.run.options.start[0]).origin + typed
+        facts = _explain(site, urls.without_userinfo(checked_url(typed)))
+    if arguments.json:
+        print(json.dumps(facts))
+    else:
+        print(printable(f"{facts['url']}: {facts['verdict']}"))
+        for name, label in _LABELS.items():
+            if facts.get(name):
+                label = "Leads to" if (name, facts["outcome"]) == ("detail", "redirect") else label
+                print(printable(f"  {label + ':':15}{facts[name]}"))
+    return Exit.OTHER if facts["outcome"] == "unknown" else Exit.OK
+
+
+def _explain(site: Site, url: str) -> dict[str, object]:
+    visit, job = visits.get(site.store, url), sqlite.waiting(site.store, url)
+    if job and not (visit and visit.run == site.run.id and visit.outcome is not Outcome.REFUSED):
+        verdict = "not fetched yet; run the same command again to go on"
+        found = {"referrer": job.referrer, "path": site.path_for(url)}
+        return {"url": url, "outcome": "queued", "verdict": verdict, **found}
+    if visit is None:
+        # Judged as if the start page had linked to it.
+        options = site.run.options
+        refusal = Scope(options).judge(Link(url, Role.PAGE, relative=True), 1, options.start[0])
+        verdict = "not in the copy; no page that was read links to it"
+        facts: dict[str, object] = {"url": url, "outcome": "unknown", "verdict": verdict}
+        if refusal:
+            facts |= {"rule": refusal.rule, "detail": refusal.reason, "remedy": refusal.remedy}
+        return facts
+    facts = asdict(listing.row(site, visit))
+    facts |= {"verdict": _VERDICTS[visit.outcome], "remedy": visit.remedy or None}
+    if visit.outcome in SAVED and not facts["path"]:
+        scope = Scope(site.run.options)
+        if not scope.keeps_page(url):
+            rule = "accept" if site.run.options.accept else "reject"
+            facts |= {
+                "verdict": _VERDICTS[Outcome.CHECKED],
+                "rule": rule,
+                "remedy": f"another {rule} list",
+            }
+    return facts

@@ -1,0 +1,207 @@
+"""One run: the parts that the Scrapy components share, and its start and stop."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import tempfile
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+from sqlite3 import Error as SqliteError
+
+from sitecopy.access.cookies import Cookies
+from sitecopy.access.credentials import Credentials
+from sitecopy.access.proxies import Proxies
+from sitecopy.access.tls import Tls
+from sitecopy.configure import Config
+from sitecopy.crawl.examine import Examiner
+from sitecopy.crawl.exchange import Stopped
+from sitecopy.crawl.flights import Flights
+from sitecopy.crawl.follow import Follower
+from sitecopy.crawl.helper import Helper, write_files
+from sitecopy.crawl.record import Recorder
+from sitecopy.crawl.tally import Tally
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.frontier.base import Frontier
+from sitecopy.frontier.sqlite import SqliteFrontier
+from sitecopy.options import Group, Options
+from sitecopy.politeness import Gate, LocalGate, RateLimit
+from sitecopy.scope.canonical import Canonical
+from sitecopy.scope.chain import Scope
+from sitecopy.scope.robots import Robots
+from sitecopy.scope.traps import Traps
+from sitecopy.store import runs
+from sitecopy.store.catalog import Store, cache_store
+from sitecopy.store.records import Run, RunState, Version
+from sitecopy.store.site import Site
+from sitecopy.store.spool import Partials
+from sitecopy.views.folder import Folder
+from sitecopy.views.writer import Batch
+
+TICK = 0.2
+"""Seconds between commits: the most work that a kill can undo."""
+
+
+def same_scope(one: Options, other: Options) -> bool:
+    groups = (Group.SCOPE, Group.LOOPS)
+    return set(one.start) == set(other.start) and one.of(*groups) == other.of(*groups)
+
+
+class Crawl:
+    """Building one checks every option and takes the folder's lock. It sends no request."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.options = options = config.options
+        self.credentials = Credentials(config)
+        self.cookies, self.proxies, self.tls = Cookies(), Proxies(options), Tls(options)
+        if options.load_cookies:
+            self.cookies.load(options.load_cookies)
+        self.scope = Scope(options, logged_in=self.credentials.in_use)
+        self.canonical = Canonical(options)
+        self.robots = Robots(options.robots_agent)
+        self.rate_limit = RateLimit(options.limit_rate) if options.limit_rate else None
+        self.tally, self.helper = Tally(), Helper()
+        self.begun = False
+        self.halted = ""
+        """Why the crawl was stopped before its end."""
+        self.error: SitecopyError | None = None
+        self.broken = False
+        """A write to the store failed, so nothing more may be written."""
+        self.on_halt: list[Callable[[], None]] = []
+        self._interruptible: set[asyncio.Timeout] = set()
+        _check_outputs(options)
+
+        with ExitStack() as stack:
+            self.store = stack.enter_context(self._open_store(stack))
+            with self.guard():
+                self._begin_run()
+            if self.error:
+                raise self.error
+            self.resources = stack.pop_all()
+        self.partials = Partials(self.store.path / "partial")
+        self.traps = Traps(self.frontier.memo)
+        self.follower, self.flights = Follower(self), Flights(self)
+        self.examiner, self.recorder = Examiner(self), Recorder(self)
+
+    def begin(self) -> None:
+        """Let the frontier hand out jobs."""
+        with self.guard():
+            self.follower.seed()
+        self.begun = True
+
+    def put_version(self, version: Version, earlier: Version | None) -> str | None:
+        """Record what the copy now holds for a URL. Gives the URL's own file, if it has one."""
+        changed = earlier is None or version.identity != earlier.identity
+        if changed:
+            self.site.put(version)
+        if not self.options.writes_folder:
+            return None
+        return self.folder.note(version, earlier) if changed else self.folder.ensure(version)
+
+    def tick(self) -> None:
+        self.commit()
+        if 0 < self.options.max_time <= self.tally.elapsed:
+            self.halt("max_time")
+
+    def commit(self) -> None:
+        if not self.broken:
+            with self.guard():
+                self.store.commit()
+                self.frontier.committed()
+
+    async def write(self, urls: list[str], *, here: bool = False) -> None:
+        """Write the files of URLs that `folder.take` gave."""
+        batch: Batch
+        if here or not self.helper.ready:
+            batch = self.folder.writer.write_all(urls)
+        else:
+            store = self.store
+            batch = await self.helper.call(write_files, store.folder, store.path, self.run.id, urls)
+        if not self.broken:
+            self.folder.done(urls, batch)
+
+    def halt(self, reason: str, error: SitecopyError | None = None) -> None:
+        """Stop at once. Transfers are cut, and what they were fetching stays in the frontier."""
+        self.error = self.error or error
+        if not self.halted:
+            self.halted = reason
+            for scope in self._interruptible:
+                scope.reschedule(0)
+            for callback in self.on_halt:
+                callback()
+
+    @asynccontextmanager
+    async def interruptible(self) -> AsyncIterator[None]:
+        """A wait that `halt` ends with Stopped."""
+        if self.halted:
+            raise Stopped
+        scope = asyncio.timeout(None)
+        try:
+            async with scope:
+                self._interruptible.add(scope)
+                try:
+                    yield
+                finally:
+                    self._interruptible.discard(scope)
+        except TimeoutError:
+            if scope.expired():
+                raise Stopped from None
+            raise
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Around writes. If one fails, the store goes back to its last commit and we stop."""
+        try:
+            yield
+        except (OSError, SqliteError, SitecopyError) as error:
+            self.broken = True
+            self.store.rollback()
+            self.halt(
+                "error", error if isinstance(error, SitecopyError) else self.disk_error(error)
+            )
+
+    def disk_error(self, error: Exception) -> SitecopyError:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        advice = "what was saved is safe; make room or mend that, then run the same command again"
+        return SitecopyError(f"cannot write to {self.store.folder}: {cause}; {advice}", Exit.FILE)
+
+    def _open_store(self, stack: ExitStack) -> Store:
+        out = Path(self.options.out)
+        if not self.options.writes_folder:
+            scratch = cache_store(out).parent
+            scratch.mkdir(parents=True, exist_ok=True)
+            return Store.create(Path(stack.enter_context(tempfile.TemporaryDirectory(dir=scratch))))
+        return Store.create(out, cache_store(out) if self.options.layout == "wget" else None)
+
+    def _begin_run(self) -> None:
+        options, last = self.options, runs.last(self.store)
+        self.resumed = self._resumes(last)
+        number = last.id if last and self.resumed else None
+        self.run = runs.begin(self.store, options, self.config.local_names, number)
+        self.site = Site(self.store, self.run)
+        self.folder = Folder(self.site)
+        if last:
+            self.folder.follow_on(last.options, resumed=self.resumed)
+        depth_matters = bool(options.level or not options.recursive)
+        self.frontier: Frontier = SqliteFrontier(
+            self.store, resume=self.resumed, depth_matters=depth_matters
+        )
+        self.gate: Gate = LocalGate(self.config.for_host)
+        self.store.commit()
+
+    def _resumes(self, last: Run | None) -> bool:
+        if last is None or last.state is RunState.FINISHED or self.options.restart:
+            return False
+        return same_scope(last.options, self.options)
+
+
+def _check_outputs(options: Options) -> None:
+    """A file that is written at the end should not be found unwritable only then."""
+    for name in ("save_cookies", "rejected_log", "output_document", "warc_file"):
+        path = Path(getattr(options, name) or "-").expanduser()
+        inside_out = Path(options.out) in path.resolve().parents and options.writes_folder
+        target = path if path.exists() else path.parent
+        if str(path) != "-" and (path.is_dir() or not (inside_out or os.access(target, os.W_OK))):
+            raise SitecopyError(f"{name}: cannot write {path}", Exit.FILE)

@@ -1,0 +1,75 @@
+"""What a run says when it ends."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from itertools import islice
+
+from sitecopy.crawl.closing import Ending
+from sitecopy.crawl.session import Crawl
+from sitecopy.scope import traps
+from sitecopy.store import visits
+from sitecopy.store.records import Outcome
+from sitecopy.text import format_size, plural, printable
+
+_MOST_LISTED = 10
+_LONGEST_URL = 200
+_COUNTED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED, Outcome.GONE, Outcome.FAILED)
+
+
+def summary(crawl: Crawl, ending: Ending) -> str:
+    return "\n".join(map(printable, _lines(crawl, ending)))
+
+
+def _lines(crawl: Crawl, ending: Ending) -> Iterator[str]:
+    tally, options, folder = crawl.tally, crawl.options, shlex.quote(crawl.options.out)
+    cause = "interrupted" if ending.stopped_by == "shutdown" else ending.stopped_by
+    verdict = f"Stopped ({cause})" if cause else "Finished"
+    yield f"{verdict} after {tally.elapsed:.1f} s; {format_size(tally.transferred)} downloaded."
+    if not ending.totals:
+        return
+    if options.spider:
+        found = ending.totals[Outcome.NEW] + ending.totals[Outcome.CHECKED]
+        yield f"Checked: {found} found, {ending.totals[Outcome.FAILED]} failed."
+    else:
+        counts = ", ".join(f"{ending.totals[outcome]} {outcome}" for outcome in _COUNTED)
+        yield f"Run {crawl.run.id}: {counts}."
+    if options.writes_folder:
+        count, size = crawl.folder.files.totals()
+        yield f"Saved: {plural(count, 'file')} ({format_size(size)}) in {options.out}"
+    yield from _failures(crawl, ending.totals[Outcome.FAILED])
+    yield from _refusals(crawl)
+    if ending.totals[Outcome.REFUSED] and options.writes_folder:
+        yield f"  To ask about one URL: sitecopy why {folder} URL"
+    if tally.script_built_count:
+        pages = plural(tally.script_built_count, "page")
+        yield f"Built by scripts, it seems ({pages}); add render=auto to render them in a browser:"
+        yield from (f"  {url[:_LONGEST_URL]}" for url in tally.script_built)
+    if cause:
+        yield "The copy is not complete. Run the same command again to go on."
+    for label, path in ending.also.items():
+        yield f"{label}: {path}"
+    if ending.entry:
+        yield f"Open: {ending.entry}"
+
+
+def _failures(crawl: Crawl, total: int) -> Iterator[str]:
+    if total:
+        yield "Failed:"
+    for visit in islice(visits.of_run(crawl.store, crawl.run.id, Outcome.FAILED), _MOST_LISTED):
+        source = f" (linked from {visit.referrer[:_LONGEST_URL]})" if visit.referrer else ""
+        yield f"  {visit.url[:_LONGEST_URL]}: {visit.detail}{source}"
+    if total > _MOST_LISTED:
+        yield f"  and {total - _MOST_LISTED} more"
+
+
+def _refusals(crawl: Crawl) -> Iterator[str]:
+    counts = visits.refusals_by_rule(crawl.store, crawl.run.id)
+    if counts:
+        yield "Left out:"
+    for rule, total, remedy in counts:
+        yield f"  {plural(total, 'URL')} by {rule}" + (f" (to include: {remedy})" if remedy else "")
+        if rule == traps.RULE:
+            cuts = visits.details_of_rule(crawl.store, crawl.run.id, rule)
+            yield from (f"    {detail}: {count}" for detail, count in cuts[:_MOST_LISTED])

@@ -1,0 +1,80 @@
+"""What a frontier holds and promises, wherever it is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Final, Protocol
+
+from sitecopy import urls
+from sitecopy.links.model import Role
+from sitecopy.scope.traps import Memo
+
+
+class Mark:
+    """Bits that each say what not to do with a URL. Met twice, it keeps those that both have."""
+
+    NOT_A_PAGE: Final = 1
+    """If it turns out to be HTML, do not follow its links."""
+    NO_LINKS: Final = 2
+    GUESS: Final = 4
+    """Failing to fetch it is no error."""
+    HIDDEN: Final = 8
+    """Give it no file."""
+    NOT_A_START: Final = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    url: str
+    depth: int = 0
+    role: Role = Role.PAGE
+    marks: int = 0
+    referrer: str = ""
+    chain: tuple[str, ...] = ()
+    """The URLs that redirected here, in order."""
+
+    @property
+    def host(self) -> str:
+        return urls.split(self.url).authority
+
+    @property
+    def is_start(self) -> bool:
+        """A start URL, or where one redirects."""
+        return not self.marks & Mark.NOT_A_START
+
+
+class Frontier(Protocol):
+    """Hands out each URL once, least depth first within a host, until it is acknowledged."""
+
+    memo: Memo
+    """Shared by all who work on this run."""
+
+    def offer(self, jobs: Sequence[Job]) -> None:
+        """Queue new URLs. A known one takes the lesser depth and the common marks.
+
+        If that lets more of its links be followed, it is handed out once more.
+        """
+
+    def repeat(self, job: Job) -> None:
+        """Queue a URL even if it is done: a redirect has led back to it."""
+
+    def lease(self, has_room: Callable[[str], bool]) -> Job | None:
+        """The next job of a host that `has_room`, taking the hosts in turn."""
+
+    def claim(self, job: Job) -> Job:
+        """Lease this URL now, ahead of the queue."""
+
+    def ack(self, job: Job) -> None:
+        """The job's body and links are in the store's open transaction."""
+
+    def committed(self) -> None:
+        """That transaction is now durable."""
+
+    def queued(self) -> int:
+        """About how many jobs wait."""
+
+    def has_work(self) -> bool:
+        """Whether any job waits, or is leased by another worker."""
+
+    def close(self, *, finished: bool) -> None: ...

@@ -1,0 +1,222 @@
+"""HTTP on aiohttp: streams to disk, keeps the raw headers, and resumes with Range."""
+
+from __future__ import annotations
+
+import re
+import ssl
+import time
+from dataclasses import replace
+
+import aiohttp
+from scrapy import Request
+from scrapy.crawler import Crawler
+from yarl import URL
+
+from sitecopy import limits, urls
+from sitecopy.crawl.exchange import Exchange, Reply
+from sitecopy.errors import Exit, FetchError, TransientError
+from sitecopy.handlers.base import StreamingHandler
+from sitecopy.handlers.failures import connection_failure, silence
+from sitecopy.headers import RawHeaders
+from sitecopy.store.records import Head
+from sitecopy.store.spool import Body, Spool, validator
+
+_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+_ENCODINGS = {"auto": "gzip, br, zstd", "gzip": "gzip", "none": "identity"}
+_SECRET_HEADERS = ("authorization", "proxy-authorization", "cookie")
+_CONTENT_RANGE = re.compile(r"bytes[ =](\d{1,18})-(\d{1,18})/(\d{1,18}|\*)")
+_LARGEST_ERROR_BODY = 128 << 10
+
+
+class HttpHandler(StreamingHandler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        options = self.options
+        self._defaults = {
+            "User-Agent": options.user_agent,
+            "Accept": "*/*" if options.layout == "wget" else _ACCEPT,
+            "Accept-Encoding": _ENCODINGS[options.compression],
+        }
+        self._session: aiohttp.ClientSession | None = None
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    async def transfer(self, request: Request, exchange: Exchange, spool: Spool) -> Reply:
+        try:
+            reply = await self._send(request, exchange, spool)
+            if reply is None:
+                spool.discard()
+                reply = await self._send(request, exchange, spool)
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, TimeoutError) as error:
+            raise self._translate(error) from None
+        if reply is None:
+            raise FetchError("the server sends only a part of the file", Exit.PROTOCOL)
+        return reply
+
+    async def _send(self, request: Request, exchange: Exchange, spool: Spool) -> Reply | None:
+        """None if a range was answered in a way that cannot be used."""
+        crawl, parts = self.crawl, urls.split(request.url)
+        await self.guard.check_literal(parts.host)
+        headers = self._defaults.copy()
+        for name, values in request.headers.items():
+            if values:
+                headers[name.decode("latin-1")] = _header_text(b", ".join(values))
+        if spool.head and request.method == "GET":
+            headers["Range"] = f"bytes={spool.size}-"
+            headers["If-Range"] = _header_text(validator(spool.head.headers).encode("latin-1"))
+        proxy = request.meta.get("proxy") or crawl.proxies.for_url(parts)
+        secure = parts.scheme == "https" or (proxy or "").startswith("https")
+        sent = time.monotonic()
+        async with self._client().request(
+            request.method,
+            _exact(parts),
+            headers=headers,
+            data=request.body or None,
+            allow_redirects=False,
+            proxy=proxy,
+            ssl=crawl.tls.context(trusted=crawl.credentials.trusts(parts)) if secure else True,
+            middlewares=(exchange.digest_auth,) if exchange.digest_auth else (),
+        ) as response:
+            head = _head(response, request.method, exchange)
+            self.answered(request, exchange, head, sent)
+            if head.status == 416 and spool.head:
+                return None
+            if not 200 <= head.status < 300:
+                return Reply(head, await self._small_body(response, exchange))
+            if head.status == 206:
+                return await self._rest(response, head, exchange, spool)
+            if not self.wants_body(exchange, head):
+                return Reply(head, None)
+            spool.begin(head)
+            await self.receive(exchange, spool, response.content.read)
+            return Reply(head, await spool.finish())
+
+    async def _rest(
+        self, response: aiohttp.ClientResponse, head: Head, exchange: Exchange, spool: Spool
+    ) -> Reply | None:
+        match = _CONTENT_RANGE.fullmatch(head.headers.get("content-range").strip())
+        if match is None:
+            return None
+        first, total = int(match[1]), None if match[3] == "*" else int(match[3])
+        if spool.head is None or first == 0:
+            if first or total is None:
+                return None
+            spool.begin(_as_whole(head, total))
+        elif first <= spool.size and _same_file(spool.head.headers, head.headers, total):
+            await spool.resume(first)
+        else:
+            return None
+        assert spool.head is not None
+        whole = replace(spool.head, request_headers=head.request_headers)
+        await self.receive(exchange, spool, response.content.read)
+        expected = total or whole.headers.content_length or spool.size
+        if spool.size > expected:
+            return None
+        if spool.size < expected:
+            raise TransientError("the server sent only a part of the file", Exit.NETWORK)
+        return Reply(whole, await spool.finish())
+
+    async def _small_body(self, response: aiohttp.ClientResponse, exchange: Exchange) -> Body:
+        """That of an error or a redirect, which matters too little to fail for."""
+        data = b""
+        try:
+            while len(data) < _LARGEST_ERROR_BODY and not response.content.at_eof():
+                data += await response.content.readany()
+        except (aiohttp.ClientError, TimeoutError):
+            pass
+        exchange.transferred += len(data)
+        self.crawl.tally.transferred += len(data)
+        return Body.of(data)
+
+    def _client(self) -> aiohttp.ClientSession:
+        if self._session is None:
+            quiet = self.options.timeout or None
+            bind = self.crawler.settings.get("DOWNLOAD_BIND_ADDRESS")
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(
+                    limit=0,
+                    resolver=self.guard,
+                    ttl_dns_cache=300,
+                    local_addr=(bind, 0) if isinstance(bind, str) else bind,
+                ),
+                timeout=aiohttp.ClientTimeout(total=None, connect=quiet, sock_read=quiet),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                auto_decompress=False,
+                read_bufsize=1 << 16 if self.options.limit_rate else 1 << 20,
+                max_line_size=limits.HEADER_LENGTH,
+                max_field_size=limits.HEADER_LENGTH,
+                max_headers=limits.HEADER_COUNT,
+            )
+        return self._session
+
+    def _translate(self, error: Exception) -> FetchError:
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            return connection_failure(error.certificate_error, self.options)
+        if isinstance(error, TimeoutError):
+            return silence(self.options)
+        if isinstance(error, aiohttp.ClientConnectorError):
+            failure = connection_failure(error.os_error, self.options)
+            if isinstance(error, aiohttp.ClientProxyConnectionError):
+                return type(failure)(f"the proxy: {failure}", failure.code)
+            return failure
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            code = Exit.AUTH if error.status == 407 else Exit.NETWORK
+            return FetchError(f"the proxy answered {error.status}", code)
+        if isinstance(error, aiohttp.ClientResponseError | aiohttp.http.HttpProcessingError):
+            cause = " ".join(error.message.split())[:120]
+            if "Got more than" in cause or "Too many headers" in cause:
+                cause = "its headers are too long or too many"
+            return FetchError(f"malformed response: {cause}", Exit.PROTOCOL)
+        if isinstance(error, aiohttp.InvalidURL):
+            return FetchError("the URL cannot be requested")
+        if isinstance(error, aiohttp.ClientPayloadError):
+            return TransientError("the transfer was cut short", Exit.NETWORK)
+        if isinstance(error.__cause__, ssl.SSLError):
+            return connection_failure(error.__cause__, self.options)
+        return TransientError("the server closed the connection", Exit.NETWORK)
+
+
+def _exact(url: urls.Parts) -> URL:
+    """The request target byte for byte. As a query, yarl would drop a bare "?"."""
+    return URL.build(
+        scheme=url.scheme, authority=url.authority, path=url.path + url.query, encoded=True
+    )
+
+
+def _header_text(value: bytes) -> str:
+    return value.decode("utf-8", "replace")  # aiohttp sends UTF-8
+
+
+def _head(response: aiohttp.ClientResponse, method: str, exchange: Exchange) -> Head:
+    pairs = [
+        (name.decode("latin-1"), value.decode("latin-1")) for name, value in response.raw_headers
+    ]
+    left_out = (*_SECRET_HEADERS, *exchange.secret_headers, "range", "if-range")
+    asked = "".join(
+        f"{name}: {value}\r\n"
+        for name, value in response.request_info.headers.items()
+        if name.lower() not in left_out
+    )
+    version = response.version or aiohttp.HttpVersion11
+    reason = (response.reason or "").encode(errors="surrogateescape").decode("latin-1")
+    protocol = f"HTTP/{version.major}.{version.minor}"
+    return Head(
+        response.status, RawHeaders(pairs), time.time(), reason, protocol, method, asked.encode()
+    )
+
+
+def _as_whole(head: Head, total: int) -> Head:
+    headers = head.headers.without("content-range").without("content-length")
+    pairs = [*headers.without("transfer-encoding"), ("Content-Length", str(total))]
+    return replace(head, status=200, reason="OK", headers=RawHeaders(pairs))
+
+
+def _same_file(old: RawHeaders, new: RawHeaders, total: int | None) -> bool:
+    """Some servers honour Range and ignore If-Range."""
+    if old.get("content-encoding") != new.get("content-encoding"):
+        return False
+    if None not in (total, old.content_length) and total != old.content_length:
+        return False
+    return all(new.get(name) in ("", old.get(name)) for name in ("etag", "last-modified"))

@@ -1,0 +1,116 @@
+"""HTTP headers as they were on the wire: order, case and repeats kept."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from urllib.parse import unquote_to_bytes
+
+_PARAMETER = re.compile(r';\s*([^\s=;]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))')
+
+
+class RawHeaders:
+    """Names and values are the wire's bytes, read as Latin-1."""
+
+    __slots__ = ("_first", "pairs")
+
+    def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
+        self.pairs = tuple(pairs)
+        self._first = {name.lower(): value for name, value in reversed(self.pairs)}
+
+    @classmethod
+    def from_bytes(cls, block: bytes) -> RawHeaders:
+        lines = (line.partition(": ") for line in block.decode("latin-1").split("\r\n") if line)
+        return cls((name, value) for name, _, value in lines)
+
+    def __bytes__(self) -> bytes:
+        return "".join(f"{name}: {value}\r\n" for name, value in self.pairs).encode("latin-1")
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return RawHeaders, (self.pairs,)
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return iter(self.pairs)
+
+    def get(self, name: str) -> str:
+        """The first value under the lower-case `name`, or ""."""
+        return self._first.get(name, "")
+
+    def get_all(self, name: str) -> list[str]:
+        if name not in self._first:
+            return []
+        return [value for key, value in self.pairs if key.lower() == name]
+
+    def without(self, name: str) -> RawHeaders:
+        if name not in self._first:
+            return self
+        return RawHeaders(pair for pair in self.pairs if pair[0].lower() != name)
+
+    @property
+    def content_type(self) -> tuple[str, str]:
+        """The media type and the charset label; either may be empty."""
+        value = self.get("content-type")
+        media_type = value.partition(";")[0].partition(",")[0].strip().lower()
+        return media_type, _parameters(value).get("charset", "") if ";" in value else ""
+
+    @property
+    def content_length(self) -> int | None:
+        value = self.get("content-length").strip()
+        stated = value.isdecimal() and len(value) < 19 and not self.get("transfer-encoding")
+        return int(value) if stated else None
+
+    @property
+    def last_modified(self) -> float | None:
+        return parse_date(self.get("last-modified"))
+
+    @property
+    def location(self) -> str:
+        """As browsers read it: bytes beyond ASCII are escaped, whatever their charset."""
+        return re.sub("[\x80-\xff]", lambda byte: f"%{ord(byte[0]):02X}", self.get("location"))
+
+    @property
+    def filename(self) -> str:
+        """The last segment of the name that Content-Disposition proposes (RFC 6266)."""
+        value = self.get("content-disposition")
+        if not value:
+            return ""
+        found = _parameters(";" + value)
+        name = ""
+        if extended := re.fullmatch(r"([\w-]*)'[\w-]*'(.*)", found.get("filename*", "")):
+            name = _decode(unquote_to_bytes(extended[2].encode("latin-1")), extended[1])
+        name = name or _decode(unquote_to_bytes(found.get("filename", "").encode("latin-1")))
+        return re.split(r"[/\\]", name)[-1].strip()
+
+    def retry_after(self, now: float) -> float | None:
+        """Seconds to wait. A date is set against the server's own clock, if it shows it."""
+        value = self.get("retry-after").strip()
+        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", value):
+            return float(value)
+        until = parse_date(value)
+        return None if until is None else max(0.0, until - (parse_date(self.get("date")) or now))
+
+
+def parse_date(value: str) -> float | None:
+    if not value:
+        return None
+    try:
+        date = parsedate_to_datetime(value)
+        return (date if date.tzinfo else date.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def _parameters(value: str) -> dict[str, str]:
+    return {
+        name.lower(): re.sub(r'\\(["\\])', r"\1", quoted) or bare.strip()
+        for name, quoted, bare in reversed(_PARAMETER.findall(value))
+    }
+
+
+def _decode(data: bytes, charset: str = "") -> str:
+    try:
+        return data.decode(charset or "utf-8")
+    except (LookupError, ValueError):
+        return data.decode("latin-1")

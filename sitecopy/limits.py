@@ -1,0 +1,15 @@
+"""Bounds on what one URL may cost. docs/limits.md lists them for users."""
+
+URL_LENGTH = 16_384
+HEADER_LENGTH = 128 << 10
+HEADER_COUNT = 1024
+DOCUMENT_SIZE = 128 << 20
+ROBOTS_SIZE = 512 << 10  # RFC 9309, 2.5
+RETRY_AFTER = 3600.0
+
+# A body that unpacks to more than DOCUMENT_SIZE may be this many times its packed size.
+DECOMPRESSION_RATIO = 200
+
+# A body of unstated length is endless if, after this long, it has averaged under this rate.
+TRICKLE_SECONDS = 60.0
+TRICKLE_RATE = 1024

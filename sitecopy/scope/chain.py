@@ -1,0 +1,87 @@
+"""The whole policy: wget's filter chain, in wget's order. The first refusal ends it.
+
+"Already seen" comes before it, in the frontier. robots.txt comes after it, in a downloader
+middleware, because that rule has to fetch.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from sitecopy import urls
+from sitecopy.links.model import Link, Role
+from sitecopy.options import Options
+from sitecopy.scope import rules as r
+from sitecopy.scope.refusal import Refusal
+from sitecopy.scope.roots import Roots
+
+CHAIN: tuple[type[r.Rule], ...] = (
+    r.Tags,
+    r.Nofollow,
+    r.HttpsOnly,
+    r.Scheme,
+    r.Relative,
+    r.Domains,
+    r.NoParent,
+    r.Directories,
+    r.Regex,
+    r.Level,
+    r.FileNames,
+    r.SpanHosts,
+    r.Logout,
+)
+EVERY_REQUEST = (r.Scheme, r.Domains, r.Logout)
+REDIRECTS = (*EVERY_REQUEST, r.HttpsOnly, r.Directories, r.Regex, r.FileNames)
+SITEMAPS = (*EVERY_REQUEST, r.HttpsOnly, r.SpanHosts)
+# A redirect often leads from a name that was asked for to one that nobody could foresee.
+_NOT_FOR_REDIRECTS = ("include_directories", "accept_regex", "accept")
+# As in wget, a redirect's target is scanned in spite of these.
+_NO_BAR_TO_SCANNING = (r.Tags, r.Relative, r.Directories, r.Regex, r.Level)
+
+
+class Scope:
+    def __init__(self, options: Options, *, logged_in: bool = False) -> None:
+        self._options = options
+        self.roots = Roots(options.start, ignore_case=options.ignore_case)
+        rules = (kind(options, self.roots) for kind in CHAIN if logged_in or kind is not r.Logout)
+        self._chain = [rule for rule in rules if rule.is_active()]
+        self._binding = self._only(EVERY_REQUEST)
+        self._names = r.FileNames(options, self.roots)
+
+    def judge(
+        self, link: Link, depth: int, referrer: str, nofollow: bool = False
+    ) -> Refusal | None:
+        rules = self._only(SITEMAPS) if link.role is Role.SITEMAP else self._chain
+        return next(self._refusals(rules, link, depth, referrer, nofollow), None)
+
+    def judge_request(self, link: Link, referrer: str) -> Refusal | None:
+        """By the rules that bind every request but a start URL."""
+        return next(self._refusals(self._binding, link, 0, referrer), None)
+
+    def judge_redirect(self, link: Link, depth: int, source: str) -> Refusal | None:
+        rules = self._only(REDIRECTS) if self._options.judge_redirects else self._binding
+        refusals = self._refusals(rules, link, depth, source)
+        return next((found for found in refusals if found.rule not in _NOT_FOR_REDIRECTS), None)
+
+    def scans_redirect(self, link: Link, depth: int, source: str) -> bool:
+        """Whether to follow the links of a redirect's target; each is still judged."""
+        rules = [rule for rule in self._chain if not isinstance(rule, _NO_BAR_TO_SCANNING)]
+        return self._options.judge_redirects or not any(self._refusals(rules, link, depth, source))
+
+    def keeps_page(self, url: str) -> bool:
+        """False for a page that `accept` or `reject` let in only for the sake of its links."""
+        if not (self._names.is_active() and self._options.recursive):
+            return True
+        name = unquote(urls.split(url).file) or self._options.default_page
+        return self._names.check_name(name) is None
+
+    def _only(self, kinds: tuple[type[r.Rule], ...]) -> list[r.Rule]:
+        return [rule for rule in self._chain if isinstance(rule, kinds)]
+
+    def _refusals(
+        self, rules: Iterable[r.Rule], link: Link, depth: int, referrer: str, nofollow: bool = False
+    ) -> filter[Refusal]:
+        requisite = self._options.page_requisites and link.role in (Role.ASSET, Role.FRAME)
+        url = r.Candidate(link, urls.split(link.url), depth, referrer, nofollow, requisite)
+        return filter(None, (rule.check(url) for rule in rules))

@@ -1,0 +1,51 @@
+"""The hosts and directories that the start URLs stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from urllib.parse import unquote
+
+from sitecopy import urls
+
+
+class Roots:
+    def __init__(self, starts: Iterable[str], *, ignore_case: bool) -> None:
+        self._starts = tuple(starts)
+        self._ignore_case = ignore_case
+        self.update({})
+
+    def update(self, moved: Mapping[str, str]) -> None:
+        """`moved` gives, for a start URL that redirects, where it has led."""
+        self._directories: dict[str, dict[tuple[str, int], set[str]]] = {}
+        for start in self._starts:
+            old, new = urls.split(start), urls.split(moved.get(start, start))
+            self._add(new, new.directory)
+            if old.authority != new.authority:
+                # The old host stays, as an alias.
+                same_place = old.path.rstrip("/") == new.path.rstrip("/") or old.path == "/"
+                self._add(old, new.directory if same_place else old.directory)
+
+    def has_host(self, host: str) -> bool:
+        return host in self._directories
+
+    def allow_directory(self, url: urls.Parts) -> bool:
+        """False only for a URL that is on a start URL's server and outside its directory."""
+        binding = [
+            directories
+            for (scheme, port), directories in self._directories.get(url.host, {}).items()
+            # Between http and https the port says nothing.
+            if scheme[0] == url.scheme[0] and (port == url.port or scheme != url.scheme)
+        ]
+        path = self._fold(url.directory)
+        while binding and path:
+            if any(path in directories for directories in binding):
+                return True
+            path = path[: path.rfind("/", 0, -1) + 1]
+        return not binding
+
+    def _add(self, server: urls.Parts, directory: str) -> None:
+        servers = self._directories.setdefault(server.host, {})
+        servers.setdefault((server.scheme, server.port), set()).add(self._fold(directory))
+
+    def _fold(self, directory: str) -> str:
+        return unquote(directory).lower() if self._ignore_case else unquote(directory)

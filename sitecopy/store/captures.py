@@ -1,0 +1,95 @@
+"""Responses, and what parsing found in them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from typing import Any
+
+from sitecopy.codings import zstd
+from sitecopy.headers import RawHeaders
+from sitecopy.links.model import Document, Link, Role
+from sitecopy.store.catalog import Store
+from sitecopy.store.records import Capture, Content, Head
+
+_ROLES = tuple(Role)
+_SCALARS = tuple(f.name for f in fields(Document) if f.name not in ("links", "plan"))
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    document: Document
+    scripts: bool
+    """Whether JavaScript was searched for links."""
+    prints: tuple[str, ...] = ()
+    """What `scope.evidence` made of the page."""
+
+    def pack(self) -> bytes:
+        facts = {name: getattr(self.document, name) for name in _SCALARS}
+        head = json.dumps([facts, self.document.links, self.scripts, self.prints]).encode()
+        return zstd.compress(head + b"\n" + self.document.plan, 3)
+
+    @classmethod
+    def unpack(cls, data: bytes) -> Parsed:
+        head, _, plan = zstd.decompress(data).partition(b"\n")
+        facts, rows, scripts, prints = json.loads(head)
+        links = tuple([Link(url, _ROLES[role], *rest) for url, role, *rest in rows])
+        return cls(Document(links, plan, **facts), scripts, tuple(prints))
+
+
+def add(
+    store: Store, url: str, run: int, head: Head, content: Content, likeness: int | None = None
+) -> Capture:
+    cursor = store.db.execute(
+        "INSERT INTO captures VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(store.url_id(url), run, head.fetched, head.protocol, head.status, head.reason),
+            *(bytes(head.headers), head.method, head.request_headers, content.payload),
+            *(content.coding, content.digest, content.size, content.media_type, likeness),
+        ),
+    )
+    return Capture(cursor.lastrowid or 0, url, run, head, content, likeness)
+
+
+def get(store: Store, number: int) -> Capture:
+    row: tuple[Any, ...] = store.db.execute(
+        "SELECT u.url, run, likeness, status, headers, fetched, reason, protocol, method, "
+        "request_headers, payload, coding, digest, size, media_type "
+        "FROM captures c JOIN urls u ON u.id = c.url WHERE c.id = ?",
+        (number,),
+    ).fetchone()
+    head = Head(row[3], RawHeaders.from_bytes(row[4]), *row[5:10])
+    return Capture(number, row[0], row[1], head, Content(*row[10:]), row[2])
+
+
+def put_document(store: Store, capture: Capture, packed: bytes, targets: Iterable[str]) -> None:
+    store.db.execute("INSERT OR REPLACE INTO documents VALUES (?, ?)", (capture.id, packed))
+    add_links(store, capture, targets)
+
+
+def add_links(store: Store, capture: Capture, targets: Iterable[str]) -> None:
+    """Note that the capture's file has to change when the file of one of `targets` does."""
+    rows = [(store.url_id(url), capture.id) for url in targets]
+    store.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", rows)
+
+
+def parsed(store: Store, capture: Capture) -> Parsed | None:
+    row = store.db.execute("SELECT data FROM documents WHERE capture = ?", (capture.id,)).fetchone()
+    return row and Parsed.unpack(row[0])
+
+
+def document(store: Store, capture: Capture) -> Document | None:
+    found = parsed(store, capture)
+    return found.document if found else None
+
+
+def referrers(store: Store, url: str) -> Iterator[str]:
+    """The documents that link to `url` as the copy now holds them."""
+    rows = store.db.execute(
+        "SELECT s.url FROM links l JOIN captures c ON c.id = l.capture "
+        "JOIN urls s ON s.id = c.url WHERE l.target = (SELECT id FROM urls WHERE url = ?) AND "
+        "c.id = (SELECT capture FROM versions WHERE url = c.url ORDER BY run DESC LIMIT 1)",
+        (url,),
+    )
+    return (source for (source,) in rows)

@@ -1,0 +1,160 @@
+"""Opening a store: where it is, its format version, its lock and its transactions."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.store.bodies import Bodies
+
+FORMAT_VERSION = 1
+STORE_NAME = ".sitecopy"
+CATALOG_NAME = "catalog.sqlite"
+_APPLICATION_ID = int.from_bytes(b"SCPY")
+
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
+"""By format version, the step that turns a catalog of that version into the next."""
+
+
+def cache_store(folder: Path) -> Path:
+    """Where the store of a folder in wget's layout is kept."""
+    from platformdirs import user_cache_path
+
+    return user_cache_path("sitecopy") / hashlib.sha256(os.fsencode(folder)).hexdigest()[:24]
+
+
+class Store:
+    """One copy's catalog and bodies. Writes gather in one transaction until `commit`."""
+
+    def __init__(self, folder: Path, path: Path, *, write: bool) -> None:
+        self.folder = folder
+        self.path = path
+        self.url_id = lru_cache(maxsize=1 << 16)(self._url_id)
+        with ExitStack() as stack:
+            if write:
+                self._lock(stack)
+            try:
+                self.db = _connect(path / CATALOG_NAME, write)
+                stack.callback(self.db.close)
+                self._prepare(write)
+            except sqlite3.Error as error:
+                message = f"cannot open the catalog {path / CATALOG_NAME}: {error}"
+                raise SitecopyError(message, Exit.FILE) from None
+            self._resources = stack.pop_all()
+        self.bodies = Bodies(self.db, path / "bodies")
+
+    @classmethod
+    def create(cls, folder: Path, path: Path | None = None) -> Self:
+        """Open the store of `folder` for writing, and make both if need be."""
+        path = path or folder / STORE_NAME
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if not os.access(folder, os.W_OK | os.X_OK):
+                raise PermissionError(13, "Permission denied")
+            path.mkdir(parents=True, exist_ok=True)
+            return cls(folder, path, write=True)
+        except OSError as error:
+            cause = "it is a file" if folder.is_file() else error.strerror
+            raise SitecopyError(
+                f"cannot write to the folder {folder}: {cause}", Exit.FILE
+            ) from None
+
+    @classmethod
+    def open(cls, folder: str | Path, *, write: bool = False) -> Self:
+        """Open the store of an existing copy. Only a writer takes the lock."""
+        folder = Path(folder).expanduser().resolve()
+        path = folder / STORE_NAME
+        if not (path / CATALOG_NAME).is_file():
+            path = cache_store(folder)
+        if not (path / CATALOG_NAME).is_file():
+            cause = f"it has no {STORE_NAME} store" if folder.is_dir() else "no such folder"
+            raise SitecopyError(f"{folder} is not a copy made by sitecopy: {cause}")
+        return cls(folder, path, write=write)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def commit(self) -> None:
+        self.db.commit()
+
+    def rollback(self) -> None:
+        self.db.rollback()
+        self.url_id.cache_clear()
+
+    def give_back_space(self) -> None:
+        """Commit, and shrink the catalog's file by what has been deleted from it."""
+        self.db.executescript("PRAGMA incremental_vacuum")
+
+    def close(self) -> None:
+        """Whatever is not committed is dropped."""
+        self._resources.close()
+
+    def known_id(self, url: str) -> int | None:
+        row = self.db.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
+        return None if row is None else int(row[0])
+
+    def _url_id(self, url: str) -> int:
+        return self.known_id(url) or int(
+            self.db.execute("INSERT INTO urls (url) VALUES (?)", (url,)).lastrowid or 0
+        )
+
+    def _lock(self, stack: ExitStack) -> None:
+        # The system holds this lock for the process, so it ends with a kill.
+        from filelock import FileLock, Timeout
+
+        try:
+            stack.enter_context(FileLock(self.path / "lock", timeout=0, thread_local=False))
+        except Timeout:
+            message = f"{self.folder} is in use by another sitecopy; wait for it or stop it"
+            raise SitecopyError(message) from None
+
+    def _prepare(self, write: bool) -> None:
+        (version,) = self.db.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            raise SitecopyError(
+                f"{self.folder} has store format version {version}, newer than this sitecopy "
+                f"knows ({FORMAT_VERSION}); upgrade sitecopy to open it"
+            )
+        if not write:
+            if version < FORMAT_VERSION:
+                raise SitecopyError(f"the store of {self.folder} is not ready; crawl or rebuild it")
+            return
+        if version == 0:
+            self._create_schema()
+        self.db.execute("PRAGMA journal_mode = WAL")
+        self.db.execute("PRAGMA synchronous = NORMAL")
+        self.db.execute("PRAGMA cache_size = -24000")
+        self.db.execute("PRAGMA wal_autocheckpoint = 8000")
+        for step in range(version or FORMAT_VERSION, FORMAT_VERSION):
+            self.db.execute("BEGIN")
+            MIGRATIONS[step](self.db)
+            self.db.execute(f"PRAGMA user_version = {step + 1}")
+            self.db.commit()
+
+    def _create_schema(self) -> None:
+        from importlib.resources import files
+
+        schema = files("sitecopy.store").joinpath("schema.sql").read_text()
+        self.db.executescript(
+            f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {schema} "
+            f"PRAGMA application_id = {_APPLICATION_ID}; "
+            f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+        )
+
+
+def _connect(catalog: Path, write: bool) -> sqlite3.Connection:
+    mode = "mode=rwc" if write else "mode=rw"
+    if not write and not os.access(catalog.parent, os.W_OK):
+        # On read-only media SQLite cannot make the files that it shares a catalog through.
+        mode = "mode=ro" if Path(f"{catalog}-wal").exists() else "immutable=1"
+    return sqlite3.connect(f"{catalog.as_uri()}?{mode}", uri=True, timeout=30)

@@ -1,0 +1,182 @@
+"""The folder's bookkeeping: names given, files written, and the work still to do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from sitecopy.store.catalog import Store
+
+NO_URL = 0
+"""Owns the names of files that are not a URL's."""
+
+
+class Name(NamedTuple):
+    key: bytes
+    """Equal for paths that a file system may not tell apart."""
+    path: str
+    wish: str
+    clash: bytes | None
+    """The key of the wish, if that was taken."""
+    serial: int
+    url: int | None
+    """None for a directory."""
+    fit: str
+    run: int
+
+
+class Written(NamedTuple):
+    url: str
+    path: str
+    sha256: str
+    size: int
+
+
+class Names:
+    def __init__(self, store: Store) -> None:
+        self._db = store.db
+
+    def add(self, name: Name) -> None:
+        self._db.execute("INSERT INTO names VALUES (?, ?, ?, ?, ?, ?, ?, ?)", name)
+
+    def is_taken(self, key: bytes) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM names WHERE key = ?", (key,)).fetchone())
+
+    def last_serial(self, clash: bytes) -> int:
+        query = "SELECT coalesce(max(serial), 0) FROM names WHERE clash = ?"
+        return int(self._db.execute(query, (clash,)).fetchone()[0])
+
+    def directory(self, wish: str) -> str | None:
+        query = "SELECT path FROM names WHERE url IS NULL AND wish = ?"
+        row = self._db.execute(query, (wish,)).fetchone()
+        return row and str(row[0])
+
+    def unowned(self, wish: str) -> str | None:
+        query = "SELECT path FROM names WHERE url = ? AND wish = ?"
+        row = self._db.execute(query, (NO_URL, wish)).fetchone()
+        return row and str(row[0])
+
+    def order_mattered(self, run: int) -> bool:
+        """Whether URLs competed for a name, or for one page's only file, in this run."""
+        query = (
+            "SELECT 1 FROM names WHERE clash IS NOT NULL AND run = ?1 AND url IS NOT 0 UNION ALL "
+            "SELECT 1 FROM captures WHERE likeness IS NOT NULL AND run = ?1 "
+            "GROUP BY likeness HAVING count(*) > 1"
+        )
+        return bool(self._db.execute(query, (run,)).fetchone())
+
+    def take_back(self, run: int) -> None:
+        """Free the names that were given in this run."""
+        self._db.execute("CREATE TEMP TABLE given (path TEXT PRIMARY KEY, url INTEGER)")
+        self._db.execute("INSERT INTO given SELECT path, url FROM names WHERE run = ?", (run,))
+        self._db.execute("CREATE INDEX temp.given_by_url ON given (url)")
+        self._db.execute("DELETE FROM names WHERE run = ? AND url IS NOT 0", (run,))
+
+    def taken_back(self, run: int) -> Iterator[tuple[str, str | None]]:
+        """The URLs that may then want a name, shortest first, each with the one that it had."""
+        return self._db.execute(
+            "SELECT u.url, g.path FROM urls u LEFT JOIN given g ON g.url = u.id "
+            "WHERE g.path IS NOT NULL OR EXISTS (SELECT 1 FROM versions WHERE url = u.id "
+            "AND run = ?) ORDER BY length(u.url), u.url",
+            (run,),
+        )
+
+    def was_given(self, path: str) -> bool:
+        """Whether `take_back` freed this path."""
+        return bool(self._db.execute("SELECT 1 FROM given WHERE path = ?", (path,)).fetchone())
+
+    def forget_files(self, *, everything: bool) -> None:
+        """Name every URL anew. Files that are still there become the user's."""
+        self._db.execute("DELETE FROM names WHERE ? OR url IS NOT 0", (everything,))
+        self._db.execute("DELETE FROM files")
+        self._db.execute("DELETE FROM pending")
+
+
+class Files:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._db = store.db
+
+    def get(self, url: str) -> Written | None:
+        row = self._db.execute(
+            "SELECT path, sha256, size FROM files WHERE url = (SELECT id FROM urls WHERE url = ?)",
+            (url,),
+        ).fetchone()
+        return row and Written(url, *row)
+
+    def __iter__(self) -> Iterator[Written]:
+        query = "SELECT u.url, path, sha256, size FROM files f JOIN urls u ON u.id = f.url"
+        return (Written(*row) for row in self._db.execute(query))
+
+    def totals(self) -> tuple[int, int]:
+        count, size = self._db.execute("SELECT count(*), total(size) FROM files").fetchone()
+        return count, int(size)
+
+    def of_run(self, run: int) -> Iterator[tuple[str, str | None]]:
+        """Each URL that this run found good, with its file if one was written."""
+        return self._db.execute(
+            "SELECT u.url, f.path FROM visits v JOIN urls u ON u.id = v.url "
+            "LEFT JOIN files f ON f.url = v.url "
+            "WHERE v.run = ? AND outcome IN ('new', 'changed', 'unchanged', 'redirect')",
+            (run,),
+        )
+
+    def put(self, written: Iterable[Written]) -> None:
+        rows = [(self._store.url_id(file.url), *file[1:]) for file in written]
+        self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
+
+    def discard(self, url: str, path: str) -> None:
+        """Have the file at `path`, which was this URL's, removed."""
+        self._db.execute("INSERT OR IGNORE INTO leftovers VALUES (?)", (path,))
+        self._db.execute("DELETE FROM files WHERE url = ?", (self._store.url_id(url),))
+
+    def leftovers(self) -> list[str]:
+        return [path for (path,) in self._db.execute("SELECT path FROM leftovers")]
+
+    def clear_leftovers(self) -> None:
+        self._db.execute("DELETE FROM leftovers")
+
+
+class Pending:
+    """The URLs whose files may be out of date, each with the time at which to look.
+
+    A negative time marks one that is being written: if it is added again meanwhile, it stays.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._db = store.db
+
+    def add(self, url: str, due: float = 0) -> None:
+        row = (self._store.url_id(url), due)
+        self._db.execute("INSERT OR REPLACE INTO pending VALUES (?, ?)", row)
+
+    def add_referrers(self, url: str, due: float) -> None:
+        self._db.execute(
+            "INSERT INTO pending SELECT c.url, ? FROM links l JOIN captures c ON c.id = l.capture "
+            "WHERE l.target = ? ON CONFLICT (url) DO UPDATE SET due = excluded.due WHERE due < 0",
+            (due, self._store.url_id(url)),
+        )
+
+    def add_all(self) -> None:
+        self._db.execute("INSERT OR IGNORE INTO pending SELECT url, 0 FROM names WHERE url > 0")
+
+    def take(self, before: float, count: int) -> list[str]:
+        rows = self._db.execute(
+            "UPDATE pending SET due = -1 WHERE url IN (SELECT url FROM pending "
+            "WHERE due BETWEEN 0 AND ? ORDER BY due LIMIT ?) "
+            "RETURNING (SELECT url FROM urls WHERE id = pending.url)",
+            (before, count),
+        )
+        return [url for (url,) in rows]
+
+    def done(self, urls: Iterable[str]) -> None:
+        rows = [(self._store.url_id(url),) for url in urls]
+        self._db.executemany("DELETE FROM pending WHERE url = ? AND due < 0", rows)
+
+    def give_back(self) -> None:
+        """Undo every `take` that was not followed by `done`."""
+        self._db.execute("UPDATE pending SET due = 0 WHERE due < 0")
+
+    def unwritten_first(self) -> None:
+        self._db.execute("UPDATE pending SET due = url IN (SELECT url FROM files)")

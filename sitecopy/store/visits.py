@@ -1,0 +1,104 @@
+"""What became of each URL in the last run that met it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sitecopy.store.catalog import Store
+from sitecopy.store.records import Outcome, Visit
+
+_SELECT = (
+    "SELECT u.url, run, outcome, depth, coalesce((SELECT url FROM urls WHERE id = referrer), ''), "
+    "status, rule, detail, remedy, exit_code, time, transferred, validators "
+    "FROM visits v JOIN urls u ON u.id = v.url"
+)
+_VALUES = "INTO visits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_UNLESS_MET = (
+    "ON CONFLICT (url) DO UPDATE SET (run, outcome, depth, referrer, status, rule, detail, remedy, "
+    "exit_code, time, transferred) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) "
+    "WHERE run < excluded.run"
+)
+
+
+class RuleCount(NamedTuple):
+    rule: str
+    total: int
+    remedy: str
+    """For one of the URLs."""
+
+
+def _visit(row: tuple[Any, ...]) -> Visit:
+    return Visit(row[0], row[1], Outcome(row[2]), *row[3:])
+
+
+def _row(store: Store, visit: Visit) -> tuple[object, ...]:
+    referrer = store.url_id(visit.referrer) if visit.referrer else None
+    return (
+        *(store.url_id(visit.url), visit.run, visit.outcome, visit.depth, referrer, visit.status),
+        *(visit.rule, visit.detail, visit.remedy, visit.exit_code, visit.time, visit.transferred),
+        visit.validators,
+    )
+
+
+def put(store: Store, visit: Visit) -> None:
+    store.db.execute(f"INSERT OR REPLACE {_VALUES}", _row(store, visit))
+
+
+def put_unless_met(store: Store, visit: Visit) -> None:
+    """For a refused link: another link may have let the URL in already."""
+    store.db.execute(f"INSERT {_VALUES} {_UNLESS_MET}", _row(store, visit))
+
+
+def get(store: Store, url: str) -> Visit | None:
+    row = store.db.execute(f"{_SELECT} WHERE u.url = ?", (url,)).fetchone()
+    return row and _visit(row)
+
+
+def of_run(store: Store, run: int | None, *outcomes: Outcome) -> Iterator[Visit]:
+    """In the order of discovery. None stands for any run, no outcomes for any outcome."""
+    which = f"AND outcome IN ({', '.join('?' * len(outcomes))})" if outcomes else ""
+    rows = store.db.execute(
+        f"{_SELECT} WHERE run = coalesce(?, run) {which} ORDER BY v.url", (run, *outcomes)
+    )
+    return map(_visit, rows)
+
+
+def unmet(store: Store, run: int) -> list[str]:
+    """The URLs that the copy holds and to which nothing in this run led."""
+    rows = store.db.execute(
+        "SELECT u.url FROM visits v JOIN urls u ON u.id = v.url "
+        "WHERE v.run < ? AND EXISTS (SELECT 1 FROM versions WHERE url = v.url)",
+        (run,),
+    )
+    return [url for (url,) in rows]
+
+
+def totals(store: Store, run: int) -> dict[str, int]:
+    rows = store.db.execute(
+        "SELECT outcome, count(*), sum(transferred) FROM visits WHERE run = ? GROUP BY outcome",
+        (run,),
+    ).fetchall()
+    counts = {outcome.value: 0 for outcome in Outcome} | {name: count for name, count, _ in rows}
+    return counts | {"transferred": sum(row[2] for row in rows)}
+
+
+def exit_codes(store: Store, run: int) -> list[int]:
+    rows = store.db.execute("SELECT DISTINCT exit_code FROM visits WHERE run = ?", (run,))
+    return [code for (code,) in rows]
+
+
+def refusals_by_rule(store: Store, run: int) -> list[RuleCount]:
+    rows = store.db.execute(
+        "SELECT rule, count(*), min(remedy) FROM visits WHERE run = ? AND outcome = 'refused' "
+        "GROUP BY rule ORDER BY 2 DESC, 1",
+        (run,),
+    )
+    return [RuleCount(*row) for row in rows]
+
+
+def details_of_rule(store: Store, run: int, rule: str) -> list[tuple[str, int]]:
+    return store.db.execute(
+        "SELECT detail, count(*) FROM visits WHERE run = ? AND rule = ? GROUP BY 1 ORDER BY 2 DESC",
+        (run, rule),
+    ).fetchall()

@@ -1,0 +1,58 @@
+"""The bytes of the folder's documents, made from the store alone."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import quote
+
+from sitecopy import limits
+from sitecopy.links.model import Document
+from sitecopy.store import captures
+from sitecopy.store.records import Capture
+from sitecopy.store.site import Site
+
+
+@lru_cache(maxsize=1 << 15)
+def reference(directory: str, target: str) -> str:
+    """How a file in `directory` (with its final slash, or "") links to the file `target`."""
+    up = ""
+    while not target.startswith(directory):
+        directory = directory[: directory.rfind("/", 0, -1) + 1]
+        up += "../"
+    return up + quote(target[len(directory) :], safe="/@=+!$~")
+
+
+class Composer:
+    """Only reads the store, so that it can run in a second process."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+
+    def compose(self, capture: Capture, path: str) -> bytes | None:
+        """The file for this capture at `path`, or None if that is the body as it came."""
+        if not self.site.run.options.convert_links:
+            return None
+        document = captures.document(self.site.store, capture)
+        if document is None or not document.plan:
+            return None
+        from sitecopy.links.rewrite import rewrite
+
+        body = self.site.store.bodies.read(capture.content)
+        return rewrite(body, document, self.targets(document, path), read=self._read)
+
+    def targets(self, document: Document, path: str) -> dict[str, str]:
+        directory = path[: path.rfind("/") + 1]
+        found = ((link.url, self.site.place(link.url)) for link in document.links)
+        return {
+            url: reference(directory, path) + fragment for url, (path, fragment) in found if path
+        }
+
+    def finish(self, root: Path) -> None:
+        """Write the files that depend on the copy as a whole."""
+
+    def _read(self, url: str) -> bytes | None:
+        capture = self.site.final(url)
+        if capture is None or capture.content.size > limits.DOCUMENT_SIZE:
+            return None
+        return self.site.store.bodies.read(capture.content)

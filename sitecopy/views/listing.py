@@ -1,0 +1,60 @@
+"""One row for each URL that a copy knows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sitecopy.store import visits
+from sitecopy.store.files import Files
+from sitecopy.store.records import Outcome, Visit
+from sitecopy.store.site import Site
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """The names of the fields are those of `sitecopy list --json`."""
+
+    url: str
+    outcome: str
+    status: int | None
+    content_type: str | None
+    size: int | None
+    sha256: str | None
+    path: str | None
+    depth: int
+    referrer: str | None
+    detail: str | None
+    rule: str | None
+    run: int
+
+
+def row(site: Site, visit: Visit) -> Row:
+    version = None if visit.outcome is Outcome.ABSENT else site.version(visit.url)
+    capture = version.capture if version else None
+    content = capture.content if capture else None
+    # After a 304 the status of interest is that of the body that we hold.
+    status = capture.head.status if capture and visit.status == 304 else visit.status
+    return Row(
+        visit.url,
+        visit.outcome.value,
+        status,
+        content.media_type if content else None,
+        content.size if content else None,
+        content.digest if content else None,
+        site.path_for(visit.url) if version else None,
+        visit.depth,
+        visit.referrer or None,
+        visit.detail or None,
+        visit.rule or None,
+        visit.run,
+    )
+
+
+def rows(site: Site, *, everything: bool = False) -> Iterator[Row]:
+    """Without `everything`, not the URLs that were refused, guessed or only consulted."""
+    unlisted = (Outcome.REFUSED, Outcome.ABSENT, Outcome.CHECKED)
+    files = Files(site.store)
+    for visit in visits.of_run(site.store, None):
+        if everything or visit.outcome not in unlisted or files.get(visit.url):
+            yield row(site, visit)

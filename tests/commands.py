@@ -1,0 +1,69 @@
+"""Runs the real commands, and reads what they leave."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SITECOPY = [sys.executable, "-m", "sitecopy"]
+SCRAPY = [sys.executable, "-m", "scrapy"]
+
+
+def run(command, *, code=0, **keywords):
+    """Checks the exit code (unless `code` is None), and that no traceback was shown."""
+    keywords = {"cwd": ROOT, "text": True, "timeout": 180} | keywords
+    done = subprocess.run(list(map(str, command)), capture_output=True, check=False, **keywords)
+    done.output = f"{done.stdout}{done.stderr}"
+    assert "Traceback" not in done.output, done.output[-6000:]
+    assert code is None or done.returncode == code, f"exit {done.returncode}\n{done.output[-4000:]}"
+    return done
+
+
+def sitecopy(*arguments, **keywords):
+    return run([*SITECOPY, *arguments], **keywords)
+
+
+def crawl_command(start, out, **options):
+    arguments = {"start": start, "out": out} | options
+    pairs = [part for name, value in arguments.items() for part in ("-a", f"{name}={value}")]
+    return [*SCRAPY, "crawl", "sitecopy", *pairs]
+
+
+def crawl(start, out, *, code=0, env=None, **options):
+    """`scrapy crawl sitecopy`, with each option as an -a argument."""
+    return run(crawl_command(start, out, **options), code=code, env=env)
+
+
+def start_crawl(start, out, **options):
+    """The same in the background; use it as a context manager."""
+    command = crawl_command(start, out, **{"verbose": False} | options)
+    return subprocess.Popen(
+        command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.005)
+
+
+def rows(out, *flags):
+    """`sitecopy list --json`, by URL."""
+    return {row["url"]: row for row in json.loads(sitecopy("list", out, "--json", *flags).stdout)}
+
+
+def why(out, url):
+    return json.loads(sitecopy("why", out, url, "--json", code=None).stdout)
+
+
+def tree(folder):
+    """Every file's bytes by its relative path, without the store."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    found = {path.relative_to(folder).as_posix(): path for path in files}
+    return {
+        name: path.read_bytes() for name, path in found.items() if not name.startswith(".sitecopy/")
+    }

@@ -1,0 +1,58 @@
+import os
+import shutil
+
+import pytest
+
+from tests.commands import ROOT
+from tests.origin import Origin
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, tmp_path_factory):
+    """Keeps the user's proxies, netrc, wgetrc and cache out of every test."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    base = tmp_path_factory.getbasetemp()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(base / "cache"))
+    monkeypatch.setenv("NETRC", str(base / "no-netrc"))
+    monkeypatch.setenv("WGETRC", os.devnull)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+
+@pytest.fixture
+def serve():
+    """Starts an Origin, with the arguments of that class, for the length of the test."""
+    origins = []
+
+    def start(*arguments, **keywords):
+        origins.append(Origin(*arguments, **keywords))
+        return origins[-1]
+
+    yield start
+    for origin in origins:
+        origin.close()
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "copy"
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """A Playwright browser that can resolve no name but localhost."""
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    assert path, "the tests need Chromium on PATH; scripts/test installs it"
+    arguments = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--no-proxy-server",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.*",
+    ]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=arguments)
+        yield browser
+        browser.close()
