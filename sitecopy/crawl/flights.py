@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sitecopy import urls
@@ -62,12 +63,18 @@ class Flights:
         return crawl.begun and not crawl.halted
 
     async def obtain(
-        self, url: str, page: Job, role: Role = Role.ASSET, headers: Iterable[tuple[str, str]] = ()
+        self,
+        url: str,
+        page: Job,
+        role: Role = Role.ASSET,
+        headers: Iterable[tuple[str, str]] = (),
+        *,
+        guess: bool = False,
     ) -> Visit:
         """Have `url` in the store now, as a link of `page`, and say what became of it.
 
         It is fetched once a run, whoever asks. A redirect is one step: `detail` is its target.
-        Raises Stopped if the crawl stops first.
+        Failing to fetch a `guess` is no error. Raises Stopped if the crawl stops first.
         """
         crawl = self._crawl
         target = urls.resolve(url)
@@ -77,12 +84,14 @@ class Flights:
         if url not in self._unrecorded:
             if visit := self._done(url):
                 return visit
-            start = url in crawl.options.start
-            job = Job(url) if start else crawl.follower.admit(page, Link(url, role, relative=True))
+            link = Link(url, role, relative=True)
+            job = Job(url) if url in crawl.options.start else crawl.follower.admit(page, link)
             if isinstance(job, Visit):
                 return job
             if job.url != url:
-                return await self.obtain(job.url, page, role, headers)
+                return await self.obtain(job.url, page, role, headers, guess=guess)
+            if guess and not job.is_start:  # only now, so that a refusal is still recorded
+                job = replace(job, marks=job.marks | Mark.GUESS)
             self.send(self._take(crawl.frontier.claim(job)), headers)
         return await self._wait_for(url)
 

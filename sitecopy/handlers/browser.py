@@ -11,6 +11,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
+from sitecopy.errors import Exit, SitecopyError
 from sitecopy.options import Options
 from sitecopy.render import browser
 from sitecopy.render.gateway import Redirects
@@ -34,14 +35,25 @@ class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         self._disk: BrowserContext | None = None
         self._disk_lock = asyncio.Lock()
 
-    async def start(self) -> None:
+    async def start(self, selector: str) -> None:
         """Comes before the engine starts, so that a missing browser costs no request."""
         await super()._launch()
         try:
             await self._maybe_launch_browser()
         except Error as error:
-            await self.close()
             raise browser.launch_failure(error) from None
+        if selector:
+            await self._check_selector(selector)
+
+    async def _check_selector(self, selector: str) -> None:
+        page = await (await self.disk_context()).new_page()
+        try:
+            await page.evaluate("selector => { document.querySelector(selector) }", selector)
+        except Error:
+            message = f"render_wait: {selector!r} is neither a number of seconds nor a CSS selector"
+            raise SitecopyError(message, Exit.USAGE) from None
+        finally:
+            await page.close()
 
     async def _launch(self) -> None:
         """`start` has done what the base class does here when the engine starts."""

@@ -78,6 +78,10 @@ def launch_failure(error: Exception) -> SitecopyError:
     )
 
 
+def crash(error: Exception) -> SitecopyError:
+    return SitecopyError(f"the browser stopped: {first_line(error)}")
+
+
 def first_line(error: BaseException) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]
 

@@ -16,6 +16,7 @@ from sitecopy.links.find import find_links
 from sitecopy.links.model import DocumentError, Link, Role
 from sitecopy.render.browser import first_line, script
 from sitecopy.render.gateway import Gateway
+from sitecopy.render.setup import Setup
 from sitecopy.render.tab import Tab
 from sitecopy.store.renderings import Glance
 
@@ -26,25 +27,6 @@ SCROLL_ROUNDS = 10
 
 _ROUTE_QUIET = 0.06
 _FRUITLESS_VARIANTS = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Patience:
-    timeout: float
-    wait: str = ""
-    """A number of seconds or a CSS selector."""
-    user_script: str = ""
-
-    @property
-    def seconds(self) -> float:
-        try:
-            return max(0.0, float(self.wait))
-        except ValueError:
-            return 0.0
-
-    @property
-    def selector(self) -> str:
-        return "" if self.wait.replace(".", "", 1).isdigit() else self.wait
 
 
 @dataclass(slots=True)
@@ -61,14 +43,14 @@ class Exploration:
 
 
 class Explorer:
-    def __init__(self, tab: Tab, gateway: Gateway, patience: Patience) -> None:
-        self.deadline = time.monotonic() + patience.timeout + patience.seconds
+    def __init__(self, tab: Tab, gateway: Gateway, setup: Setup) -> None:
+        self.deadline = time.monotonic() + setup.timeout + setup.seconds
         """Moves on with each route, which counts as a page."""
         self._started = time.monotonic()
         self._tab = tab
         self._page = tab.page
         self._gateway = gateway
-        self._patience = patience
+        self._setup = setup
         self._links: dict[str, Link] = {}
         self._warnings: list[str] = []
 
@@ -89,25 +71,25 @@ class Explorer:
         return Exploration(on_arrival, took, at_end, markup, links, synchronous, self._warnings)
 
     async def _wait(self) -> None:
-        patience = self._patience
-        if patience.selector:
+        setup = self._setup
+        if setup.selector:
             try:
-                element = self._page.locator(f"css={patience.selector}").first
+                element = self._page.locator(f"css={setup.selector}").first
                 await element.wait_for(state="attached", timeout=self._left() * 1000)
             except BrowserTimeout:
-                self._warnings.append(f"timed out waiting for {patience.selector} (render_wait)")
+                self._warnings.append(f"timed out waiting for {setup.selector} (render_wait)")
                 return
-        await self._page.wait_for_timeout(patience.seconds * 1000)
+        await self._page.wait_for_timeout(setup.seconds * 1000)
         if not await self._tab.settle(self.deadline):
             self._warnings.append(
-                f"timed out: still loading after {patience.timeout:g} s (render_timeout)"
+                f"timed out: still loading after {setup.timeout:g} s (render_timeout)"
             )
 
     async def _run_user_script(self) -> bool:
-        if not self._patience.user_script:
+        if not self._setup.user_script:
             return False
         try:
-            await self._page.evaluate(f"async () => {{\n{self._patience.user_script}\n}}")
+            await self._page.evaluate(f"async () => {{\n{self._setup.user_script}\n}}")
         except Error as error:
             self._warnings.append(f"user_script failed: {first_line(error)}")
         await self._tab.settle(self.deadline)
@@ -175,7 +157,7 @@ class Explorer:
                 fruitful.add(kind)
 
     async def _visit_route(self, route: str) -> list[str]:
-        self.deadline = time.monotonic() + self._patience.timeout
+        self.deadline = time.monotonic() + self._setup.timeout
         await self._page.evaluate("route => { location.hash = route }", route)
         await self._tab.settle(self.deadline, _ROUTE_QUIET)
         await self._collect()

@@ -18,7 +18,18 @@ from sitecopy.store.renderings import Use
 # What a script may set and a server may need. Cookies and credentials are the crawl's business.
 _NOT_FORWARDED = (
     *("accept-encoding", "accept-language", "cache-control", "connection", "content-", "cookie"),
-    *("host", "if-", "pragma", "proxy-", "range", "referer", "sec-", "upgrade-", "user-agent"),
+    *(
+        "host",
+        "if-",
+        "origin",
+        "pragma",
+        "proxy-",
+        "range",
+        "referer",
+        "sec-",
+        "upgrade-",
+        "user-agent",
+    ),
 )
 _DATA = ("fetch", "xhr")
 # Streams, which may be endless or huge. The crawl fetches media later, by itself.
@@ -87,6 +98,8 @@ class Gateway:
         self.uses: dict[str, Use] = {}
         self.links: dict[str, Link] = {}
         """What the page wanted and was not given: media, and pages to leave for."""
+        self.has_sent_headers = False
+        """A script gave a request headers, which are not stored: they may be secret."""
         self._page = page
         self._first: Answer | None = first
         self._obtain = obtain
@@ -122,9 +135,12 @@ class Gateway:
         headers = {
             name: value
             for name, value in request.headers.items()
-            if kind in _DATA and not name.startswith(_NOT_FORWARDED)
+            if kind in _DATA and not name.startswith(_NOT_FORWARDED) and value != "*/*"
         }
-        link = Link(url, Role.FRAME if is_document else Role.ASSET, scripted=kind in _DATA)
+        self.has_sent_headers |= bool(headers)
+        # Scripts probe for files that may not exist, and deal with the answer themselves.
+        is_guess = kind in (*_DATA, "other")
+        link = Link(url, Role.FRAME if is_document else Role.ASSET, guess=is_guess)
         return await self._hop(link, headers, Use.DATA if kind in _DATA else Use.DISPLAY)
 
     async def _hop(self, link: Link, headers: Mapping[str, str], use: Use) -> Answer | None:

@@ -10,16 +10,19 @@ from typing import Protocol
 
 from playwright.async_api import BrowserContext, Error, Page
 
+from sitecopy import media
 from sitecopy.links.model import Document, Link, Role
 from sitecopy.render.browser import first_line
-from sitecopy.render.explore import Exploration, Explorer, Patience
+from sitecopy.render.explore import Exploration, Explorer
 from sitecopy.render.gateway import Answer, Gateway, Obtain, Redirects
+from sitecopy.render.setup import Setup
 from sitecopy.render.tab import Tab, close
 from sitecopy.render.trial import Trial
 from sitecopy.store import captures
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Asked, Choice, Rendering, Use
+from sitecopy.text import printable
 
 GRACE = 5.0
 """Seconds past its time-out after which a page counts as hung."""
@@ -43,6 +46,9 @@ class RenderError(Exception):
 class Rendered:
     rendering: Rendering
     warnings: list[str]
+    is_reusable: bool
+    """Whether a later run can tell, without a browser, that it still holds."""
+    frozen_links: list[str]
 
 
 def answer_digest(answer: Answer | None) -> str:
@@ -53,10 +59,10 @@ def answer_digest(answer: Answer | None) -> str:
 
 
 class Renderer:
-    def __init__(self, store: Store, browser: Browser, patience: Patience) -> None:
+    def __init__(self, store: Store, browser: Browser, setup: Setup) -> None:
         self._store = store
         self._browser = browser
-        self._patience = patience
+        self._setup = setup
 
     async def render(
         self, page: Capture, document: Document, first: Answer, obtain: Obtain
@@ -69,6 +75,7 @@ class Renderer:
             rendering = Rendering(
                 Choice.LIVE,
                 seen=found.on_arrival,
+                took=round(found.took, 1),
                 errors=errors,
                 asked=tuple(
                     Asked(url, uses[url], answer_digest(answer))
@@ -77,9 +84,12 @@ class Renderer:
                 links=self._new_links(page, document, held, found, gateway),
             )
             trial = Trial(self._store, await self._browser.disk_context(), page, held)
-            return Rendered(await self._choose(trial, document, rendering, found), found.warnings)
+            rendering = await self._choose(trial, document, rendering, found)
         except Error as error:
-            raise RenderError(f"the browser failed: {first_line(error)}") from None
+            raise RenderError(f"the browser failed: {printable(first_line(error))}") from None
+        is_reusable = not (found.warnings or gateway.has_sent_headers)
+        frozen_links = list(found.links) if rendering.frozen else []
+        return Rendered(rendering, found.warnings, is_reusable, frozen_links)
 
     async def _run_live(
         self, url: str, first: Answer, obtain: Obtain
@@ -93,19 +103,19 @@ class Renderer:
             tab = await Tab.watch(page)
             gateway = Gateway(page, first, obtain, self._browser.redirects)
             await page.route("**", gateway.route)
-            ready.append((tab, gateway, Explorer(tab, gateway, self._patience)))
+            ready.append((tab, gateway, Explorer(tab, gateway, self._setup)))
 
         async def run() -> Exploration:
             await self._browser.open(url, prepare)
             return await ready[0][2].explore()
 
-        deadline = time.monotonic() + self._patience.timeout + self._patience.seconds
+        deadline = time.monotonic() + self._setup.timeout + self._setup.seconds
         task = asyncio.create_task(run())
         try:
             while not task.done():
                 deadline = ready[0][2].deadline if ready else deadline
                 if (left := deadline + GRACE - time.monotonic()) <= 0:
-                    raise RenderError(f"timed out: no response in {self._patience.timeout:g} s")
+                    raise RenderError(f"timed out: no response in {self._setup.timeout:g} s")
                 await asyncio.wait([task], timeout=left)
             found = task.result()
             tab, gateway, _ = ready[0]
@@ -126,7 +136,8 @@ class Renderer:
         """What a crawl without a browser would not have found from this page."""
         known = {page.url, *(link.url for link in document.links)}
         for capture in held.values():
-            if asset := captures.document(self._store, capture):
+            is_page = capture.content.media_type in media.HTML  # its links may not be followed
+            if not is_page and (asset := captures.document(self._store, capture)):
                 known.update(link.url for link in asset.links)
         links = found.links | gateway.requested
         return tuple(
@@ -146,7 +157,7 @@ class Renderer:
             rendering = replace(rendering, choice=choice, reason=fault)
             # What came late on the live page may come as late from disk.
             patience = found.took + 0.5
-            fault = await trial.fault(rendering, patience=patience, timeout=self._patience.timeout)
+            fault = await trial.fault(rendering, patience=patience, timeout=self._setup.timeout)
             if not fault:
                 return rendering
         frozen = self._store.bodies.put(found.markup)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -54,6 +55,8 @@ class Rendering:
     """The SHA-256 of the frozen DOM, in UTF-8, if that is the choice."""
     seen: Glance | None = None
     """None if the page was not rendered, and has the choice of others with the same scripts."""
+    took: float = 0.0
+    """Seconds until the live page had settled."""
     errors: tuple[str, ...] = ()
     """Script errors that the live page has too."""
     asked: tuple[Asked, ...] = ()
@@ -61,11 +64,25 @@ class Rendering:
     """Those that the page's source does not have."""
     recipe: str = ""
     """Stands for the options that it was rendered with."""
+    repairs: tuple[Link, ...] = ()
+    """What the saved page was found to ask for from disk."""
+
+    @property
+    def all_links(self) -> tuple[Link, ...]:
+        return self.links + self.repairs
+
+
+def with_repairs(rendering: Rendering, links: Iterable[Link]) -> Rendering:
+    """A page that asks for files by itself needs the runtime to find them."""
+    choice = Choice.LIVE if rendering.choice is Choice.PLAIN else rendering.choice
+    return replace(rendering, choice=choice, repairs=tuple(sorted({*rendering.repairs, *links})))
 
 
 def put(store: Store, capture: Capture, run: int, rendering: Rendering) -> None:
     r = rendering
-    data = json.dumps([r.reason, r.seen, r.errors, r.asked, r.links, r.recipe]).encode()
+    data = json.dumps(
+        [r.reason, r.seen, r.took, r.errors, r.asked, r.links, r.recipe, r.repairs]
+    ).encode()
     store.db.execute(
         "INSERT OR REPLACE INTO renderings VALUES (?, ?, ?, ?, ?)",
         (capture.id, run, r.choice, r.frozen, zstd.compress(data, 3)),
@@ -83,14 +100,20 @@ def get(store: Store, capture: Capture, run: int) -> Rendering | None:
 
 
 def _rendering(row: tuple[Any, ...]) -> Rendering:
-    reason, seen, errors, asked, links, recipe = json.loads(zstd.decompress(row[2]))
+    reason, seen, took, errors, asked, links, recipe, repairs = json.loads(zstd.decompress(row[2]))
     return Rendering(
         Choice(row[0]),
         reason,
         row[1],
         seen and Glance(*seen),
+        took,
         tuple(errors),
         tuple(Asked(url, Use(use), digest) for url, use, digest in asked),
-        tuple(Link(url, Role(role), *rest) for url, role, *rest in links),
+        _links(links),
         recipe,
+        _links(repairs),
     )
+
+
+def _links(rows: list[list[Any]]) -> tuple[Link, ...]:
+    return tuple(Link(url, Role(role), *rest) for url, role, *rest in rows)

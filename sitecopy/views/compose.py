@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from sitecopy import limits
@@ -11,6 +13,10 @@ from sitecopy.links.model import Document
 from sitecopy.store import captures
 from sitecopy.store.records import Capture
 from sitecopy.store.site import Site
+
+if TYPE_CHECKING:
+    from sitecopy.views.offline.support import SupportFile
+    from sitecopy.views.offline.view import OfflineView
 
 
 @lru_cache(maxsize=1 << 15)
@@ -26,8 +32,16 @@ def reference(directory: str, target: str) -> str:
 class Composer:
     """Only reads the store, so that it can run in a second process."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, *, afresh: bool = False) -> None:
+        """`afresh` trusts no file that is there."""
         self.site = site
+        self._afresh = afresh
+
+    @cached_property
+    def _offline(self) -> OfflineView:
+        from sitecopy.views.offline.view import OfflineView
+
+        return OfflineView.of(self.site)
 
     def compose(self, capture: Capture, path: str) -> bytes | None:
         """The file for this capture at `path`, or None if that is the body as it came."""
@@ -39,7 +53,10 @@ class Composer:
         from sitecopy.links.rewrite import rewrite
 
         body = self.site.store.bodies.read(capture.content)
-        return rewrite(body, document, self.targets(document, path), read=self._read)
+        targets = self.targets(document, path)
+        if document.has_scripts and self.site.run.options.layout == "copy":
+            return self._offline.page(capture, path, body, document, targets, self._read)
+        return rewrite(body, document, targets, read=self._read)
 
     def targets(self, document: Document, path: str) -> dict[str, str]:
         directory = path[: path.rfind("/") + 1]
@@ -48,8 +65,17 @@ class Composer:
             url: reference(directory, path) + fragment for url, (path, fragment) in found if path
         }
 
+    def support_files(self) -> Iterator[SupportFile]:
+        """What the offline runtime reads."""
+        options = self.site.run.options
+        if options.convert_links and options.layout == "copy":
+            yield from self._offline.support_files(lambda: (v.url for v in self.site.versions()))
+
     def finish(self, root: Path) -> None:
         """Write the files that depend on the copy as a whole."""
+        from sitecopy.views.offline.install import install
+
+        install(root, self.support_files(), afresh=self._afresh)
 
     def _read(self, url: str) -> bytes | None:
         capture = self.site.final(url)

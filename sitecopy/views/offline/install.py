@@ -23,6 +23,8 @@ def install(root: Path, files: Iterable[SupportFile], *, afresh: bool = False) -
         wanted.add(hash(str(path)))
         if not afresh and _begins_with(path, file.opening):
             continue
+        if not afresh and path.exists() and not _begins_with(path, MARK):
+            continue  # someone else's
         with suppress(DamagedBody):  # which the body's own file reports
             content = file.content()
             if not (afresh and path.is_file() and path.read_bytes() == content):

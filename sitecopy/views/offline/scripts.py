@@ -19,10 +19,12 @@ RUNTIME = "__sitecopy"
 
 _WORD = re.compile(rb"(?:location|href|src|import|export)\b")
 # Cheap tests that spare the parser a large script that only holds data.
-_CLASSIC = re.compile(
-    rb"\.(?:location|href|src)\b|import\s*\(|[^\w\s\"'`/-]\s*location\b|location\s*(?:\.\w|=)"
+_CLASSIC = (
+    re.compile(rb"\.(?:location|href|src)\b(?![\"'])"),
+    re.compile(rb"import(?<![\w$.\"']import)\s*\((?!\w+ \w+\)|\))"),
+    re.compile(rb"location(?<![\w$\"'/#-]location)(?:\.\w|\s*[=;,)}\]\[+?|&\r\n]|$)"),
 )
-_MODULE = re.compile(rb"import\s*[\"'.]|from\s*[\"']")
+_MODULE = re.compile(rb"(?:import|from)\s*[\"'][\w@./#~$]|import\s*\.\s*meta")
 _WRITTEN_TO = {
     "assignment_expression": "left",
     "augmented_assignment_expression": "left",
@@ -77,7 +79,7 @@ class _Edit(NamedTuple):
 
 def may_need_adapting(source: bytes) -> bool:
     """False only for a classic script that would come out of `adapt` unchanged."""
-    return _CLASSIC.search(source) is not None
+    return any(sign.search(source) for sign in _CLASSIC)
 
 
 def adapt(text: str, url: str | None) -> list[Piece]:

@@ -20,6 +20,7 @@ from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering, Use
 from sitecopy.store.site import Site
+from sitecopy.urls import split
 from sitecopy.views.offline import support
 from sitecopy.views.offline.pages import Script, adapt_page
 from sitecopy.views.offline.scripts import may_need_adapting
@@ -49,6 +50,8 @@ class _Needs:
     origin: bool
     urls: tuple[str, ...]
     """The URLs that it names."""
+    has_links: bool
+    """Whether any of those is likely to be in the copy."""
     synchronous: bool
     adapted: bool
 
@@ -78,7 +81,7 @@ class OfflineView:
             return Choice.PLAIN
         # Links in inline scripts are rewritten; those in script files are not.
         is_needed = document.needs_origin or any(
-            needs.origin or needs.urls for needs in self._script_needs(document)
+            needs.origin or needs.has_links for needs in self._script_needs(document)
         )
         return Choice.LIVE if is_needed else Choice.PLAIN
 
@@ -99,7 +102,7 @@ class OfflineView:
         if choice is not Choice.LIVE:
             return rewrite(body, document, targets, read=read)
         head = self._head(capture, path, body, document, rendering)
-        urls = {href: url for url, href in targets.items()}
+        urls = {href.partition("#")[0]: url for url, href in targets.items()}
 
         def script_at(src: str) -> Script | None:
             url = urls.get(html.unescape(src).partition("#")[0])
@@ -158,7 +161,7 @@ class OfflineView:
                     continue
                 rendering = self._rendering(capture)
                 is_used = is_used or self.choice(capture, document, rendering) is Choice.LIVE
-                data = [a.url for a in rendering.asked if a.use != Use.DISPLAY] if rendering else []
+                data = _read_by_scripts(rendering) if rendering else []
                 reads_bodies |= document.needs_origin or bool(data)
                 named.update(data, _scripted(document) if document.needs_origin else ())
         asked = {capture.url for capture in map(self._holdings.final, named) if capture}
@@ -232,16 +235,27 @@ class OfflineView:
     def _read_script(self, number: int) -> _Needs:
         script = captures.get(self._store, number)
         if script.content.size > LARGEST_WRAPPED:
-            return _Needs(False, (), False, False)
+            return _Needs(False, (), False, False, False)
         document = captures.document(self._store, script) or Document(())
         body = self._store.bodies.read(script.content)
         is_synchronous = document.needs_origin and bool(_SYNCHRONOUS.search(body))
+        site = split(script.url).origin + "/"
+        has_links = any(
+            link.relative or link.role is not Role.PAGE or link.url.startswith(site)
+            for link in document.links
+        )
+        named = _scripted(document)
         return _Needs(
-            document.needs_origin, _scripted(document), is_synchronous, may_need_adapting(body)
+            document.needs_origin, named, has_links, is_synchronous, may_need_adapting(body)
         )
 
     def _is_adapted(self, capture: Capture) -> bool:
         return is_script(capture) and self._script(capture.id).adapted
+
+
+def _read_by_scripts(rendering: Rendering) -> list[str]:
+    seen = [asked.url for asked in rendering.asked if asked.use is not Use.DISPLAY]
+    return seen + [link.url for link in rendering.repairs]
 
 
 def _scripted(document: Document) -> tuple[str, ...]:

@@ -21,13 +21,28 @@ function workerMain(installNetwork) {
       const text = scripts.get(resolve(reference));
       return text === undefined ? resolve(reference) : URL.createObjectURL(new Blob([text]));
     };
+    // A blob belongs to the one who made it, so the page's modules are made again here.
+    const copies = new Map();
+    const copy = async (address) => {
+      const blob = await ask("blob", address);
+      let text = await blob.text();
+      for (const [inner] of text.matchAll(/blob:[^"\s]*\/[\da-f-]{36}/g)) {
+        text = text.replace(inner, await ownModule(inner));
+      }
+      return URL.createObjectURL(new Blob([text], { type: blob.type }));
+    };
+    const ownModule = (address) => {
+      if (!address.startsWith("blob:")) return address;
+      if (!copies.has(address)) copies.set(address, copy(address));
+      return copies.get(address);
+    };
     self.__sitecopy = {
       read: (value) => (value === self.location ? new URL(url) : value),
       owner: (object) => object,
       assigned: (_, value) => value,
       meta: (importer) => ({ url: importer }),
       import: async (importer, specifier) =>
-        import(await ask("module", new URL(specifier, importer ?? url).href)),
+        import(await ownModule(await ask("module", new URL(specifier, importer ?? url).href))),
     };
     installNetwork(self, resolve, (reference, method) =>
       /^(blob|data):/i.test(reference) ? null : ask("answer", resolve(reference), method),
@@ -35,7 +50,7 @@ function workerMain(installNetwork) {
     const { importScripts } = self;
     self.importScripts = (...references) => importScripts(...references.map(source));
     try {
-      if (module) await import(module);
+      if (module) await import(await ownModule(module));
       else self.importScripts(url);
     } catch (error) {
       reportError(error);
@@ -99,6 +114,7 @@ export function installWorkers() {
       channel.port1.onmessage = async ({ data: [kind, ...args], ports: [reply] }) => {
         if (kind === "answer") reply.postMessage(await answer(...args));
         else if (kind === "module") reply.postMessage(await moduleAddress(...args));
+        else if (kind === "blob") reply.postMessage(await (await fetch(...args)).blob());
         else this.#release();
       };
       workerParcel(`${reference}`, options?.type === "module").then(

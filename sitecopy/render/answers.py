@@ -1,0 +1,60 @@
+"""What the browser is told about a URL, made from what the crawl stored."""
+
+from __future__ import annotations
+
+import re
+
+from sitecopy.links.model import Document
+from sitecopy.render.gateway import Answer
+from sitecopy.store.records import Capture, Outcome, Visit
+from sitecopy.store.site import Site
+from sitecopy.views.offline.view import LARGEST_WRAPPED
+
+# These describe the transfer, or do not bind the saved page either. A stored cookie may have
+# been blanked, and the crawl's own jar has the real one.
+_DROPPED = re.compile(
+    r"content-(?:encoding|length|type|range|disposition|security-policy.*)|transfer-encoding"
+    r"|connection|location|refresh|set-cookie|clear-site-data|x-frame-options|nel|report.*"
+)
+_SOUND = re.compile(r"[\w-]+:[ -~]*", re.ASCII)
+
+
+def outline(site: Site, visit: Visit) -> Answer | None:
+    """The answer without its body; None if there was none."""
+    if visit.outcome is Outcome.REFUSED:
+        return None
+    if visit.outcome is Outcome.REDIRECT:
+        version = site.version(visit.url)
+        headers = _headers(version.redirect) if version and version.redirect else {}
+        return Answer(302, headers | {"location": visit.detail}, location=visit.detail)
+    # After a passing failure the page is given the body that the copy will go on holding.
+    capture = None if visit.status in (404, 410) else site.final(visit.url)
+    if capture is None:
+        return Answer(visit.status) if visit.status and visit.status >= 400 else None
+    return Answer(200, _headers(capture), capture=capture)
+
+
+def with_body(site: Site, answer: Answer) -> Answer | None:
+    if answer.capture is None:
+        return answer
+    if answer.capture.content.size > LARGEST_WRAPPED:
+        return None
+    body = site.store.bodies.read(answer.capture.content)
+    return Answer(answer.status, answer.headers, body, answer.capture)
+
+
+def for_page(capture: Capture, document: Document, body: bytes) -> Answer:
+    """The browser reads the page in the charset that the saved page will declare."""
+    content_type = f"{capture.content.media_type}; charset={document.charset}"
+    return Answer(200, _headers(capture) | {"content-type": content_type}, body, capture)
+
+
+def _headers(capture: Capture) -> dict[str, str]:
+    kept = {
+        name.lower(): value
+        for name, value in capture.head.headers
+        if _SOUND.fullmatch(f"{name}:{value}") and not _DROPPED.fullmatch(name.lower())
+    }
+    charset = capture.head.headers.content_type[1]
+    content_type = capture.content.media_type + (f"; charset={charset}" if charset else "")
+    return kept | ({"content-type": content_type} if _SOUND.fullmatch(f"a:{content_type}") else {})

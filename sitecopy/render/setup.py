@@ -1,0 +1,65 @@
+"""The options for rendering, read into the form that the browser needs."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from sitecopy import __version__, userfiles
+from sitecopy.access.cookies import Cookies
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.options import Options
+
+_SECONDS = re.compile(r"(\d+(?:\.\d*)?|\.\d+)(m?s)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """How each page is to be rendered."""
+
+    timeout: float
+    seconds: float = 0.0
+    selector: str = ""
+    user_script: str = ""
+    viewport: tuple[int, int] = (1280, 720)
+
+    @classmethod
+    def of(cls, options: Options) -> Setup:
+        wait = _SECONDS.fullmatch(options.render_wait)
+        script = options.user_script and userfiles.read_text(options.user_script, "user_script")
+        return cls(
+            options.render_timeout,
+            float(wait[1]) / (1000 if wait[2] == "ms" else 1) if wait else 0.0,
+            "" if wait else options.render_wait,
+            script,
+            options.viewport,
+        )
+
+    @property
+    def recipe(self) -> str:
+        """Differs between set-ups that may render a page differently."""
+        parts = (__version__, self.seconds, self.selector, self.user_script, self.viewport)
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def load_storage_state(path: str, jar: Cookies) -> dict[str, Any] | None:
+    """Gives the state for the browser, and puts its cookies into the crawl's jar."""
+    if not path:
+        return None
+    try:
+        state = json.loads(userfiles.read_text(path, "storage_state"))
+        for cookie in state.get("cookies", []):
+            jar.add(
+                *(cookie["name"], cookie["value"], cookie["domain"], cookie.get("path", "/")),
+                secure=bool(cookie.get("secure")),
+                expires=float(cookie.get("expires", 0)),
+                http_only=bool(cookie.get("httpOnly")),
+            )
+        return {"cookies": state.get("cookies", []), "origins": state.get("origins", [])}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        # The error's own text could quote a secret.
+        message = f"storage_state: {path} is not a Playwright storage state (JSON with cookies)"
+        raise SitecopyError(message, Exit.USAGE) from None
