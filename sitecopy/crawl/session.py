@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from sqlite3 import Error as SqliteError
+from typing import TYPE_CHECKING
 
 from sitecopy.access.cookies import Cookies
 from sitecopy.access.credentials import Credentials
@@ -38,6 +39,9 @@ from sitecopy.store.site import Site
 from sitecopy.store.spool import Partials
 from sitecopy.views.folder import Folder
 from sitecopy.views.writer import Batch
+
+if TYPE_CHECKING:
+    from sitecopy.frontier.redis import Fleet
 
 TICK = 0.2
 """Seconds between commits: the most work that a kill can undo."""
@@ -185,10 +189,21 @@ class Crawl:
         if last:
             self.folder.follow_on(last.options, resumed=self.resumed)
         depth_matters = bool(options.level or not options.recursive)
-        self.frontier: Frontier = SqliteFrontier(
-            self.store, resume=self.resumed, depth_matters=depth_matters
-        )
-        self.gate: Gate = LocalGate(self.config.for_host)
+        self.frontier: Frontier
+        self.gate: Gate
+        self.fleet: Fleet | None = None
+        if options.frontier:
+            from sitecopy.frontier import redis
+
+            self.fleet = redis.Fleet(
+                self.config, self.store, self.run, resumed=self.resumed, depth_matters=depth_matters
+            )
+            self.frontier, self.gate = self.fleet.frontier, self.fleet.gate
+        else:
+            self.frontier = SqliteFrontier(
+                self.store, resume=self.resumed, depth_matters=depth_matters
+            )
+            self.gate = LocalGate(self.config.for_host)
         self.store.commit()
 
     def _resumes(self, last: Run | None) -> bool:

@@ -19,6 +19,7 @@ from sitecopy.crawl.status import Status
 from sitecopy.crawl.summary import summary
 from sitecopy.errors import SitecopyError
 from sitecopy.extensions.progress import Progress
+from sitecopy.frontier.scheduler import WAKE
 from sitecopy.items import Resource
 from sitecopy.text import printable
 
@@ -49,6 +50,8 @@ class Lifecycle(Component):
         crawl.on_halt += [crawl.flights.fail_waiters, self._close_engine]
         if self.options.recursive:
             crawl.helper.start()
+        if crawl.fleet:
+            crawl.fleet.start(lambda: self.crawler.engine.crawl(WAKE), crawl.halt)
         self._progress.start()
         self._ticking = asyncio.ensure_future(self._tick())
 

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 # A subclass's request waits in the downloader for one of ours, so they must not fill it.
 _MOST_ADOPTED = 8
 
+WAKE = Request("about:wake")
+"""Scheduling this makes an idle engine ask for work now, not at its next heartbeat."""
+
 
 class FrontierScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
@@ -41,6 +44,8 @@ class FrontierScheduler(BaseScheduler):
         return False
 
     def enqueue_request(self, request: Request) -> bool:
+        if request is WAKE:
+            return True
         if exchange_of(request):
             self._leased.append(request)
             return True
