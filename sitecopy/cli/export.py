@@ -1,0 +1,43 @@
+"""sitecopy export"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from sitecopy import option_values
+from sitecopy.cli.parser import Parser
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.store import history
+from sitecopy.store.catalog import Store
+from sitecopy.store.site import Site
+from sitecopy.text import format_size, printable
+from sitecopy.views.export import export
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_folder()
+    parser.add_argument(
+        "file", metavar="FILE", help="ends in .warc.gz or .warc (with a .cdxj index), .wacz or .zip"
+    )
+    parser.add_argument("--run", type=int, metavar="N", help="the run; by default the last")
+    parser.add_argument(
+        "--max-size",
+        "--warc-max-size",
+        default="0",
+        metavar="SIZE",
+        help="split the WARC into files of about this size, such as 1g",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    try:
+        max_size = option_values.size(arguments.max_size)
+    except ValueError as error:
+        raise SitecopyError(f"--max-size {arguments.max_size}: {error}", Exit.USAGE) from None
+    with Store.open(arguments.folder) as store:
+        site = Site(store, history.kept_run(store, arguments.run))
+        written = export(site, Path(arguments.file).expanduser(), max_size=max_size)
+    for path in written:
+        print(printable(f"Wrote {path} ({format_size(path.stat().st_size)})"))
+    return Exit.OK

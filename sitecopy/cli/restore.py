@@ -1,0 +1,35 @@
+"""sitecopy restore"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from sitecopy.cli.parser import Parser
+from sitecopy.errors import Exit
+from sitecopy.store import history
+from sitecopy.store.catalog import Store
+from sitecopy.store.site import Site
+from sitecopy.text import format_size, plural, printable
+from sitecopy.views.restore import restore
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_folder()
+    parser.add_argument("--run", type=int, metavar="N", help="the run; by default the last")
+    parser.add_argument("--out", required=True, metavar="DIR2", help="a new or empty folder")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    root = Path(arguments.out).expanduser().absolute()
+    with Store.open(arguments.folder) as store:
+        site = Site(store, history.kept_run(store, arguments.run))
+        restored = restore(site, root)
+    amount = f"{plural(restored.files, 'file')} ({format_size(restored.size)})"
+    print(printable(f"Restored run {site.run.id}: {amount} in {root}"))
+    for url, reason in restored.failed:
+        print(printable(f"sitecopy: {url}: {reason}"), file=sys.stderr)
+    if restored.entry:
+        print(printable(f"Open: {restored.entry}"))
+    return Exit.FILE if restored.failed else Exit.OK

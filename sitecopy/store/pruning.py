@@ -1,0 +1,97 @@
+"""Drops what only older runs need.
+
+The rows go in one transaction and the files after it, so a kill leaves either the whole history
+or a few files that nothing names, which the next prune removes.
+"""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from sitecopy.store import history
+from sitecopy.store.catalog import CATALOG_NAME, Store
+from sitecopy.store.records import Gone, RunState
+
+# ?1 is the oldest run to keep. A row from before it stays if it was still in force then.
+_FORGET_RUNS = (
+    f"UPDATE runs SET state = '{RunState.PRUNED}' WHERE id < ?1",
+    "DELETE FROM versions AS old WHERE EXISTS "
+    "(SELECT 1 FROM versions WHERE url = old.url AND run > old.run AND run <= ?1)",
+    f"UPDATE versions SET capture = NULL WHERE gone = {Gone.DELETED:d} AND run <= ?1",
+    "DELETE FROM renderings AS old WHERE EXISTS "
+    "(SELECT 1 FROM renderings WHERE capture = old.capture AND run > old.run AND run <= ?1)",
+    "DELETE FROM former_names WHERE until <= ?1",
+)
+_FORGET_CAPTURES = (
+    "DELETE FROM captures WHERE id NOT IN (SELECT capture FROM versions WHERE capture IS NOT NULL "
+    "UNION SELECT redirect FROM versions WHERE redirect IS NOT NULL)",
+    *(
+        f"DELETE FROM {table} WHERE capture NOT IN (SELECT id FROM captures)"
+        for table in ("documents", "links", "renderings")
+    ),
+)
+_UNUSED_BODIES = (
+    "FROM bodies WHERE sha256 NOT IN (SELECT payload FROM captures "
+    "UNION SELECT body FROM renderings WHERE body IS NOT NULL)"
+)
+# VACUUM makes a copy of the catalog, and then puts that in the write-ahead log.
+_ROOM_TO_VACUUM = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Pruned:
+    runs: list[int]
+    bodies: int
+    size: int
+    """What those bodies take up in the store."""
+
+
+def prune(store: Store, keep: int, *, dry_run: bool = False) -> Pruned:
+    """Keep the last `keep` runs."""
+    numbers = [run.id for run in history.kept_runs(store)]
+    old, kept = numbers[:-keep], numbers[-keep:]
+    db = store.db
+    for statement in _FORGET_RUNS:
+        db.execute(statement, (kept[0] if kept else 0,))
+    for statement in _FORGET_CAPTURES:
+        db.execute(statement)
+    count, size = db.execute(
+        f"SELECT count(*), total(coalesce(length(data), size)) {_UNUSED_BODIES}"
+    ).fetchone()
+    if dry_run:
+        store.rollback()
+    else:
+        db.execute(f"DELETE {_UNUSED_BODIES}")
+        _commit_durably(store)
+        for path in _unnamed_files(store):
+            path.unlink()
+        _shrink(store)
+    return Pruned(old, count, int(size))
+
+
+def _commit_durably(store: Store) -> None:
+    """Or a power cut could bring back rows whose files are gone."""
+    store.commit()
+    store.db.execute("PRAGMA wal_checkpoint(FULL)")
+
+
+def _unnamed_files(store: Store) -> Iterator[Path]:
+    bodies = store.bodies
+    for directory in bodies.directory.glob("??"):
+        for path in list(directory.iterdir()):
+            if path == bodies.path(path.name) and not bodies.is_file(path.name):
+                yield path
+        if not any(directory.iterdir()):
+            directory.rmdir()
+
+
+def _shrink(store: Store) -> None:
+    size = (store.path / CATALOG_NAME).stat().st_size
+    if shutil.disk_usage(store.path).free > _ROOM_TO_VACUUM * size:
+        store.db.execute("VACUUM")  # which also packs the pages that are only partly empty
+    else:
+        store.give_back_space()
+    store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

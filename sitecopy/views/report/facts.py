@@ -1,0 +1,129 @@
+"""Everything that the report says, apart from its table of URLs. All of it is bounded in size."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from sitecopy.scope import traps
+from sitecopy.store import captures, history, visits
+from sitecopy.store.catalog import Store
+from sitecopy.store.history import Kind
+from sitecopy.store.overview import Cause, LeftOut, Overview, Share, Transfer
+from sitecopy.store.records import Outcome, Run, RunState, Visit
+from sitecopy.store.visits import RuleCount
+
+MOST_LISTED = 100
+MOST_REFERRERS = 20
+_MOST_BARS = 8
+_MOST_PLACES = 12
+_MOST_RUNS = 20
+_SPANS = 48
+
+
+class Failed(NamedTuple):
+    visit: Visit
+    referrers: list[str]
+    """At most one more than MOST_REFERRERS."""
+
+
+class Fault(NamedTuple):
+    kind: str
+    url: str
+    path: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    run: int
+    time: float
+    browser: bool
+    total: int
+    faults: list[Fault]
+
+    @classmethod
+    def read(cls, path: Path) -> Verification | None:
+        """None if `sitecopy verify` has left nothing readable."""
+        try:
+            found = json.loads(path.read_bytes())
+            faults = [
+                Fault(*(str(fault.get(name) or "") for name in Fault._fields))
+                for fault in found["faults"][:MOST_LISTED]
+            ]
+            run, time, total = int(found["run"]), float(found["time"]), len(found["faults"])
+            return cls(run, time, bool(found["browser"]), total, faults)
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return None
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    since: int
+    counts: Mapping[Kind, int]
+    first: Mapping[Kind, list[str]]
+
+    @classmethod
+    def between(cls, store: Store, old: int, new: int) -> Changes:
+        counts: Counter[Kind] = Counter()
+        first: dict[Kind, list[str]] = {kind: [] for kind in Kind}
+        for kind, url in history.changes(store, old, new):
+            counts[kind] += 1
+            if counts[kind] <= MOST_LISTED:
+                first[kind].append(url)
+        return cls(old, counts, first)
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    folder: Path
+    run: Run
+    runs: list[Run]
+    totals: Mapping[str, int]
+    waiting: int
+    script_built: int
+    transfer: Transfer
+    by_type: list[Share]
+    by_place: list[Share]
+    causes: list[Cause]
+    failed: list[Failed]
+    rules: list[RuleCount]
+    left_out: list[LeftOut]
+    changes: Changes | None
+    verification: Verification | None
+
+    @classmethod
+    def gather(cls, store: Store, run: Run, overview: Overview) -> Facts:
+        kept = history.kept_runs(store)[-_MOST_RUNS:]
+        failed = islice(visits.of_run(store, run.id, Outcome.FAILED), MOST_LISTED)
+        return cls(
+            folder=store.folder,
+            run=run,
+            runs=kept,
+            totals=run.totals if run.ended else visits.totals(store, run.id),
+            waiting=0 if run.state is RunState.FINISHED else overview.waiting(),
+            script_built=overview.script_built if run.options.render == "off" else 0,
+            transfer=overview.transfer(run.started, _SPANS),
+            by_type=overview.by_type(_MOST_BARS),
+            by_place=overview.by_place(_MOST_BARS),
+            causes=list(overview.causes()),
+            failed=[Failed(visit, _referrers(store, visit)) for visit in failed],
+            rules=visits.refusals_by_rule(store, run.id),
+            left_out=overview.left_out(_MOST_PLACES, traps.RULE),
+            changes=Changes.between(store, kept[-2].id, run.id) if kept[1:] else None,
+            verification=Verification.read(store.path / "verify.json"),
+        )
+
+    def count(self, *outcomes: Outcome) -> int:
+        return sum(self.totals.get(outcome, 0) for outcome in outcomes)
+
+
+def _referrers(store: Store, visit: Visit) -> list[str]:
+    linking = islice(captures.referrers(store, visit.url), MOST_REFERRERS + 1)
+    found = dict.fromkeys(filter(None, [visit.referrer, *linking]))
+    return list(found)[: MOST_REFERRERS + 1]
