@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -22,6 +23,8 @@ class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
 
     def __init__(self, crawler: Crawler, options: Options, live_context: dict[str, Any]) -> None:
         super().__init__(crawler)
+        if crawler.settings.get("LOG_LEVEL") not in ("DEBUG", logging.DEBUG):
+            logging.getLogger("scrapy-playwright").setLevel(logging.WARNING)
         ours = browser.launch_options(options.browser)
         theirs = self.config.launch_options
         ours["args"] += theirs.get("args", [])

@@ -98,6 +98,7 @@ class RenderPipeline(Component):
         if rendering.seen is None and self.options.render == "always":
             return False
         guesses = {link.url for link in rendering.links if link.guess}
+        guesses |= {asked.url for asked in rendering.asked if asked.use is not Use.DISPLAY}
         # One at a time would be slow; but a redirect's target is judged only after its source.
         pending = {asked.url: asked for asked in rendering.asked}
         targets = {asked.digest for asked in rendering.asked} & pending.keys()

@@ -26,6 +26,15 @@ _NO_NETWORK = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
+# Chromium builds its address bar's pop-ups for each window, even headless, and that costs twice
+# as much as a page does. Only the last --disable-features counts, so the list must also have
+# those of Playwright's own that bear on how a page loads.
+_DISABLED_FEATURES = (
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "HttpsUpgrades", "PaintHolding"),
+    *("HttpsFirstBalancedModeAutoEnable", "AvoidCorsURLLoaderRestartOnRedirect", "MediaRouter"),
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "Translate"),
+    *("ThirdPartyStoragePartitioning", "OptimizationHints"),
+)
 INSTALL_BROWSER = (
     "install Chromium or Chrome, or run `playwright install chromium`, "
     "or give the browser's path in the option `browser`"
@@ -51,7 +60,7 @@ def launch_options(given: str) -> dict[str, Any]:
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     return {
         "executable_path": find_browser(given),
-        "args": list(_NO_NETWORK),
+        "args": [*_NO_NETWORK, "--disable-features=" + ",".join(_DISABLED_FEATURES)],
         "chromium_sandbox": not is_root,  # Chromium refuses to start its sandbox as root
         # The crawl decides when to stop, and closes the browser itself.
         "handle_sigint": False,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -50,7 +51,7 @@ async def read_from_disk(
     """`patience` is how long to wait for a settled page to come to look as `expected`."""
     reading = Reading()
     page = await context.new_page()
-    opened = False
+    opened = file.suffix.lower() not in (".html", ".htm", ".xhtml")
 
     async def admit(route: Route) -> None:
         nonlocal opened
@@ -84,7 +85,9 @@ async def read_from_disk(
             reading.errors = tab.errors
             page.on("requestfailed", on_failure)
             page.on("console", on_console)
-            await page.route("**", admit)
+            # Routing is slow, so the copy's own files pass unseen unless they are pages.
+            inside = re.escape(folder.as_uri().rstrip("/") + "/")
+            await page.route(re.compile(rf"^(?!{inside})|\.x?html?($|\?)", re.I), admit)
             await page.goto(file.as_uri(), wait_until="commit", timeout=0)
             await tab.settle(time.monotonic() + timeout)
             give_up = time.monotonic() + patience

@@ -128,6 +128,9 @@ class Gateway:
         if is_leaving:
             self.links[url] = Link(url, Role.PAGE, scripted=True)
             return Answer(204)  # which leaves the page where it is
+        if "prefetch" in request.headers.get("sec-purpose", "") or kind == "prefetch":
+            self.links[url] = Link(url, Role.ASSET, guess=True)  # nothing waits for it
+            return None
         if kind in _NOT_ANSWERED:
             if kind == "media":
                 self.links[url] = Link(url, Role.ASSET)

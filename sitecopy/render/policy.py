@@ -68,7 +68,7 @@ class Policy:
         if rendering is None:
             family.is_dynamic = True  # nothing is known, so each page gets its own chance
         else:
-            found = {link.url for link in rendering.links}
+            found = {link.url for link in rendering.links if not link.guess}
             family.is_dynamic = (
                 rendering.choice is Choice.FROZEN
                 or any(asked.use is not Use.DISPLAY for asked in rendering.asked)

@@ -139,7 +139,8 @@ class Renderer:
             is_page = capture.content.media_type in media.HTML  # its links may not be followed
             if not is_page and (asset := captures.document(self._store, capture)):
                 known.update(link.url for link in asset.links)
-        links = found.links | gateway.requested
+        hints = {url: link for url, link in gateway.links.items() if link.guess}
+        links = found.links | hints | gateway.requested
         return tuple(
             link
             for url, link in sorted(links.items())

@@ -1,5 +1,7 @@
 """Small sites whose content comes from scripts. Each page shows "worked" once it has."""
 
+# ruff: noqa: E501
+
 from dataclasses import dataclass, field
 
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><rect width="9" height="9"/></svg>'
@@ -131,13 +133,33 @@ LIVE = {
 FROZEN = Case(
     """<div id=host></div><input id=field><script>
     if (window['loc' + 'ation'].protocol == 'http:') {
-      show('worked');
+      fetch('word' + '.txt').then(answer => answer.text()).then(show);
       const root = host.attachShadow({mode: 'closed'});
       root.innerHTML = '<a href="in' + 'ner.html">shadowed</a>';
       document.head.appendChild(document.createElement('style')).sheet.insertRule('#out{color:rgb(1,2,3)}');
       field.value = 'typed';
       document.body.insertAdjacentHTML('beforeend', '<p>once</p><img src="i' + '.svg">');
     }</script>""",
-    {"inner.html": "<p>inner", "i.svg": SVG},
+    {"word.txt": "worked", "inner.html": "<p>inner", "i.svg": SVG},
     images=1,
+)
+
+ROUTER = Case(
+    """<a href="#/one">to one</a><main id=view></main><a id=link>link</a>
+    <button id=assign onclick="location = next">assign</button>
+    <button id=push onclick="history.pushState({}, '', next)">push</button>
+    <div style="height:3000px"></div><p id=end>end</p><script>
+    const get = async name => (await fetch(`parts/${name}.txt`)).text();
+    const next = location.origin + location.pathname + 'next?id=' + link.id.length;
+    link.href = next;
+    onhashchange = async () => { view.innerHTML = await get(location.hash.slice(2)) };
+    new IntersectionObserver(async ([{isIntersecting}]) => {
+      if (isIntersecting) end.textContent = await get(end.id);
+    }).observe(end)</script>""",
+    {
+        "parts/one.txt": '<a href="#/two">to two</a>',
+        "parts/two.txt": "second route",
+        "parts/end.txt": "scrolled in",
+        "next?id=4": "<p>the next page",
+    },
 )

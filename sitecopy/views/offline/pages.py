@@ -20,6 +20,11 @@ HELD = "sitecopy/"
 
 _TEXT_ONLY = ("script", "style", "title", "textarea", "xmp", "noscript", "noembed", "iframe")
 _STOPS = stops(_TEXT_ONLY, ["on[a-z]+"])
+_HANDLER = re.compile(rb"on(?<=[\s\"'/]on)[a-z]{3,}+\s*+=")
+_BRACKETS = (
+    *((b"<!--", b"-->"), (b'="', b'"'), (b"='", b"'")),
+    *((b"<" + name.encode(), b"</" + name.encode()) for name in _TEXT_ONLY[1:]),
+)
 _CLASSIC_TYPE = re.compile(rb"|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script[\d.]*")
 
 
@@ -38,13 +43,32 @@ class _Edit(NamedTuple):
 def script_elements(page: bytes) -> Iterator[tuple[Tag, int]]:
     """Each script and each element with an event handler, and where its text ends."""
     source, position = Source(page, Base("")), 0
-    while (match := _STOPS.match(page, position)) and match.lastgroup:
+    lower = page.lower()
+    has_handlers = _HANDLER.search(lower) is not None
+    while True:
+        # Reading every tag is slow, so go straight to the next script where that is safe.
+        if not has_handlers:
+            if (candidate := lower.find(b"<script", position)) < 0:
+                return
+            if not _may_be_text(lower, position, candidate):
+                position = candidate
+        if not (match := _STOPS.match(page, position)) or not match.lastgroup:
+            return
         position = match.end()
         if match.lastgroup == "rest":
             tag = Tag(source, match.start("name") - 1, match.end("name"), position)
             if tag.name in _TEXT_ONLY:
                 position = text_end(tag.name, page, position, len(page))
             yield tag, position
+
+
+def _may_be_text(lower: bytes, start: int, end: int) -> bool:
+    """Whether something that opens after `start` may still be open at `end`."""
+    return any(
+        (found := lower.rfind(opening, start, end)) >= 0
+        and lower.find(closing, found + len(opening), end) < 0
+        for opening, closing in _BRACKETS
+    )
 
 
 def adapt_page(page: bytes, charset: str, script_at: Callable[[str], Script | None]) -> bytes:

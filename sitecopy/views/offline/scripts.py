@@ -8,8 +8,8 @@ the page's location and the copy's own file names alone, so no scope analysis is
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 RUNTIME = "__sitecopy"
 
+_LARGEST_REMEMBERED = 1 << 19
 _WORD = re.compile(rb"(?:location|href|src|import|export)\b")
 # Cheap tests that spare the parser a large script that only holds data.
 _CLASSIC = (
@@ -82,8 +83,12 @@ def may_need_adapting(source: bytes) -> bool:
     return any(sign.search(source) for sign in _CLASSIC)
 
 
-def adapt(text: str, url: str | None) -> list[Piece]:
+def adapt(text: str, url: str | None) -> Sequence[Piece]:
     """The script at `url` (None if inline), cut at each place that must change."""
+    return _remembered(text, url) if len(text) <= _LARGEST_REMEMBERED else _adapt(text, url)
+
+
+def _adapt(text: str, url: str | None) -> Sequence[Piece]:
     source = text.encode(errors="surrogatepass")
     if not may_need_adapting(source) and not _MODULE.search(source):
         return [text]
@@ -105,7 +110,10 @@ def adapt(text: str, url: str | None) -> list[Piece]:
     return [piece for piece in (*pieces, cut(done, None)) if piece != ""]
 
 
-def as_classic(pieces: list[Piece]) -> str:
+_remembered = lru_cache(maxsize=32)(_adapt)
+
+
+def as_classic(pieces: Sequence[Piece]) -> str:
     """The adapted text of a script that the browser loads by itself."""
     return "".join(
         piece if isinstance(piece, str) else piece.now if isinstance(piece, Change) else piece.was

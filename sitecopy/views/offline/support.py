@@ -129,7 +129,7 @@ def script_wrapper(url: str, text: str) -> bytes:
     return _call("body", key_of(url), body)
 
 
-def plain_pieces(pieces: list[Piece]) -> list[str | dict[str, str]]:
+def plain_pieces(pieces: Iterable[Piece]) -> list[str | dict[str, str]]:
     return [piece if isinstance(piece, str) else piece._asdict() for piece in pieces]
 
 

@@ -106,10 +106,11 @@ class OfflineView:
 
         def script_at(src: str) -> Script | None:
             url = urls.get(html.unescape(src).partition("#")[0])
-            script = url and self._holdings.final(url)
-            file = url and self._holdings.path_for(url)
-            if not url or not script or not file or not self._is_adapted(script):
-                return Script(url, None) if url else None
+            if url is None:
+                return None
+            script, file = self._holdings.final(url), self._holdings.path_for(url)
+            if not (script and file and self._is_adapted(script)):
+                return Script(url, None)
             return Script(url, _href(path, support.adapted_path(script.url, file)))
 
         page = rewrite(body, document, targets, head=head, read=read)
