@@ -27,6 +27,7 @@ class Config:
     """By origin, the user and password that start URLs carried."""
     sites: Mapping[str, Options] = field(default_factory=dict)
     """By host, the options with that host's tuning applied."""
+    out_given: bool = True
 
     def for_host(self, authority: str) -> Options:
         return self.sites.get(authority) or self.sites.get(authority.split(":")[0]) or self.options
@@ -85,7 +86,7 @@ def configure(
     options = replace(options, start=starts, input_file="", out=str(out.resolve()))
     _check(options)
     sites = {host: replace(options, **(values | above)) for host, values in tuning.items()}
-    return Config(options, local_names, logins, sites)
+    return Config(options, local_names, logins, sites, bool(given.get("out")))
 
 
 def _tuning(sites: object) -> dict[str, dict[str, Any]]:

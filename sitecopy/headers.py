@@ -110,7 +110,10 @@ def _parameters(value: str) -> dict[str, str]:
 
 
 def _decode(data: bytes, charset: str = "") -> str:
+    """RFC 8187 knows UTF-8 and Latin-1. Servers use other web charsets too, but no more."""
+    from webencodings import UTF8, lookup
+
     try:
-        return data.decode(charset or "utf-8")
-    except (LookupError, ValueError):
+        return str((lookup(charset) or UTF8).codec_info.decode(data)[0])
+    except ValueError:
         return data.decode("latin-1")

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from sitecopy import limits
 from sitecopy.errors import Exit, SitecopyError
 
 _MARKS = (
@@ -18,9 +19,9 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 # Commas and semicolons are legal in URLs. One starts a local name only if a file name with an
-# extension follows, and the URL has no query that the text could belong to.
+# extension follows it, and what comes before it looks like a whole URL.
 _NAMED = re.compile(r"([^?]+?)[,;]([^,;=?&]+\.[A-Za-z][A-Za-z0-9]{0,7})")
-_NAMED_AFTER_QUERY = re.compile(r"(.+\?.*?)[,;]([^,;=?&]+\.[A-Za-z][A-Za-z0-9]{0,7})")
+_NAMED_AFTER_QUERY = re.compile(r"([^?]+\?.*?)[,;]([^,;=?&]+\.[A-Za-z][A-Za-z0-9]{0,7})")
 _WHOLE = re.compile(r"([^/]*//)?[^/]*/?|.*/|.*/[^/]*\.[A-Za-z][A-Za-z0-9]{0,7}|.*/[^/]*[A-Za-z]")
 _COLUMN_TITLE = re.compile(r"(urls?|links?|address|sep=)", re.IGNORECASE)
 
@@ -58,6 +59,8 @@ def url_list(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _columns(line: str) -> tuple[str, str]:
+    if len(line) > limits.URL_LENGTH:
+        return line, ""
     if line.startswith('"'):
         after = re.match(r'"[^"]*" *([\t,;])', line)
         cells = next(
@@ -70,7 +73,7 @@ def _columns(line: str) -> tuple[str, str]:
     word = line.split(None, 1)[0]
     named = _NAMED.fullmatch(line)
     if named is None or not _WHOLE.fullmatch(named[1]):
-        named = _NAMED_AFTER_QUERY.fullmatch(line)
-    if named and len(named[1]) < len(word):
+        named = _NAMED_AFTER_QUERY.fullmatch(word) if word == line else None
+    if named and len(named[1]) < len(word) and "\t" not in line:
         return named[1], named[2].strip()
     return word.rstrip(",;"), line[len(word) :].strip().lstrip(",;").strip()

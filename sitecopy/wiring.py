@@ -92,11 +92,9 @@ def wire(settings: BaseSettings, options: Options, *, subclassed: bool) -> None:
         middlewares["sitecopy.middlewares.adopt.AdoptMiddleware"] = 10
     else:
         _replace(settings, "SPIDER_MIDDLEWARES_BASE", {})
-    handlers = dict(_DOWNLOAD_HANDLERS)
     if options.render != "off":
-        handlers |= dict.fromkeys(("http", "https"), "sitecopy.handlers.browser.BrowserHandler")
         pipelines["sitecopy.pipelines.render.RenderPipeline"] = 20
-    _replace(settings, "DOWNLOAD_HANDLERS_BASE", handlers)
+    _replace(settings, "DOWNLOAD_HANDLERS_BASE", _DOWNLOAD_HANDLERS)
     _replace(settings, "DOWNLOADER_MIDDLEWARES_BASE", middlewares)
     _replace(settings, "ITEM_PIPELINES_BASE", pipelines)
 

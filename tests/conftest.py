@@ -15,7 +15,8 @@ def _own_environment(monkeypatch, tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     monkeypatch.setenv("XDG_CACHE_HOME", str(base / "cache"))
     monkeypatch.setenv("NETRC", str(base / "no-netrc"))
-    monkeypatch.setenv("WGETRC", os.devnull)
+    (base / "wgetrc").touch()
+    monkeypatch.setenv("WGETRC", str(base / "wgetrc"))
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
 
 
@@ -49,6 +50,7 @@ def chromium():
     arguments = [
         "--disable-background-networking",
         "--disable-component-update",
+        "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",  # a second of CPU a page
         "--no-proxy-server",
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.*",
     ]

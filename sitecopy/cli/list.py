@@ -49,6 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
         wanted |= set(SAVED)
     with Store.open(arguments.folder) as store:
         rows = listing.rows(Site(store, runs.get(store)), everything=arguments.all or bool(wanted))
+        if not (arguments.all or Outcome.ABSENT in wanted):
+            rows = (row for row in rows if row.outcome != Outcome.ABSENT)
         if wanted:
             rows = (r for r in rows if wanted & {r.outcome, str(r.status), f"{str(r.status)[0]}xx"})
         (_json if arguments.json else _csv if arguments.csv else _table)(rows)

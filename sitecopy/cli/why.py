@@ -81,7 +81,7 @@ def _explain(site: Site, url: str) -> dict[str, object]:
     facts |= {"verdict": _VERDICTS[visit.outcome], "remedy": visit.remedy or None}
     if visit.outcome in SAVED and not facts["path"]:
         scope = Scope(site.run.options)
-        if not scope.keeps_page(url):
+        if not scope.keeps(url):
             rule = "accept" if site.run.options.accept else "reject"
             facts |= {
                 "verdict": _VERDICTS[Outcome.CHECKED],

@@ -43,13 +43,6 @@ class Analysis:
     problem: str = ""
     """Why the links of a body that is otherwise good were not found."""
 
-    def same_as(self, other: Content | None) -> bool:
-        mine = self.content
-        return other is not None and (mine.digest, mine.media_type) == (
-            other.digest,
-            other.media_type,
-        )
-
 
 def analyse(task: Task) -> Analysis:
     body, name = task.body, task.headers.filename or urls.split(task.url).file
@@ -69,7 +62,7 @@ def analyse(task: Task) -> Analysis:
             kept.append(piece)
     identity = (digest.hexdigest(), size) if coding else (body.sha256, body.size)
     result = Analysis(Content(body.sha256, coding, *identity, media_type))
-    if result.same_as(task.known):
+    if result.content.is_like(task.known):
         return result
     data = b"".join(kept)
     del kept

@@ -5,18 +5,20 @@ from __future__ import annotations
 import asyncio
 import math
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from sitecopy.crawl.session import Crawl, same_scope
+from sitecopy.crawl.session import Crawl
 from sitecopy.errors import Exit, SitecopyError, worst
 from sitecopy.store import runs, visits
-from sitecopy.store.records import Gone, Outcome, RunState, Visit
-from sitecopy.views import outputs
+from sitecopy.store.records import Outcome, RunState
+from sitecopy.store.site import Site
+from sitecopy.views import outputs, settle
+from sitecopy.views.export import export, warc_path
+from sitecopy.views.report import write_report
 
 # After Ctrl-C, pages that are on disk already get this long to have their links updated.
 _GRACE_SECONDS = 3.0
-_TEMPORARY_REDIRECTS = (302, 303, 307)
 
 
 @dataclass(slots=True)
@@ -56,12 +58,12 @@ async def _complete_folder(crawl: Crawl, ending: Ending) -> None:
     if not crawl.options.writes_folder:
         return
     folder = crawl.folder
-    _name_redirects(crawl)
+    settle.name_redirects(crawl.site, crawl.put_version)
     if ending.stopped_by:
         folder.pending.unwritten_first()
     else:
-        if _is_clean(crawl):
-            _mark_unlinked(crawl)
+        if not crawl.fleet:  # a worker sees only its share
+            settle.mark_unlinked(crawl.site, crawl.put_version)
         folder.settle_names()
         folder.plan_missing()
     deadline = time.monotonic() + (_GRACE_SECONDS if ending.stopped_by == "shutdown" else math.inf)
@@ -80,47 +82,6 @@ async def _complete_folder(crawl: Crawl, ending: Ending) -> None:
             raise result
     name = folder.finish()
     ending.entry = crawl.store.folder / name if name else None
-
-
-def _name_redirects(crawl: Crawl) -> None:
-    """Give a redirecting URL its target's body, where the file is named after the first URL."""
-    if crawl.options.trust_server_names and not crawl.run.local_names:
-        return
-    for visit in list(visits.of_run(crawl.store, crawl.run.id, Outcome.REDIRECT)):
-        version, final = crawl.site.version(visit.url), crawl.site.final(visit.detail)
-        is_named = final and crawl.follower.named_after_source(visit.url, final.url)
-        if version and version.shown and is_named:
-            crawl.put_version(replace(version, capture=final), version)
-
-
-def _is_clean(crawl: Crawl) -> bool:
-    """Whether a page that this run did not meet can be taken to have left the site."""
-    doubtful = (Outcome.FAILED, Outcome.GONE, Outcome.REFUSED, Outcome.REDIRECT)
-    if crawl.run.id == 1 or crawl.options.frontier:  # a worker sees only its share
-        return False
-    for visit in visits.of_run(crawl.store, crawl.run.id, *doubtful):
-        if visit.outcome in (Outcome.FAILED, Outcome.GONE):
-            if visit.depth == 0 or visit.status not in (404, 410):
-                return False
-        elif visit.outcome is Outcome.REFUSED or visit.status in _TEMPORARY_REDIRECTS:
-            # A page that we have and could not see this time: behind a login, say.
-            version = crawl.site.version(visit.url)
-            if version and version.capture and version.capture.url == visit.url:
-                return False
-    return True
-
-
-def _mark_unlinked(crawl: Crawl) -> None:
-    store, run = crawl.store, crawl.run.id
-    alike = {past.id for past in runs.all_runs(store) if same_scope(past.options, crawl.options)}
-    gone = Gone.DELETED if crawl.options.delete_gone else Gone.MARKED
-    for url in visits.unmet(store, run):
-        version, last = crawl.site.version(url), visits.get(store, url)
-        if version and version.capture and version.gone < gone and last and last.run in alike:
-            crawl.put_version(replace(version, gone=gone), version)
-            if version.shown:
-                visit = Visit(url, run, Outcome.GONE, last.depth, last.referrer, time=time.time())
-                visits.put(store, replace(visit, detail="nothing links to it any more"))
 
 
 def _end_run(crawl: Crawl, ending: Ending) -> None:
@@ -148,5 +109,15 @@ def _write_outputs(crawl: Crawl, ending: Ending) -> None:
             outputs.write_rejected_log(crawl.site, options.rejected_log)
         if options.output_document and not options.spider:
             outputs.write_document(crawl.site, options.output_document)
+        site = Site(crawl.store, runs.get(crawl.store))
+        if options.writes_folder:
+            report = write_report(site)
+            if options.layout == "copy":
+                ending.also["Report"] = report
+        if options.warc_file and ending.stopped_by != "shutdown":
+            written = export(site, warc_path(options.warc_file), max_size=options.warc_max_size)
+            ending.also["Export"] = written[0]
     except SitecopyError as error:
         crawl.error = crawl.error or error
+    except OSError as error:
+        crawl.error = crawl.error or crawl.disk_error(error)

@@ -142,7 +142,7 @@ class Examiner:
         ):
             stored = None
         found = await self._analyse(job, reply.head.headers, reply.body, stored)
-        if stored and found.same_as(stored.content):
+        if stored and found.content.is_like(stored.content):
             return await self._kept(job, stored)
         is_page = found.content.media_type in media.HTML
         if job.marks & Mark.GUESS and is_page and job.role is Role.SITEMAP:

@@ -15,6 +15,7 @@ from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.traps import NOTHING, Finding
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome, Version, Visit
+from sitecopy.views.settle import named_after_source
 
 if TYPE_CHECKING:
     from sitecopy.crawl.session import Crawl
@@ -44,7 +45,7 @@ class Follower:
         self, page: Job, links: Iterable[Link], nofollow: bool = False, finding: Finding = NOTHING
     ) -> None:
         """Judge the links of `page`, and queue those that are new and in scope."""
-        if page.depth <= 1 or self._moved is None:
+        if page.depth <= 1 or self._moved is None or self._crawl.fleet:
             self._read_roots()
         if len(self._offered) > _REMEMBERED:
             self._offered.clear()
@@ -84,6 +85,7 @@ class Follower:
     def redirect(self, job: Job, target: str, *, again: bool) -> str:
         """Queue where `job` redirects to; `again` even if that is done. Gives that URL."""
         crawl, options = self._crawl, self._crawl.options
+        self._read_roots()
         if self._canonical(target) not in (*job.chain, job.url):
             target = self._canonical(target)
         link = Link(target, job.role, relative=True)
@@ -99,7 +101,7 @@ class Follower:
         marks = job.marks & ~Mark.NO_LINKS
         if not crawl.scope.scans_redirect(link, job.depth, job.url):
             marks |= Mark.NO_LINKS
-        if self.named_after_source(job.url, target, job.chain):
+        if named_after_source(crawl.run, job.url, target, job.chain):
             marks |= Mark.HIDDEN
         elif job.role is not Role.SITEMAP:
             marks &= ~Mark.HIDDEN
@@ -109,14 +111,6 @@ class Follower:
         else:
             crawl.frontier.offer([onward])
         return target
-
-    def named_after_source(self, url: str, target: str, chain: tuple[str, ...] = ()) -> bool:
-        """Whether a redirect's file takes the name of the first URL, not of `target`."""
-        first = chain[0] if chain else url
-        if first in self._crawl.run.local_names:
-            return first != target
-        # A file named like the directory would be in that directory's way.
-        return not self._crawl.options.trust_server_names and target not in (first, first + "/")
 
     def sitemaps(self, start: Job) -> None:
         parts = urls.split(start.url)

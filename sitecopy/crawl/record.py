@@ -18,7 +18,7 @@ from sitecopy.headers import RawHeaders
 from sitecopy.links.model import Role
 from sitecopy.scope.evidence import Prints
 from sitecopy.scope.traps import NOTHING, Finding
-from sitecopy.store import captures, visits
+from sitecopy.store import captures, renderings, visits
 from sitecopy.store.captures import Parsed
 from sitecopy.store.records import Capture, Content, Gone, Head, Outcome, Version, Visit
 
@@ -126,10 +126,20 @@ class Recorder:
             visit = self._visit(exchange, self._outcome(exchange, capture))
         path = crawl.put_version(version, earlier)
         if parsed and not job.marks & (Mark.NO_LINKS | is_page * Mark.NOT_A_PAGE):
-            crawl.follower.follow(job, parsed.document.links, parsed.document.nofollow, finding)
+            self._follow(job, capture, parsed, finding, renders=crawl.options.render != "off")
         if job.is_start and is_page and crawl.options.sitemaps and crawl.options.recursive:
             crawl.follower.sitemaps(job)
         return Recorded(visit, capture, path, parsed)
+
+    def _follow(
+        self, job: Job, capture: Capture, parsed: Parsed, finding: Finding, *, renders: bool
+    ) -> None:
+        """What a browser once found in the page counts too, unless it is about to look again."""
+        document = parsed.document
+        links = list(document.links)
+        if document.has_scripts and (rendering := renderings.get(self._store, capture, self._run)):
+            links += rendering.repairs if renders else rendering.all_links
+        self._crawl.follower.follow(job, links, document.nofollow, finding)
 
     def _observe(self, job: Job, capture: Capture, parsed: Parsed | None) -> Finding:
         if not self._crawl.options.traps:
@@ -146,7 +156,7 @@ class Recorder:
         is_listing = job.url.startswith("ftp") and job.url.endswith("/")
         if is_listing and options.layout == "wget" and options.recursive:
             return False
-        return not is_page or self._crawl.scope.keeps_page(job.url)
+        return not is_page or self._crawl.scope.keeps(job.url)
 
     def _outcome(self, exchange: Exchange, capture: Capture) -> Outcome:
         if exchange.job.role is Role.SITEMAP:
@@ -154,7 +164,11 @@ class Recorder:
         before = exchange.earlier and self._crawl.site.before(exchange.job.url)
         if not (before and before.capture) or before.gone:
             return Outcome.NEW
-        return Outcome.UNCHANGED if before.capture.id == capture.id else Outcome.CHANGED
+        return (
+            Outcome.UNCHANGED
+            if before.capture.content.is_like(capture.content)
+            else Outcome.CHANGED
+        )
 
     def _likeness(self, url: str, content: Content, parsed: Parsed | None) -> int | None:
         """The same bytes at the same path are the same page, unless a script reads the query."""
@@ -211,8 +225,8 @@ class Recorder:
         parsed = (
             held and failure.status not in _GONE_STATUSES and captures.parsed(self._store, held)
         )
-        if parsed and not job.marks & (Mark.NO_LINKS | Mark.NOT_A_PAGE):
-            crawl.follower.follow(job, parsed.document.links, parsed.document.nofollow)
+        if held and parsed and not job.marks & (Mark.NO_LINKS | Mark.NOT_A_PAGE):
+            self._follow(job, held, parsed, NOTHING, renders=False)
         is_error = code or (held and failure.status not in _GONE_STATUSES)
         outcome = Outcome.FAILED if is_error else Outcome.ABSENT
         return Recorded(self._visit(exchange, outcome, failure.detail, code))

@@ -26,7 +26,7 @@ from sitecopy.crawl.tally import Tally
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.frontier.base import Frontier
 from sitecopy.frontier.sqlite import SqliteFrontier
-from sitecopy.options import Group, Options
+from sitecopy.options import Options
 from sitecopy.politeness import Gate, LocalGate, RateLimit
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
@@ -37,7 +37,9 @@ from sitecopy.store.catalog import Store, cache_store
 from sitecopy.store.records import Run, RunState, Version
 from sitecopy.store.site import Site
 from sitecopy.store.spool import Partials
+from sitecopy.views.export import warc_path
 from sitecopy.views.folder import Folder
+from sitecopy.views.settle import same_scope
 from sitecopy.views.writer import Batch
 
 if TYPE_CHECKING:
@@ -45,11 +47,6 @@ if TYPE_CHECKING:
 
 TICK = 0.2
 """Seconds between commits: the most work that a kill can undo."""
-
-
-def same_scope(one: Options, other: Options) -> bool:
-    groups = (Group.SCOPE, Group.LOOPS)
-    return set(one.start) == set(other.start) and one.of(*groups) == other.of(*groups)
 
 
 class Crawl:
@@ -76,6 +73,10 @@ class Crawl:
         self.on_halt: list[Callable[[], None]] = []
         self._interruptible: set[asyncio.Timeout] = set()
         _check_outputs(options)
+        if options.render != "off":
+            from sitecopy.render import requirements
+
+            requirements.check(options)
 
         with ExitStack() as stack:
             self.store = stack.enter_context(self._open_store(stack))
@@ -181,13 +182,6 @@ class Crawl:
 
     def _begin_run(self) -> None:
         options, last = self.options, runs.last(self.store)
-        self.resumed = self._resumes(last)
-        number = last.id if last and self.resumed else None
-        self.run = runs.begin(self.store, options, self.config.local_names, number)
-        self.site = Site(self.store, self.run)
-        self.folder = Folder(self.site)
-        if last:
-            self.folder.follow_on(last.options, resumed=self.resumed)
         depth_matters = bool(options.level or not options.recursive)
         self.frontier: Frontier
         self.gate: Gate
@@ -195,15 +189,20 @@ class Crawl:
         if options.frontier:
             from sitecopy.frontier import redis
 
-            self.fleet = redis.Fleet(
-                self.config, self.store, self.run, resumed=self.resumed, depth_matters=depth_matters
-            )
-            self.frontier, self.gate = self.fleet.frontier, self.fleet.gate
+            self.fleet = fleet = redis.Fleet(self.config, self.store, depth_matters=depth_matters)
+            self.resumed, self.frontier, self.gate = fleet.resumed, fleet.frontier, fleet.gate
         else:
+            self.resumed = self._resumes(last)
             self.frontier = SqliteFrontier(
                 self.store, resume=self.resumed, depth_matters=depth_matters
             )
             self.gate = LocalGate(self.config.for_host)
+        number = last.id if last and self.resumed else None
+        self.run = runs.begin(self.store, options, self.config.local_names, number)
+        self.site = Site(self.store, self.run)
+        self.folder = Folder(self.site)
+        if last:
+            self.folder.follow_on(last.options, resumed=self.resumed)
         self.store.commit()
 
     def _resumes(self, last: Run | None) -> bool:
@@ -215,7 +214,10 @@ class Crawl:
 def _check_outputs(options: Options) -> None:
     """A file that is written at the end should not be found unwritable only then."""
     for name in ("save_cookies", "rejected_log", "output_document", "warc_file"):
-        path = Path(getattr(options, name) or "-").expanduser()
+        given = getattr(options, name)
+        path = (
+            warc_path(given) if given and name == "warc_file" else Path(given or "-").expanduser()
+        )
         inside_out = Path(options.out) in path.resolve().parents and options.writes_folder
         target = path if path.exists() else path.parent
         if str(path) != "-" and (path.is_dir() or not (inside_out or os.access(target, os.W_OK))):

@@ -50,7 +50,9 @@ def _lines(crawl: Crawl, ending: Ending) -> Iterator[str]:
         yield "The copy is not complete. Run the same command again to go on."
     for label, path in ending.also.items():
         yield f"{label}: {path}"
-    if ending.entry:
+    if crawl.fleet and not cause:
+        yield "This is one worker's shard. Make the copy with: sitecopy merge OUT SHARD..."
+    elif ending.entry:
         yield f"Open: {ending.entry}"
 
 

@@ -25,8 +25,6 @@ from sitecopy.text import printable
 
 logger = logging.getLogger("sitecopy")
 
-_TICKS_A_STATUS = 25
-
 
 class Lifecycle(Component):
     def __init__(self, crawler: Crawler) -> None:
@@ -45,6 +43,7 @@ class Lifecycle(Component):
         crawl = self.crawl
         self._status.paths.append(crawl.store.path / "status.json")
         self._status.write(out=self.options.out, run=crawl.run.id)
+        self._progress.start()
         verb = "Resuming" if crawl.resumed else "Starting"
         logger.info("%s run %d in %s", verb, crawl.run.id, self.options.out)
         crawl.on_halt += [crawl.flights.fail_waiters, self._close_engine]
@@ -52,19 +51,16 @@ class Lifecycle(Component):
             crawl.helper.start()
         if crawl.fleet:
             crawl.fleet.start(lambda: self.crawler.engine.crawl(WAKE), crawl.halt)
-        self._progress.start()
+            crawl.on_halt.append(crawl.fleet.stop)
         self._ticking = asyncio.ensure_future(self._tick())
 
     async def _tick(self) -> None:
-        ticks = 0
         while True:
             await asyncio.sleep(TICK)
             if not self.crawler.crawling:  # Scrapy has no signal for the start of a shutdown
                 self.crawl.halt("shutdown")
             self.crawl.tick()
             self._progress.update()
-            if (ticks := ticks + 1) % _TICKS_A_STATUS == 0:
-                self._status.write()
 
     def _close_engine(self) -> None:
         engine = self.crawler.engine

@@ -23,6 +23,9 @@ class Mark:
     """Give it no file."""
     NOT_A_START: Final = 16
 
+    MATTERS: Final = NOT_A_PAGE | NO_LINKS | HIDDEN
+    """Losing one of these changes what is done with a body that has been fetched already."""
+
 
 @dataclass(frozen=True, slots=True)
 class Job:

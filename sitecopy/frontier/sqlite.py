@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from sitecopy.frontier.base import Job, Mark
@@ -26,8 +26,6 @@ _MERGE = (
     "role = min(role, excluded.role), "
     "referrer = CASE WHEN excluded.depth < depth THEN excluded.referrer ELSE referrer END"
 )
-# Losing one of these marks changes what is done with a body that has been fetched already.
-_MATTERS = Mark.NOT_A_PAGE | Mark.NO_LINKS | Mark.HIDDEN
 
 
 def _row(job: Job, state: int) -> tuple[object, ...]:
@@ -45,6 +43,15 @@ def waiting(store: Store, url: str) -> Job | None:
     query = f"SELECT {_COLUMNS} FROM frontier WHERE url = ? AND state != {_DONE}"
     row = store.db.execute(query, (url,)).fetchone()
     return row and _job(row)
+
+
+def known(store: Store, *, by_url: bool = False) -> Iterator[tuple[Job, bool]]:
+    """Every job, with whether it is done. Writes may go on between two of them."""
+    key, after = ("url", "") if by_url else ("id", 0)
+    query = f"SELECT {key}, state, {_COLUMNS} FROM frontier WHERE {key} > ? ORDER BY 1 LIMIT 500"
+    while rows := store.db.execute(query, (after,)).fetchall():
+        yield from ((_job(row[2:]), row[1] == _DONE) for row in rows)
+        after = rows[-1][0]
 
 
 class SqliteMemo:
@@ -65,7 +72,7 @@ class SqliteFrontier:
         self.memo: Memo = SqliteMemo(store.db)
         self._offer = (
             f"{_INSERT} ON CONFLICT (url) DO UPDATE SET {_MERGE}, state = CASE WHEN "
-            f"marks & ~excluded.marks & {_MATTERS} OR {depth_matters} AND excluded.depth < depth "
+            f"marks & ~excluded.marks & {Mark.MATTERS} OR {depth_matters} AND excluded.depth < depth "
             f"THEN {_REQUEUE} ELSE state END "
             "WHERE excluded.depth < depth OR marks & ~excluded.marks"
         )

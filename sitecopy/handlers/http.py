@@ -6,6 +6,7 @@ import re
 import ssl
 import time
 from dataclasses import replace
+from functools import partial
 
 import aiohttp
 from scrapy import Request
@@ -15,6 +16,7 @@ from yarl import URL
 from sitecopy import limits, urls
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.errors import Exit, FetchError, TransientError
+from sitecopy.handlers import leniency
 from sitecopy.handlers.base import StreamingHandler
 from sitecopy.handlers.failures import connection_failure, silence
 from sitecopy.headers import RawHeaders
@@ -90,7 +92,7 @@ class HttpHandler(StreamingHandler):
             if not self.wants_body(exchange, head):
                 return Reply(head, None)
             spool.begin(head)
-            await self.receive(exchange, spool, response.content.read)
+            await self.receive(exchange, spool, partial(leniency.read, response.content))
             return Reply(head, await spool.finish())
 
     async def _rest(
@@ -110,7 +112,7 @@ class HttpHandler(StreamingHandler):
             return None
         assert spool.head is not None
         whole = replace(spool.head, request_headers=head.request_headers)
-        await self.receive(exchange, spool, response.content.read)
+        await self.receive(exchange, spool, partial(leniency.read, response.content))
         expected = total or whole.headers.content_length or spool.size
         if spool.size > expected:
             return None
@@ -135,7 +137,7 @@ class HttpHandler(StreamingHandler):
             quiet = self.options.timeout or None
             bind = self.crawler.settings.get("DOWNLOAD_BIND_ADDRESS")
             self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(
+                connector=leniency.Connector(
                     limit=0,
                     resolver=self.guard,
                     ttl_dns_cache=300,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from dataclasses import replace
 from itertools import islice
 
 from scrapy import Request
@@ -32,7 +33,7 @@ class RobotsMiddleware(Component):
         if exchange is None or exchange.purpose in (Purpose.ROBOTS, Purpose.LOGIN):
             return
         job, robots, parts = exchange.job, self.crawl.robots, urls.split(request.url)
-        if not parts.scheme.startswith("http") or (job.chain and not self.options.judge_redirects):
+        if not parts.scheme.startswith("http"):
             return
         if job.is_start and self.options.layout == "wget":
             return  # wget asks only once there is a link to judge
@@ -41,7 +42,10 @@ class RobotsMiddleware(Component):
                 self._fetching[parts.origin] = asyncio.ensure_future(self._learn(parts))
             await self._fetching[parts.origin]
         # The user asked for a start URL by name, so that is no robot's doing.
-        if not job.is_start and (refusal := robots.judge(job.url)):
+        refusal = None if job.is_start else robots.judge(job.url)
+        if refusal and job.chain and not self.options.judge_redirects:
+            exchange.job = replace(job, marks=job.marks | Mark.NO_LINKS)  # as wget does
+        elif refusal:
             self.crawler.stats.inc_value("sitecopy/refused/robots")
             raise Refused(refusal)
 
@@ -69,9 +73,9 @@ class RobotsMiddleware(Component):
     async def _save(self, exchange: Exchange, reply: Reply) -> None:
         """wget leaves the file among the others."""
         crawl, options = self.crawl, self.options
-        if options.layout == "wget" and options.writes_folder:
+        url = exchange.job.url
+        if options.layout == "wget" and options.writes_folder and crawl.scope.keeps(url):
             marks = Mark.NOT_A_START | Mark.NO_LINKS
-            url = exchange.job.url
             saving = Exchange(Job(url, 0, Role.ASSET, marks), earlier=crawl.site.version(url))
             saving.reply = reply
             result = await crawl.examiner.examine(saving)

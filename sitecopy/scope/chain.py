@@ -69,7 +69,7 @@ class Scope:
         rules = [rule for rule in self._chain if not isinstance(rule, _NO_BAR_TO_SCANNING)]
         return self._options.judge_redirects or not any(self._refusals(rules, link, depth, source))
 
-    def keeps_page(self, url: str) -> bool:
+    def keeps(self, url: str) -> bool:
         """False for a page that `accept` or `reject` let in only for the sake of its links."""
         if not (self._names.is_active() and self._options.recursive):
             return True

@@ -6,10 +6,10 @@ Two pages with the same print say nothing different but for that. `traps` draws 
 from __future__ import annotations
 
 import hashlib
-import html
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from html import escape
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -29,7 +29,7 @@ _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
 _DATE = re.compile(
     r"\b(?:\d{1,6}[-/.]\d\d?(?:[-/.]\d{1,4})?"
     rf"|(?:\d\d?(?:st|nd|rd|th|\.)? )?{_MONTH}\b\.?(?: \d\d?(?:st|nd|rd|th)?\b)?(?:,? \d{{3,6}})?"
-    rf"|{_WEEKDAY}|week \d\d?|\d{{4}}|\d\d?(?: \d\d?){{6,}})\b|\d+ ?[年月日]"
+    rf"|{_WEEKDAY}|week \d\d?|\d{{4}}|\d\d?(?: \d\d?){{6,}})\b|\d{1, 4} ?[年月日]"
 )
 _DATED_TEXT = re.compile(rf"\b\d{{4}}[-/]\d\d?\b|\b{_MONTH}\.? (?:\d\d?,? )?\d{{4}}\b|\d{{4}} ?年")
 _DATED_URL = re.compile(
@@ -93,7 +93,7 @@ def gather(url: str, body: bytes, document: Document) -> Prints:
     if not (stamped or numbered or deeper):
         return Prints()
 
-    text = " ".join(html.unescape(_TAG.sub(" ", _decode(body, document.charset))).split())
+    text = " ".join(_TAG.sub(" ", _decode(body, document.charset)).replace("&nbsp;", " ").split())
     if ":" in text or stamped:
         text = _CLOCK.sub("*", text)
     if stamped:
@@ -159,7 +159,7 @@ def _undate(url: str, text: str, pages: list[str], assets: list[str]) -> tuple[s
 
     says_empty = ("no" in text or "keine" in text or "aucun" in text) and _SAYS_EMPTY.search(text)
     if _DATED_URL.search(target) or _DATED_TEXT.search(text, 0, 300):
-        words = re.sub(r"[-*, ]*\*[-*, ]*", "*", unnumbered(_DATE.sub("*", text)))
+        words = re.sub(r"[-*, ]+", " ", unnumbered(_DATE.sub("*", text)))
         leads_on = any(pattern(link) != pattern(url) and own & _numbers(link) for link in pages)
         kind = "dated" if leads_on and not says_empty else "empty"
         return _print(words, *sorted(set(map(pattern, pages))), *assets), kind
@@ -172,7 +172,7 @@ def _unplace(url: str, text: str, deeper: list[str]) -> tuple[str, str]:
     parts = urls.split(url)
     for echo in (parts.path + parts.query, parts.path, parts.directory, parts.path.strip("/")):
         if len(echo) > 1:
-            text = text.replace(echo, "/").replace(unquote(echo), "/")
+            text = text.replace(escape(echo), "/").replace(echo, "/").replace(unquote(echo), "/")
     place = len(parts.origin + parts.directory)
     steps = (link[place:].partition("?")[0] for link in deeper)
     return _print(parts.host, text, *steps), _print(parts.host, _NUMBER.sub("", text))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sitecopy import urls
 
-_SESSION = re.compile(r"\w*sess\w*|_?sid|cfid|cftoken|oscsid|zenid|nonce", re.IGNORECASE)
+_SESSION = re.compile(r"\w{0,20}sess\w{0,20}|_?sid|cfid|cftoken|oscsid|zenid|nonce", re.IGNORECASE)
 _COUNTER = re.compile(r"_|t|ts|time|(time)?stamp|now|rand(om)?|rnd|cb|nocache", re.IGNORECASE)
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w%=.:-]{8,}|[\d.]{8,}|[a-f]{8,}|[a-zA-Z]{20,}")
 _FIELD = re.compile(r"(?<=[?&;])(?:([^=&;?/]*)=)?([^&;?]*)[&;]?")

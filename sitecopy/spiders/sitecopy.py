@@ -14,7 +14,7 @@ from twisted.python.failure import Failure
 
 from sitecopy import wiring
 from sitecopy.configure import PREFIX, SITES, configure
-from sitecopy.crawl import errands, examine
+from sitecopy.crawl import errands, examine, shards
 from sitecopy.crawl.exchange import Exchange, Stopped, exchange_of
 from sitecopy.crawl.session import Crawl
 from sitecopy.crawl.status import Status
@@ -45,7 +45,7 @@ class SitecopySpider(CrawlSpider):
             fallback = wiring.options_from_scrapy(settings)
             config = configure(arguments, ours, fallback, confined=bool(job))
             wiring.wire(settings, config.options, subclassed=cls is not SitecopySpider)
-            spider.crawl = Crawl(config)
+            spider.crawl = shards.open_crawl(config)
         except SitecopyError as error:
             spider.status.write(state="failed", exit_code=int(error.code), error=str(error))
             raise

@@ -23,6 +23,10 @@ MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
 """By format version, the step that turns a catalog of that version into the next."""
 
 
+class InUse(SitecopyError):
+    """Another process holds the store's lock."""
+
+
 def cache_store(folder: Path) -> Path:
     """Where the store of a folder in wget's layout is kept."""
     from platformdirs import user_cache_path
@@ -116,7 +120,7 @@ class Store:
             stack.enter_context(FileLock(self.path / "lock", timeout=0, thread_local=False))
         except Timeout:
             message = f"{self.folder} is in use by another sitecopy; wait for it or stop it"
-            raise SitecopyError(message) from None
+            raise InUse(message) from None
 
     def _prepare(self, write: bool) -> None:
         (version,) = self.db.execute("PRAGMA user_version").fetchone()

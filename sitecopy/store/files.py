@@ -87,6 +87,11 @@ class Names:
 
     def forget_files(self, *, everything: bool) -> None:
         """Name every URL anew. Files that are still there become the user's."""
+        self._db.execute(
+            "INSERT INTO former_names SELECT path, wish, url, fit, run, (SELECT max(id) FROM runs) "
+            "FROM names WHERE url > 0 OR (? AND url = 0)",
+            (everything,),
+        )
         self._db.execute("DELETE FROM names WHERE ? OR url IS NOT 0", (everything,))
         self._db.execute("DELETE FROM files")
         self._db.execute("DELETE FROM pending")

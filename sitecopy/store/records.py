@@ -15,6 +15,8 @@ class RunState(StrEnum):
     """Also what a killed run is left as."""
     STOPPED = "stopped"
     FINISHED = "finished"
+    PRUNED = "pruned"
+    """Its content is no longer kept; the row stays for its options."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,13 @@ class Content:
     """The SHA-256 of the body with those undone; `size` is the length of that."""
     size: int
     media_type: str
+
+    def is_like(self, other: Content | None) -> bool:
+        """The same to a reader, however each was coded."""
+        return other is not None and (self.digest, self.media_type) == (
+            other.digest,
+            other.media_type,
+        )
 
 
 @dataclass(frozen=True, slots=True)

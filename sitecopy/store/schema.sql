@@ -101,6 +101,15 @@ CREATE INDEX names_by_url ON names (url) WHERE url IS NOT NULL;
 CREATE INDEX names_by_clash ON names (clash, serial) WHERE clash IS NOT NULL;
 CREATE INDEX directories_by_wish ON names (wish) WHERE url IS NULL;
 
+CREATE TABLE former_names (
+    path TEXT NOT NULL,
+    wish TEXT NOT NULL,
+    url INTEGER NOT NULL,
+    fit TEXT NOT NULL,
+    run INTEGER NOT NULL,
+    until INTEGER NOT NULL
+);
+
 CREATE TABLE files (
     url INTEGER PRIMARY KEY,
     path TEXT NOT NULL,

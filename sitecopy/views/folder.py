@@ -91,6 +91,8 @@ class Folder:
             written = self.files.get(url)
             if written and written.path != path:
                 self.files.discard(url, written.path)
+            elif written:  # it may be a hard link to a body that was edited and fetched again
+                self.files.put([written._replace(sha256="")])
             self._name_twins(earlier, version)
         self._touch(url, now + max(_LEAST_REPEAT_DELAY, now - self._began))
         return path

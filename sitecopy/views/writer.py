@@ -41,7 +41,7 @@ class Writer:
         self._root = str(root or site.store.folder)
         self._elsewhere = root is not None
         self._afresh = afresh or self._elsewhere
-        self.composer = Composer(site)
+        self.composer = Composer(site, afresh=self._afresh)
 
     def write_all(self, urls: Iterable[str]) -> Batch:
         self._site.place.cache_clear()
@@ -84,16 +84,8 @@ class Writer:
         except OSError:
             return False
         if not self._afresh and Files(self._site.store).get(file.url) == file:
-            return file.size < 1 << 20 or not self._was_replaced(file)
+            return True
         return file_digest(full) == file.sha256
-
-    def _was_replaced(self, file: Written) -> bool:
-        """Whether the store fetched this body again after the folder's file was written."""
-        try:
-            stored = self._bodies.path(file.sha256).stat()
-        except OSError:
-            return False
-        return stored.st_ctime_ns > os.stat(os.path.join(self._root, file.path)).st_ctime_ns
 
     def _put(self, path: str, capture: Capture, data: bytes | None) -> None:
         full = os.path.join(self._root, path)

@@ -1,0 +1,70 @@
+"""Headers, content codings and pace."""
+
+import gzip
+import zlib
+
+import brotli
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sitecopy import codings
+from sitecopy.errors import FetchError
+from sitecopy.headers import RawHeaders
+from sitecopy.politeness import Pace
+
+CODERS = {
+    "gzip": gzip.compress,
+    "deflate": zlib.compress,
+    "br": lambda data: brotli.compress(data, quality=1),
+    "zstd": codings.zstd.compress,
+}
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=80)
+@given(
+    st.sampled_from(list(CODERS)), st.binary(max_size=60), st.sampled_from([1, 70_000]), st.data()
+)
+def test_a_coded_body_comes_back_whole_or_fails(coding, unit, repeats, data):
+    coded = CODERS[coding](unit * repeats)
+    step = data.draw(st.integers(max(2, len(coded) // 200), len(coded) + 2))
+    chunks = [coded[start : start + step] for start in range(0, len(coded), step)]
+    assert b"".join(codings.decode(chunks, coding)) == unit * repeats
+    with pytest.raises(FetchError):
+        list(codings.decode([coded[: data.draw(st.integers(0, len(coded) - 1))]], coding))
+
+
+def test_several_members_and_several_codings():
+    twice = gzip.compress(b"a") + gzip.compress(b"b") + b"\0\0"
+    assert b"".join(codings.decode([CODERS["br"](twice)], codings.known("x-gzip, BR"))) == b"ab"
+
+
+@pytest.mark.parametrize(
+    ("value", "name"),
+    [
+        ('attachment; filename="a;b \\"c\\".txt"', 'a;b "c".txt'),
+        ("attachment; filename*=iso-8859-1'en'%A3.txt; filename=x", "£.txt"),
+        ("inline; filename=C:\\dir\\caf\xc3\xa9.txt", "café.txt"),
+        ("attachment; filename*=utf-7''+2AA-", "+2AA-"),
+        ("attachment", ""),
+    ],
+)
+def test_content_disposition(value, name):
+    assert RawHeaders([("content-DISPOSITION", value)]).filename == name
+
+
+def test_pace_falls_on_strain_and_rising_latency_and_recovers():
+    pace = Pace(6, 6)
+
+    def after(count, latency):
+        for _ in range(count):
+            pace.answered(latency)
+        return pace.allowed
+
+    pace.strained()
+    assert pace.allowed == 3
+    assert after(30, 0.01) == 6
+    assert after(1, 0.4) == 6, "one slow page is no trend"
+    assert after(8, 1.0) == 1
+    assert after(60, 0.01) == 6
+    assert after(100, 1.0) == 6, "pages that are slow even one at a time are just slow"

@@ -1,0 +1,123 @@
+"""FTP and FTPS, against pyftpdlib."""
+
+import os
+import threading
+
+import pytest
+import trustme
+from pyftpdlib.authorizers import DummyAuthorizer
+from pyftpdlib.handlers import FTPHandler, TLS_FTPHandler
+from pyftpdlib.ioloop import IOLoop
+from pyftpdlib.servers import FTPServer
+
+from tests.commands import crawl, sitecopy, start_crawl, tree, wait_until
+from tests.origin import page
+
+FILES = {"pub/a.txt": b"a\r\n", "pub/sub/é #1.bin": os.urandom(3 << 20), "other.txt": b"other"}
+
+
+@pytest.fixture
+def ftp(tmp_path):
+    root, servers, stop = tmp_path / "root", [], threading.Event()
+    for name, data in FILES.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(data)
+        os.utime(root / name, (1e9, 1e9))
+
+    def start(base=FTPHandler, without=(), **settings):
+        class Handler(base):
+            authorizer = DummyAuthorizer()
+            auth_failed_timeout = 0
+
+            def pre_process_command(self, line, cmd, arg):
+                server.commands.append(line)
+                super().pre_process_command(line, cmd, arg)
+
+        Handler.proto_cmds = {k: v for k, v in base.proto_cmds.items() if k not in without}
+        Handler.authorizer.add_anonymous(str(root))
+        Handler.authorizer.add_user("ann", "pw", str(root))
+        for name, value in settings.items():
+            setattr(Handler, name, value)
+        server = FTPServer(("127.0.0.1", 0), Handler, IOLoop())
+        server.commands, server.root = [], root
+        server.host = f"127.0.0.1:{server.address[1]}"
+        server.directory = server.host.replace(":", "_")
+
+        def loop():
+            while not stop.is_set():
+                server.ioloop.loop(0.02, blocking=False)
+            server.close_all()
+
+        servers.append(threading.Thread(target=loop, daemon=True))
+        servers[-1].start()
+        return server
+
+    yield start
+    stop.set()
+    for thread in servers:
+        thread.join()
+
+
+def fetched(server):
+    return [line for line in server.commands if line.startswith("RETR")]
+
+
+@pytest.mark.parametrize("without", [(), ("MLSD", "MLST", "EPSV")], ids=["modern", "old"])
+def test_recursion_and_update_by_date(ftp, out, without):
+    server = ftp(without=without)
+    crawl(f"ftp://{server.host}/pub", out)
+    folder = out / server.directory
+    assert tree(folder).keys() == {*FILES, "pub/index.html", "pub/sub/index.html"} - {"other.txt"}
+    assert (folder / "pub/sub/é #1.bin").read_bytes() == FILES["pub/sub/é #1.bin"]
+    assert (folder / "pub/a.txt").stat().st_mtime == 1e9
+    assert 'href="sub/index.html"' in (folder / "pub/index.html").read_text()
+
+    server.commands.clear()
+    (server.root / "pub/a.txt").write_bytes(b"b\r\n")
+    assert "1 changed, 3 unchanged" in crawl(f"ftp://{server.host}/pub", out).stdout
+    assert fetched(server) == ["RETR /pub/a.txt"]
+    assert (folder / "pub/a.txt").read_bytes() == b"b\r\n"
+
+
+def test_resume(ftp, out):
+    server = ftp()
+    url = f"ftp://{server.host}/pub/sub/%C3%A9%20%231.bin"
+    with start_crawl(url, out, limit_rate="50k") as process:
+        wait_until(
+            lambda: any(p.stat().st_size > 9999 for p in out.glob(".sitecopy/partial/[!.]*"))
+        )
+        process.kill()
+    crawl(url, out)
+    assert any(line.startswith("REST ") for line in server.commands)
+    assert (out / server.directory / "pub/sub/é #1.bin").read_bytes() == FILES["pub/sub/é #1.bin"]
+
+
+def test_ftps_with_a_login(ftp, out, tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
+        tmp_path / "s.pem"
+    )
+    required = {"tls_control_required": True, "tls_data_required": True}
+    server = ftp(TLS_FTPHandler, certfile=str(tmp_path / "s.pem"), **required)
+    url, trust = f"ftps://{server.host}/", {"ca_certificate": tmp_path / "ca.pem"}
+    crawl(url, out, code=5)
+    crawl(url, out, user="ann", password="wrong", code=6, **trust)
+    crawl(url, out, user="ann", password="pw", **trust)
+    assert FILES.items() <= tree(out / server.directory).items()
+
+
+def test_follow_ftp(ftp, serve, out):
+    server = ftp()
+    targets = ("other.txt", "none.txt", "x%0D%0ADELE%20other.txt")
+    site = serve({"/": page(*(f"ftp://{server.host}/{target}" for target in targets))})
+    assert "3 URLs by follow_ftp" in crawl(site.url(), out).stdout
+    assert "2 failed" in crawl(site.url(), out, follow_ftp=True, code=8).stdout
+    assert (out / server.directory / "other.txt").read_bytes() == b"other"
+    assert not any(line.startswith("DELE") for line in server.commands)
+
+
+def test_wget_writes_no_listings(ftp, out):
+    server = ftp()
+    sitecopy("wget", "-m", "-nH", "-P", out, f"ftp://{server.host}/")
+    assert tree(out) == FILES

@@ -1,0 +1,143 @@
+"""Loops end with no option set, and long honest sites arrive whole."""
+
+import calendar
+import itertools
+import random
+import re
+import time
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from tests.commands import crawl, rows, tree
+from tests.origin import PNG, page
+
+PAGES = ["/", *(f"/{name}.html" for name in "abcdefgh")]
+rng = random.Random(0)
+counter = itertools.count(1)
+
+
+def stamped(stamp):
+    def answer(asked):
+        path = re.sub(r"^/s/\w+|[;?].*", "", asked.target)
+        if path.endswith(".png"):
+            return PNG
+        if path in PAGES:
+            text = f"This is {path}. Made at {time.strftime('%H:%M:%S')}"
+            return page(*map(stamp, PAGES), text=text, images=[stamp("/logo.png")])
+        return None
+
+    return answer
+
+
+def token():
+    return f"{rng.getrandbits(96):024x}"
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        lambda path: f"{path}?t={time.time()}",
+        lambda path: f"{path}?PHPSESSID={token()}",
+        lambda path: f"{path}?x=1&amp;visit={token()}",
+        lambda path: f"{path}?sid={next(counter)}",
+        lambda path: f"{path};jsessionid={token()}",
+        lambda path: f"/s/{token()}{path}",
+    ],
+    ids=["clock", "session", "unknown-name", "counter", "path-parameter", "path"],
+)
+def test_stamped_links(serve, out, stamp):
+    site = serve(fallback=stamped(stamp))
+    crawl(site.url(), out)
+    assert len(site.log) < 250
+    pages = {name: data for name, data in tree(out).items() if b"This is" in data}
+    assert len(PAGES) <= len(pages) <= len(PAGES) + 1
+    for data in pages.values():
+        assert b"http://" not in data
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda path: page("more/"),
+        lambda path: page("a/", "b/", "c/", text=f"You are at {path}"),
+        lambda path: page(f"{path}x/", text=f"Level {path.count('/')}"),
+        lambda path: page(f"/?next={path.replace('%', '%25').replace('?', '%3F')}"),
+    ],
+    ids=["chain", "branching", "numbered", "query"],
+)
+def test_growing_urls(serve, out, body):
+    site = serve({"/robots.txt": ""}, fallback=lambda asked: body(asked.target))
+    done = crawl(site.url(), out)
+    assert len(site.log) < 700
+    assert "grows while its page stays the same" in done.stdout
+    assert "traps=false" in done.stdout
+
+
+def month_page(number, events=""):
+    year, month = divmod(number, 12)
+    grid = calendar.HTMLCalendar().formatmonth(year, month + 1)
+    steps = [divmod(number + step, 12) for step in (-1, 1, -12, 12)]
+    return page(*(f"/c?y={y}&amp;m={m + 1}" for y, m in steps), text=grid + events)
+
+
+def test_an_endless_calendar_keeps_its_events(serve, out):
+    first = 2020 * 12
+
+    def answer(asked):
+        query = parse_qs(urlsplit(asked.target).query)
+        if "y" not in query:
+            return None
+        number = int(query["y"][0]) * 12 + int(query["m"][0]) - 1
+        has_event = first <= number < first + 200 and number % 10 == 0
+        return month_page(number, f"Concert {token()}" if has_event else "")
+
+    site = serve(fallback=answer)
+    done = crawl(site.url("/c?y=2020&m=1"), out)
+    assert "/c?y=*&m=* goes on with nothing new" in done.stdout
+    assert len(site.log) < 800
+    assert sum(b"Concert" in data for data in tree(out).values()) == 20
+
+
+def test_honest_pagination_and_catalogues_arrive_whole(serve, out):
+    routes = {"/": page("list?page=1", "bare/1", "feed?after=" + f"{0:012x}a", "day/2001-01-01")}
+    for n in range(1, 301):
+        routes[f"/list?page={n}"] = page(f"list?page={n + 1}", f"item?id={n}", text=f"Page {n}")
+        routes[f"/item?id={n}"] = page(text=f"Item {n}")
+        routes[f"/bare/{n}"] = page(n + 1, text=f"Page {n}")
+        routes[f"/feed?after={n - 1:012x}a"] = page(f"feed?after={n:012x}a", text=f"Post {n * 7}")
+        day, following = (
+            time.strftime("%F", time.gmtime(978220800 + 86400 * d)) for d in (n, n + 1)
+        )
+        routes[f"/day/{day}"] = page(following, text=f"{day}: {n * 37 % 101} mm of rain")
+    site = serve(routes)
+    done = crawl(site.url(), out, code=8)
+    assert "traps" not in done.stdout
+    assert len(tree(out)) == len(routes) + 1
+
+
+def test_one_page_under_many_names_is_saved_once(serve, out):
+    names = ["/a?id=1233&next", "/a?id=5678&previous", "/a"]
+    site = serve({"/": page(*names, "index.html", "b")} | dict.fromkeys([*names, "/b"], page()))
+    site.routes["/index.html"] = site.routes["/"]
+    crawl(site.url(), out)
+    assert {name.partition("/")[2] for name in tree(out)} == {"", "index.html", "a.html", "b.html"}
+    assert (out / site.directory / "index.html").read_text().count('href="a.html"') == 3
+
+    site.routes["/a"] = page(text="now its own")
+    crawl(site.url(), out)
+    first, second, own = (rows(out)[site.url(name)]["path"] for name in names)
+    assert first == second != own
+    assert "now its own" not in (out / first).read_text()
+    assert (out / site.directory / "index.html").read_text().count('href="a.html"') == 1
+
+
+def test_strip_query_and_host_alias(serve, out):
+    site = serve({"/a?id=1": page(), "/b": page()})
+    site.routes["/"] = page(
+        "a?utm_source=x&amp;id=1", "a?id=1&amp;utm_medium=y", "http://www.test/b"
+    )
+    crawl(site.url(), out, strip_query="utm_*", host_alias=f"www.test={site.host}")
+    assert sorted(site.targets()) == ["/", "/a?id=1", "/b"]
+    home = (out / site.directory / "index.html").read_text()
+    assert re.findall(r'href="(.*?)"', home) == ["a@id=1.html", "a@id=1.html", "b.html"]
