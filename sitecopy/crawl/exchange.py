@@ -56,8 +56,12 @@ class Exchange:
     secret_headers: set[str] = field(default_factory=set)
 
     def request(self, **arguments: Any) -> Request:
-        # verbatim_url keeps Scrapy from escaping the URL in its own way.
-        meta = {_KEY: self, "verbatim_url": True, "depth": self.job.depth}
+        meta = {
+            _KEY: self,
+            "depth": self.job.depth,
+            "verbatim_url": True,  # or Scrapy would escape the URL in its own way
+            "handle_httpstatus_all": True,
+        }
         return Request(self.job.url, meta=meta, dont_filter=True, **arguments)
 
     def attach(self, request: Request) -> None:

@@ -72,7 +72,8 @@ class SqliteFrontier:
         self.memo: Memo = SqliteMemo(store.db)
         self._offer = (
             f"{_INSERT} ON CONFLICT (url) DO UPDATE SET {_MERGE}, state = CASE WHEN "
-            f"marks & ~excluded.marks & {Mark.MATTERS} OR {depth_matters} AND excluded.depth < depth "
+            f"marks & ~excluded.marks & {Mark.MATTERS} "
+            f"OR {depth_matters} AND excluded.depth < depth "
             f"THEN {_REQUEUE} ELSE state END "
             "WHERE excluded.depth < depth OR marks & ~excluded.marks"
         )

@@ -59,7 +59,8 @@ class _Protocol(ResponseHandler):
 class Connector(aiohttp.TCPConnector):
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._factory = partial(_Protocol, loop=asyncio.get_running_loop())
+        protocol: type[ResponseHandler] = _Protocol
+        self._factory = partial(protocol, loop=asyncio.get_running_loop())
 
 
 async def read(stream: aiohttp.StreamReader, most: int) -> bytes:

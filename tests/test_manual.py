@@ -1,0 +1,90 @@
+"""The README's commands work, from a wheel and outside the checkout; the manual is true."""
+
+import os
+import re
+import shlex
+import shutil
+import site as site_packages
+import sys
+from pathlib import Path
+
+from sitecopy import limits
+from sitecopy.options import SPECS
+from tests.commands import ROOT, run
+from tests.origin import PNG, page
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def shell_lines(path):
+    blocks = re.findall(r"```sh\n(.*?)```", path.read_text(), re.DOTALL)
+    return "".join(blocks).replace("\\\n", "").splitlines()
+
+
+def install_wheel(tmp_path):
+    """Into an environment of its own, which borrows only the dependencies from this one."""
+    source, environment = tmp_path / "source", tmp_path / "environment"
+    shutil.copytree(ROOT / "sitecopy", source / "sitecopy")
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    run([sys.executable, "-m", "build", "--wheel", "--no-isolation", source])
+    run([sys.executable, "-m", "venv", "--without-pip", environment])
+    python, (wheel,) = environment / "bin" / "python", source.glob("dist/*.whl")
+    run(
+        [sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", wheel],
+        cwd=tmp_path,
+    )
+    (packages,) = environment.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text("\n".join(site_packages.getsitepackages()))
+    return environment
+
+
+def test_the_readmes_commands(serve, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH")
+    environment = install_wheel(tmp_path)
+    where = run(
+        [environment / "bin/python", "-c", "import sitecopy; print(sitecopy)"], cwd=tmp_path
+    )
+    assert str(environment) in where.stdout
+    path = [environment / "bin", Path(sys.executable).parent, os.environ["PATH"]]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, path)))
+    (work := tmp_path / "work").mkdir()
+    shutil.copy(ROOT / "scrapy.cfg", work)
+    site = serve({"/docs/": page("a.html", "/blog/", images=["i.png"]), "/docs/i.png": PNG})
+    site.routes["/docs/a.html"] = page()
+
+    for line in shell_lines(ROOT / "README.md"):
+        program, *arguments = shlex.split(line.replace("https://example.org", site.base), True)
+        run([ROOT / program if "/" in program else program, *arguments], cwd=work, timeout=400)
+    made = ["mirror/127.0.0.1/index.html", "docs-copy/index.html", "docs.warc.gz", "items.jsonl"]
+    for name in [*made, f"{site.host}/docs/a.html"]:
+        assert (work / name).stat().st_size
+
+
+def test_the_options_page_is_generated():
+    generated = run([sys.executable, ROOT / "scripts" / "options-doc"]).stdout
+    assert (ROOT / "docs" / "options.md").read_text() == generated
+
+
+def test_the_manuals_links_and_flags_exist():
+    for path in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text()):
+            assert (path.parent / target).exists(), f"{path.name} links to {target}"
+        for line in shell_lines(path):
+            crawl = re.search(r"sitecopy copy [^;|]*", line)
+            for flag in re.findall(r" --([\w-]+)", crawl[0]) if crawl else ():
+                name = flag.replace("-", "_")
+                assert {name, name.removeprefix("no_")} & SPECS.keys(), f"{path.name}: --{flag}"
+    for path in PAGES[2:]:
+        assert f"docs/{path.name}" in PAGES[0].read_text()
+
+
+def test_the_stated_limits_are_the_real_ones():
+    text = (ROOT / "docs" / "limits.md").read_text()
+    for stated in (
+        f"{limits.URL_LENGTH:,} characters",
+        f"{limits.HEADER_LENGTH >> 10} KiB a line, {limits.HEADER_COUNT:,} lines",
+        f"{limits.DOCUMENT_SIZE >> 20} MiB",
+        f"{limits.DECOMPRESSION_RATIO} times",
+    ):
+        assert stated in text
