@@ -5,29 +5,55 @@ from __future__ import annotations
 import json
 import os
 import re
+import socket
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from sitecopy import atomic
 
+_BEAT_SECONDS = 2.0
+_VALID_SECONDS = 10.0
+
 
 class Status:
+    """A killed job cannot say so. Its "running" therefore carries a time, `valid_until`.
+
+    A thread renews that time, so that it holds however long the crawl is busy with one thing.
+    """
+
     def __init__(self, output_root: str, job: str) -> None:
         self._facts: dict[str, object] = {
             "state": "running",
             "job": job or None,
+            "host": socket.gethostname(),
             "pid": os.getpid(),
             "started": time.time(),
             **dict.fromkeys(("out", "run", "exit_code", "stopped_by", "error", "totals")),
         }
         name = re.sub(r"[^\w.-]", "_", job)
         self.paths = [Path(output_root).expanduser() / ".jobs" / f"{name}.json"] if job else []
+        self._writing = threading.Lock()
+        self._ended = threading.Event()
+        self.write()
+        threading.Thread(target=self._beat, name="status", daemon=True).start()
 
     def write(self, **facts: object) -> None:
-        self._facts |= facts
-        data = json.dumps(self._facts | {"updated": time.time()}, indent=1).encode()
-        for path in self.paths:
-            with suppress(OSError):  # a full disk is reported by what it keeps from being saved
-                path.parent.mkdir(parents=True, exist_ok=True)
-                atomic.write(path, data)
+        with self._writing:
+            if self._ended.is_set() and not facts:
+                return  # by now the folder may be another job's
+            self._facts |= facts
+            if self._facts["state"] != "running":
+                self._ended.set()
+            now = time.time()
+            valid_until = None if self._ended.is_set() else now + _VALID_SECONDS
+            data = json.dumps(self._facts | {"updated": now, "valid_until": valid_until}, indent=1)
+            for path in self.paths:
+                with suppress(OSError):  # a full disk is reported by what it keeps from being saved
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    atomic.write(path, data.encode())
+
+    def _beat(self) -> None:
+        while not self._ended.wait(_BEAT_SECONDS):
+            self.write()

@@ -1,0 +1,72 @@
+"""A worker's part in a shared crawl: its frontier, its gate, and keeping in touch with Redis."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from sitecopy.configure import Config
+from sitecopy.errors import SitecopyError
+from sitecopy.frontier.redis.frontier import POLL, FleetFrontier
+from sitecopy.frontier.redis.gate import FleetGate
+from sitecopy.frontier.redis.link import Down
+from sitecopy.frontier.redis.round import Round
+from sitecopy.store.catalog import Store
+
+logger = logging.getLogger("sitecopy")
+
+_BEAT_SECONDS = 0.5
+
+Halt = Callable[[str, SitecopyError], None]
+
+
+class Fleet:
+    def __init__(self, config: Config, store: Store, *, depth_matters: bool) -> None:
+        """Joins the crawl. Call it before the store's run is begun, or taken up if `resumed`."""
+        self._round = round = Round(config, store)
+        self._link = round.link
+        self.resumed = round.resumed
+        self.frontier = FleetFrontier(
+            round, store, depth_matters=depth_matters, passes_over=bool(config.options.max_pages)
+        )
+        self.gate = FleetGate(round.link, config.for_host)
+
+    def start(self, wake: Callable[[], None], halt: Halt) -> None:
+        """`wake` has the engine ask the frontier for work."""
+        self._task = asyncio.ensure_future(self._keep_in_touch(wake, halt))
+
+    def stop(self) -> None:
+        self._task.cancel()
+
+    async def _keep_in_touch(self, wake: Callable[[], None], halt: Halt) -> None:
+        next_beat = 0.0
+        try:
+            while True:
+                if time.monotonic() >= next_beat and not self._round.finished:
+                    with suppress(Down):
+                        await self._beat()
+                    next_beat = time.monotonic() + _BEAT_SECONDS
+                wake()
+                await asyncio.sleep(POLL)
+        except SitecopyError as error:
+            halt("error", error)
+
+    async def _beat(self) -> None:
+        link, frontier = self._link, self.frontier
+        if link.is_up and not frontier.is_lost:
+            frontier.renew()
+        elif await asyncio.to_thread(link.answers):
+            link.is_up = True
+            lost = self._round.rejoin() or frontier.is_lost
+            frontier.is_lost = False
+            if lost and not self._round.finished:
+                logger.warning("Redis at %s has lost data; sending it this shard's", link.address)
+                frontier.restore()
+            self.gate.report_all()
+            frontier.renew()
+            if link.trouble:
+                logger.info("Redis at %s is back", link.address)
+                link.trouble = ""

@@ -1,0 +1,127 @@
+"""Each host's connections, delay and back-off, held across the fleet."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+
+from sitecopy.frontier.redis.link import Down, Link
+from sitecopy.options import Options
+from sitecopy.politeness import Pace, gap
+
+# Nothing tells a worker that another has given up a permit, so it asks again.
+_SOONEST, _LATEST = 0.005, 0.25
+
+
+def _milliseconds(seconds: float) -> int:
+    return max(0, math.ceil(seconds * 1000))
+
+
+class _Host:
+    def __init__(self, link: Link, name: str, options: Options) -> None:
+        self._link, self._name, self._options = link, name, options
+        self.pace = Pace(options.connections, options.connections)
+        self._agreed = options.connections
+        """The fleet's allowance when we last heard of it."""
+        self.using = 0
+        self.strained = False
+        self.crawl_delay = self.not_before = 0.0
+        self.waiting: deque[asyncio.Future[None]] = deque()
+        self._refusals = 0
+        self._due: asyncio.Handle | None = None
+
+    def report_soon(self) -> None:
+        """What happens in one turn of the loop goes into one call."""
+        if self._due:
+            self._due.cancel()
+        self._due = asyncio.get_running_loop().call_soon(self.report)
+
+    def report(self) -> None:
+        if self._due:
+            self._due.cancel()
+        self.waiting = deque(turn for turn in self.waiting if not turn.done())
+        try:
+            granted, delay = self._ask()
+        except Down:
+            granted, delay = 0, _LATEST
+        self.using += granted
+        for _ in range(granted):
+            self.waiting.popleft().set_result(None)
+        self._refusals = 0 if granted else self._refusals + 1
+        if self.waiting:
+            # Less and less often while the permits are all in long downloads.
+            delay = delay if delay > 0 else _SOONEST * (1 + self._refusals / 4)
+            self._due = asyncio.get_running_loop().call_later(min(delay, _LATEST), self.report)
+
+    def _ask(self) -> tuple[int, float]:
+        answer = self._link.run(
+            "gate",
+            host=self._name,
+            using=self.using,
+            wanted=len(self.waiting),
+            most=self.pace.most,
+            allowed=self._agreed,
+            step=self.pace.allowed - self._agreed,
+            strained=self.strained,
+            gap=_milliseconds(gap(self._options, 0)),
+            crawl_delay=_milliseconds(self.crawl_delay),
+            pause=_milliseconds(self.not_before - time.monotonic()),
+        )
+        if answer["allowed"] < self.pace.allowed:
+            self.pace.calm = 0
+        self._agreed = self.pace.allowed = answer["allowed"]
+        self.strained = False
+        return answer["granted"], answer["wait"] / 1000
+
+
+class FleetGate:
+    """No request starts while Redis is away."""
+
+    def __init__(self, link: Link, options_for: Callable[[str], Options]) -> None:
+        self._link = link
+        self._options_for = options_for
+        self._hosts: dict[str, _Host] = {}
+
+    async def enter(self, host: str) -> None:
+        state = self._host(host)
+        turn = asyncio.get_running_loop().create_future()
+        state.waiting.append(turn)
+        state.report_soon()
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                self.leave(host)
+            raise
+
+    def leave(self, host: str) -> None:
+        state = self._host(host)
+        state.using -= 1
+        state.report_soon()
+
+    def answered(self, host: str, latency: float) -> None:
+        self._host(host).pace.answered(latency)
+
+    def strained(self, host: str, pause: float) -> None:
+        state = self._host(host)
+        state.strained = True
+        state.not_before = max(state.not_before, time.monotonic() + pause)
+        state.report()
+
+    def set_crawl_delay(self, host: str, seconds: float) -> None:
+        state = self._host(host)
+        state.crawl_delay = seconds
+        state.report()
+
+    def report_all(self) -> None:
+        """Redis has been away, and may have missed or forgotten what we hold and know."""
+        for state in self._hosts.values():
+            state.report()
+
+    def _host(self, host: str) -> _Host:
+        if host not in self._hosts:
+            self._hosts[host] = _Host(self._link, host, self._options_for(host))
+        return self._hosts[host]

@@ -1,0 +1,102 @@
+"""Reads workers' shards, and carries their captures over into another store."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from sitecopy.store import captures, renderings, visits
+from sitecopy.store.catalog import CATALOG_NAME, Store
+from sitecopy.store.records import Capture, Visit
+from sitecopy.store.site import Site
+
+
+def open_shard(folder: str | Path, stack: ExitStack) -> Store:
+    """The shard as it is now, even if its worker goes on. Nothing in it is changed."""
+    store = Store.open(folder)
+    log = store.path / f"{CATALOG_NAME}-wal"
+    if log.is_file() and log.stat().st_size:
+        # A killed worker's. The last to close a catalog folds the log in, unless it only reads.
+        uri = f"{(store.path / CATALOG_NAME).as_uri()}?mode=ro"
+        stack.enter_context(closing(sqlite3.connect(uri, uri=True))).execute("PRAGMA user_version")
+    stack.enter_context(store)
+    store.db.execute("CREATE TEMP TABLE carried (old INTEGER PRIMARY KEY, new INTEGER)")
+    store.db.execute("BEGIN")
+    return store
+
+
+def visits_by_url(site: Site) -> Iterator[Visit]:
+    rows = site.store.db.execute(
+        "SELECT u.url FROM urls u CROSS JOIN visits v ON v.url = u.id WHERE run = ? ORDER BY u.url",
+        (site.run.id,),
+    )
+    return (visit for (url,) in rows if (visit := visits.get(site.store, url)))
+
+
+def last_activity(site: Site) -> float:
+    (latest,) = site.store.db.execute("SELECT coalesce(max(time), 0) FROM visits").fetchone()
+    return max(float(latest), site.run.started)
+
+
+def set_start(store: Store, run: int, started: float) -> None:
+    store.db.execute("UPDATE runs SET started = ? WHERE id = ?", (started, run))
+
+
+class Carrier:
+    """From one shard into the open transaction of a copy. Raises DamagedBody."""
+
+    def __init__(self, shard: Site, copy: Site) -> None:
+        self.shard = shard
+        self._from, self._to, self._run = shard.store, copy.store, copy.run.id
+
+    def capture(self, capture: Capture) -> Capture:
+        self._body(capture.content.payload, capture.head.headers.last_modified)
+        return captures.add(
+            self._to, capture.url, self._run, capture.head, capture.content, capture.likeness
+        )
+
+    def findings(self, theirs: Capture, ours: Capture) -> bool:
+        """What parsing and rendering made of a body that both have. Says whether that is news."""
+        rendering = renderings.get(self._from, theirs, self.shard.run.id)
+        is_new = False
+        if rendering and rendering != renderings.get(self._to, ours, self._run):
+            if rendering.frozen:
+                self._body(rendering.frozen)
+            renderings.put(self._to, ours, self._run, rendering)
+            is_new = True
+        query = "SELECT data FROM documents WHERE capture = ?"
+        document = self._from.db.execute(query, (theirs.id,)).fetchone()
+        if document and document != self._to.db.execute(query, (ours.id,)).fetchone():
+            captures.put_document(self._to, ours, document[0], ())
+            is_new = True
+        if is_new:
+            self._from.db.execute("REPLACE INTO carried VALUES (?, ?)", (theirs.id, ours.id))
+        return is_new
+
+    def links(self) -> None:
+        """Those of all that `findings` carried, in one pass: they have no index by capture."""
+        rows = self._from.db.execute(
+            "SELECT u.url, c.new FROM links l CROSS JOIN carried c ON c.old = l.capture "
+            "CROSS JOIN urls u ON u.id = l.target"
+        )
+        while some := rows.fetchmany(5000):
+            renumbered = [(self._to.url_id(url), capture) for url, capture in some]
+            self._to.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", renumbered)
+
+    def _body(self, sha256: str, mtime: float | None = None) -> None:
+        source, bodies = self._from.bodies, self._to.bodies
+        if bodies.looks_intact(sha256):
+            return
+        if not source.is_file(sha256):
+            bodies.put(b"".join(source.chunks(sha256)))
+            return
+        # A copy, not a link: the shard may be written to again, or deleted.
+        draft = self._to.path / "merging"
+        try:
+            with draft.open("wb") as file:
+                file.writelines(source.chunks(sha256))
+            bodies.put_file(sha256, draft, mtime)
+        finally:
+            draft.unlink(missing_ok=True)

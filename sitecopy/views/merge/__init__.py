@@ -1,0 +1,1 @@
+"""One copy from the shards that a fleet's workers wrote."""
