@@ -66,6 +66,11 @@ class RawHeaders:
         return parse_date(self.get("last-modified"))
 
     @property
+    def validators(self) -> str:
+        """ETag and Last-Modified, a line each."""
+        return f"{self.get('etag')}\n{self.get('last-modified')}"
+
+    @property
     def location(self) -> str:
         """As browsers read it: bytes beyond ASCII are escaped, whatever their charset."""
         return re.sub("[\x80-\xff]", lambda byte: f"%{ord(byte[0]):02X}", self.get("location"))

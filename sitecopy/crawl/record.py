@@ -37,10 +37,6 @@ class Recorded:
     """Its document may lack the plan; `captures.document` has that."""
 
 
-def validators(headers: RawHeaders) -> str:
-    return f"{headers.get('etag')}\n{headers.get('last-modified')}"
-
-
 class Recorder:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl = crawl
@@ -75,7 +71,7 @@ class Recorder:
             if outcome in (Outcome.NEW, Outcome.CHANGED):
                 newest = ""
             elif outcome is Outcome.UNCHANGED and status != 304:
-                newest = validators(reply.head.headers)
+                newest = reply.head.headers.validators
         elif outcome in (Outcome.FAILED, Outcome.ABSENT):
             status = None
         size = exchange.transferred + (last.transferred if last and last.run == self._run else 0)

@@ -8,7 +8,6 @@ from scrapy.http import Response
 from sitecopy import limits, media
 from sitecopy.component import Component
 from sitecopy.crawl.exchange import Exchange, Purpose, exchange_of
-from sitecopy.crawl.record import validators
 from sitecopy.store import visits
 from sitecopy.store.records import SAVED, Gone, Outcome
 
@@ -35,7 +34,7 @@ class ConditionalMiddleware(Component):
             self.crawler.stats.inc_value("sitecopy/from_store")
             return Response(url, 304, flags=["stored"])
         if options.timestamping and request.method == "GET":
-            known = (last and last.validators) or validators(capture.head.headers)
+            known = (last and last.validators) or capture.head.headers.validators
             for name, value in zip(
                 ("If-None-Match", "If-Modified-Since"), known.split("\n"), strict=True
             ):
