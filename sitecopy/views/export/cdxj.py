@@ -13,10 +13,15 @@ from sitecopy.views.export.records import Extent
 
 _KEPT_AS_IS = bytes(range(0x21, 0x7F)).translate(None, b"#%")
 _SESSION_IN_PATH = re.compile(r"(?<=/)\((?:(?:[a-z]\([0-9a-z]{24}\))+|[0-9a-z]{24})\)/(?=.+\.aspx)")
-_SESSION_IN_QUERY = re.compile(
-    r"(?:(?:jsessionid|phpsessid|sid)=[0-9a-z]{32}|aspsessionid[a-z]{8}=[a-z]{24}"
-    r"|cfid=[^&]+&cftoken=[^&]+)(?:&|$)"
-)
+# Of each kind of session, the last one goes.
+_SESSIONS_IN_QUERY = [
+    re.compile(rf"^(.*){session}(?:&|$)")
+    for session in (
+        *(f"{name}=[0-9a-z]{{32}}" for name in ("jsessionid", "phpsessid", "sid")),
+        "aspsessionid[a-z]{8}=[a-z]{24}",
+        "cfid=[^&]+&cftoken=[^&]+",
+    )
+]
 
 
 def surt(url: str) -> str:
@@ -25,7 +30,9 @@ def surt(url: str) -> str:
     host = re.sub(r"^www\d*\.", "", parts.host.strip("[]."))
     port = parts.authority.removeprefix(parts.host)
     path = _SESSION_IN_PATH.sub("", _without_dots(_plain(parts.path)))
-    query = _SESSION_IN_QUERY.sub("", _plain(parts.query[1:]))
+    query = _plain(parts.query[1:])
+    for session in _SESSIONS_IN_QUERY:
+        query = session.sub(r"\1", query)
     query = "&".join(sorted(query.split("&"), key=lambda field: field.split("=", 1)))
     return f"{','.join(reversed(host.split('.')))}{port}){path}{'?' if query else ''}{query}"
 

@@ -1,0 +1,1 @@
+"""Replays a run on loopback, for whatever needs a real origin."""
