@@ -36,23 +36,25 @@ def test_a_killed_workers_urls_and_permits_are_taken_and_a_live_ones_are_not(ser
 
 def test_a_worker_that_is_stopped_gives_its_urls_back_and_can_return(serve, fleet):
     origin = serve(branching(60))
+    mended = origin.routes.pop("/p59.html")
     with Held(origin, "/p2.html") as held:
         worker = fleet.join(origin.url(), "a")
         held.asker()
         refused = fleet.join(origin.url(), "b", level=2)
         assert refused.end() == 2
         assert "was begun with another level" in refused.output
-        wait_until(lambda: worker.output.count(" new ") == 60 - 21)
+        wait_until(lambda: worker.output.count(" new ") == 60 - 22 and " failed " in worker.output)
         worker.process.send_signal(signal.SIGINT)
         assert worker.end() == 130
     (lane,) = fleet.redis.client.keys("*:queue:*")
     assert fleet.redis.client.xpending(lane, "workers")["pending"] == 0
     assert "no shard saw the crawl end" in fleet.merge(code=1).stderr
 
+    origin.routes["/p59.html"] = mended
     worker = fleet.join(origin.url(), "a")
     assert worker.end() == 0
     assert "Resuming run 1" in worker.output
-    assert repeats(origin) == {"/p2.html"}
+    assert repeats(origin) == {"/p2.html", "/p59.html"}
     assert_whole(fleet, origin)
 
 

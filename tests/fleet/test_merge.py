@@ -28,7 +28,7 @@ def awkward_site():
         "/loop-b": redirect("/loop-a"),
         "/list?page=1": page("/list?page=2&utm_source=x", text="first"),
         "/list?page=2": page("/private/secret.html", text="second"),
-        "/styled.html": '<link rel=stylesheet href=s.css><script type=module src=js/a.js></script>',
+        "/styled.html": "<link rel=stylesheet href=s.css><script type=module src=js/a.js></script>",
         "/s.css": "@import 't.css'; p { background: url(thing) }",
         "/t.css": "a { background: url('thing.png') }",
         "/js/a.js": "import './b.js'",
@@ -88,7 +88,7 @@ def test_a_merge_and_its_update_equal_one_machines(serve, fleet, out, options):
     crawl(origin.url(), out, code=8, **options | {"crawl_id": ""})
     assert_equal(merged, out)
     assert outcomes(merged)[origin.url("/orphan.html")][0] == "gone"
-    sitecopy("verify", merged, code=None)
+    sitecopy("verify", merged)
 
 
 def test_bad_missing_and_damaged_shards(serve, fleet, out):

@@ -18,7 +18,8 @@ from tests.origin import page
 
 APPLICATION = """<!DOCTYPE html><main></main><script type="module">
 const {words} = await (await fetch("/data" + ".json")).json();
-if (location.protocol === "http:") document.querySelector("main").innerHTML = `<h1>${words}</h1>`;
+if (window["loc" + "ation"].protocol === "http:")
+  document.querySelector("main").innerHTML = `<h1>${words}</h1>`;
 </script>"""
 
 

@@ -18,10 +18,12 @@ from sitecopy.frontier.redis.link import Down
 from sitecopy.frontier.redis.memo import SharedMemo
 from sitecopy.frontier.redis.outbox import Entry, Outbox
 from sitecopy.frontier.redis.round import Round
-from sitecopy.frontier.sqlite import SqliteFrontier
+from sitecopy.frontier.sqlite import SqliteFrontier, waiting
 from sitecopy.links.model import Role
 from sitecopy.scope.traps import Memo
+from sitecopy.store import runs, visits
 from sitecopy.store.catalog import Store
+from sitecopy.store.records import Outcome
 
 POLL = 0.05
 """Seconds before Redis is asked again for work, when it had none."""
@@ -57,9 +59,12 @@ class FleetFrontier:
         self._next_poll = self._next_reclaim = 0.0
         if round.resumed or round.membership.had_a_share:
             self.restore()
+        if round.resumed:
+            self._try_failures_again()
 
     def offer(self, jobs: Sequence[Job]) -> None:
         self._is_seeded = True  # the first offer is that of the start URLs
+        self._next_poll = 0
         self._journal.offer(jobs)
         for job in jobs:
             self._outbox.offer(job, ours=self._stays_here(job))
@@ -130,6 +135,11 @@ class FleetFrontier:
 
     def restore(self) -> None:
         self._outbox.restore(holdings=self._round.membership.had_a_share)
+
+    def _try_failures_again(self) -> None:
+        for visit in visits.of_run(self._store, runs.get(self._store).id, Outcome.FAILED):
+            if job := waiting(self._store, visit.url):
+                self._outbox.offer(job, ours=True, again=True)
 
     def _stays_here(self, job: Job) -> bool:
         """A redirect's next step needs the cookies of the last, and a script's import its page."""

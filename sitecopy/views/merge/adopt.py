@@ -111,7 +111,8 @@ class Adopter:
             return visit
         if not (earlier and held) or earlier.gone:
             return replace(visit, outcome=Outcome.NEW)
-        return replace(visit, outcome=Outcome.UNCHANGED if capture is held else Outcome.CHANGED)
+        is_same = capture.content.is_like(held.content)
+        return replace(visit, outcome=Outcome.UNCHANGED if is_same else Outcome.CHANGED)
 
     def _capture(self, carrier: Carrier, theirs: Capture, held: Capture | None) -> Capture:
         is_same = (

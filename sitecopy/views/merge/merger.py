@@ -17,6 +17,7 @@ from sitecopy.views import settle
 from sitecopy.views.folder import Folder
 from sitecopy.views.merge.adopt import Adopter
 from sitecopy.views.merge.shards import accounts, open_shards
+from sitecopy.views.report import write_report
 
 
 @dataclass(slots=True)
@@ -83,7 +84,7 @@ def _begin(store: Store, sites: Sequence[Site]) -> Folder:
 
 def _fill(adopter: Adopter, sites: Sequence[Site], merged: Merged) -> None:
     for found in accounts(sites):
-        if found.offer and not any(account.requested for account in found.best_first):
+        if found.is_missing:
             merged.missing += 1
             merged.first_missing = merged.first_missing or found.url
         elif found.best_first:
@@ -110,3 +111,4 @@ def _end(site: Site, merged: Merged) -> None:
     state = RunState.FINISHED if merged.is_complete else RunState.STOPPED
     runs.end(store, merged.run, state, worst(visits.exit_codes(store, merged.run)), merged.totals)
     store.commit()
+    write_report(Site(store, runs.get(store)))

@@ -43,6 +43,8 @@ class Accounts(NamedTuple):
     best_first: list[Account]
     offer: Job | None
     """The job of least depth that any worker queued for the URL."""
+    is_missing: bool
+    """It was queued, and none of the shards dealt with it."""
 
 
 def open_shards(folders: Iterable[Path], stack: ExitStack) -> Shards:
@@ -78,7 +80,8 @@ def accounts(sites: Sequence[Site]) -> Iterator[Accounts]:
         ]
         jobs = (item for _, _, item, _ in rows if isinstance(item, Job))
         offer = min(jobs, key=lambda job: job.depth, default=None)
-        yield Accounts(url, sorted(found, key=_worth, reverse=True), offer)
+        is_missing = bool(offer) and not (done or any(account.requested for account in found))
+        yield Accounts(url, sorted(found, key=_worth, reverse=True), offer, is_missing)
 
 
 _Row = tuple[str, Site, Visit | Job, bool]
