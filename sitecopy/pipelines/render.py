@@ -118,7 +118,7 @@ class RenderPipeline(Component):
         family = family_of(capture.url, self.crawl.store.bodies.read(capture.content), document)
         if (choice := await self._policy.inherited(family)) is None:
             rendering = await self._render(job, capture, document)
-            self._policy.learn(family, rendering)
+            self._policy.learn(family, capture.url, document, rendering)
             return rendering
         scripts = [
             Asked(link.url, Use.DISPLAY, answer_digest(await self._outline(job, link, {})))

@@ -38,6 +38,9 @@ class _Family:
     started: int = 0
     finished: int = 0
     found: set[str] = field(default_factory=set)
+    """The URLs that only the browser found on the last sample."""
+    known: set[str] = field(default_factory=set)
+    """Those, and all its other URLs."""
     is_dynamic: bool = False
     choice: Choice = Choice.PLAIN
     decided: asyncio.Event = field(default_factory=asyncio.Event)
@@ -59,8 +62,8 @@ class Policy:
         await family.decided.wait()
         return None if family.is_dynamic else family.choice
 
-    def learn(self, name: str, rendering: Rendering | None) -> None:
-        """None stands for a page that the browser failed on."""
+    def learn(self, name: str, url: str, document: Document, rendering: Rendering | None) -> None:
+        """There is no `rendering` for a page that the browser failed on."""
         family = self._families[name]
         if family.decided.is_set():
             return
@@ -69,14 +72,15 @@ class Policy:
             family.is_dynamic = True  # nothing is known, so each page gets its own chance
         else:
             found = {link.url for link in rendering.links if not link.guess}
+            known = {url, *found, *(link.url for link in document.links)}
             family.is_dynamic = (
                 rendering.choice is Choice.FROZEN
                 or any(asked.use is not Use.DISPLAY for asked in rendering.asked)
-                or (family.finished > 1 and found != family.found)
+                or (family.finished > 1 and not (found <= family.known and family.found <= known))
             )
-            family.found = found
+            family.found, family.known = found, known
             if rendering.choice is Choice.LIVE:
                 family.choice = Choice.LIVE
         if family.is_dynamic or family.finished >= SAMPLES:
-            family.found = set()
+            family.found, family.known = set(), set()
             family.decided.set()
