@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 
+def draft_of(path: str | os.PathLike[str]) -> str:
+    """The same name each time, so that what a kill left behind goes with the next write."""
+    directory, name = os.path.split(path)
+    return os.path.join(directory, f".{name}.sitecopy-new")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
-    """Gives a free name beside `path`; the file made there takes the place of `path`.
-
-    The name is the same each time, so that what a kill left behind goes with the next write.
-    """
-    directory, name = os.path.split(path)
-    draft = os.path.join(directory, f".{name}.sitecopy-new")
+    """Gives a free name beside `path`; the file made there takes the place of `path`."""
+    draft = draft_of(path)
     with suppress(FileNotFoundError):
         os.unlink(draft)
     try:

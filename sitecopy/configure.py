@@ -114,6 +114,9 @@ def _starts(
     logins = {}
     for where, typed, name in entries:
         url = checked_url(typed, where)
+        if len(entries) > 1 and re.fullmatch(r"(?!localhost)[^.:/]+", typed):
+            # Among others, a bare word is more likely stray text than a host.
+            raise SitecopyError(f"{where}{typed!r} is not a valid URL; for a host, add http://")
         parts = urls.split(url)
         if parts.userinfo:
             user, _, password = parts.userinfo.partition(":")

@@ -18,11 +18,8 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-# Commas and semicolons are legal in URLs. One starts a local name only if a file name with an
-# extension follows it, and what comes before it looks like a whole URL.
-_NAMED = re.compile(r"([^?]+?)[,;]([^,;=?&]+\.[A-Za-z][A-Za-z0-9]{0,7})")
-_NAMED_AFTER_QUERY = re.compile(r"([^?]+\?.*?)[,;]([^,;=?&]+\.[A-Za-z][A-Za-z0-9]{0,7})")
-_WHOLE = re.compile(r"([^/]*//)?[^/]*/?|.*/|.*/[^/]*\.[A-Za-z][A-Za-z0-9]{0,7}|.*/[^/]*[A-Za-z]")
+_ENDS_A_URL = re.compile(r"/\Z|\.[A-Za-z][A-Za-z0-9]{0,7}\Z|\A([^/]*//)?[^/]*\Z")
+_FILE_NAME = re.compile(r".+\.[A-Za-z][A-Za-z0-9]{0,7}")
 _COLUMN_TITLE = re.compile(r"(urls?|links?|address|sep=)", re.IGNORECASE)
 
 
@@ -71,9 +68,19 @@ def _columns(line: str) -> tuple[str, str]:
     if quoted := re.fullmatch(r'(\S+?)[\s,;]+"(.*)"', line):
         return quoted[1], quoted[2]
     word = line.split(None, 1)[0]
-    named = _NAMED.fullmatch(line)
-    if named is None or not _WHOLE.fullmatch(named[1]):
-        named = _NAMED_AFTER_QUERY.fullmatch(word) if word == line else None
-    if named and len(named[1]) < len(word) and "\t" not in line:
-        return named[1], named[2].strip()
+    cut = max(word.rfind(","), word.rfind(";"))
+    if cut > 0 and "\t" not in line and _is_local_name(line[:cut], line[cut + 1 :]):
+        return line[:cut], line[cut + 1 :].strip()
     return word.rstrip(",;"), line[len(word) :].strip().lstrip(",;").strip()
+
+
+def _is_local_name(before: str, after: str) -> bool:
+    """Commas and semicolons are legal in URLs: /w_3,c_4/b.png, /0,15,00.html, ?x=1,2."""
+    if re.search("[=?&]", after):
+        return False
+    if "?" in before:
+        return bool(_FILE_NAME.fullmatch(after)) and " " not in after
+    if _ENDS_A_URL.search(before):
+        return True
+    in_a_list = re.search("[,;]", before) or ("/" in after and before[-1].isdigit())
+    return bool(_FILE_NAME.fullmatch(after)) and not in_a_list

@@ -81,6 +81,15 @@ def _log(**settings: object) -> Setter:
     return set_log
 
 
+def _no(values: dict[str, Any], letters: str) -> None:
+    """-n takes letters, so that it can end a cluster such as -mkEpnp."""
+    for letter in letters:
+        name = next((name for name, short in _ALIASES.items() if f"-n{letter}" in short), None)
+        if name is None and letter != "v":
+            raise SitecopyError(f"unsupported option -n{letter}", Exit.USAGE)
+        values.update({name: True} if name else {"verbose": False})
+
+
 def _execute(values: dict[str, Any], command: str) -> None:
     """One line of a wgetrc."""
     given, equals, value = (part.strip() for part in command.partition("="))
@@ -108,6 +117,7 @@ def add_arguments(parser: Parser) -> None:
         (["-e", "--execute"], _execute, "COMMAND", "a wgetrc command, such as robots=off"),
         (["-c", "--continue"], constant(), None, "accepted; cut downloads are always resumed"),
         (["-nv"], constant(verbose=False), None, "log only failures and the summary"),
+        (["-n"], _no, "LETTERS", argparse.SUPPRESS),
         (["-d", "--debug"], _log(LOG_LEVEL="DEBUG"), None, "log everything"),
         (["-o", "--output-file"], _log(LOG_FILE_APPEND=False), "FILE", "log to FILE"),
         (["-a", "--append-output"], _log(LOG_FILE_APPEND=True), "FILE", "add the log to FILE"),

@@ -9,7 +9,7 @@ import sys
 from scrapy.commands import crawl
 
 from sitecopy import launch
-from sitecopy.errors import SitecopyError
+from sitecopy.errors import Exit, SitecopyError
 from sitecopy.text import printable
 
 
@@ -33,3 +33,5 @@ class Command(crawl.Command):
                 logging.getLogger("sitecopy").error("%s", printable(str(error)))
             print(f"sitecopy: {printable(str(error))}", file=sys.stderr)
             self.exitcode = error.code
+        except KeyboardInterrupt:  # before Scrapy's own handler was in place
+            self.exitcode = Exit.INTERRUPTED

@@ -121,7 +121,7 @@ class Recorder:
             version = Version(job.url, capture, shown=shown)
             visit = self._visit(exchange, self._outcome(exchange, capture))
         path = crawl.put_version(version, earlier)
-        if parsed and not job.marks & (Mark.NO_LINKS | is_page * Mark.NOT_A_PAGE):
+        if parsed:
             self._follow(job, capture, parsed, finding, renders=crawl.options.render != "off")
         if job.is_start and is_page and crawl.options.sitemaps and crawl.options.recursive:
             crawl.follower.sitemaps(job)
@@ -131,6 +131,9 @@ class Recorder:
         self, job: Job, capture: Capture, parsed: Parsed, finding: Finding, *, renders: bool
     ) -> None:
         """What a browser once found in the page counts too, unless it is about to look again."""
+        is_page = capture.content.media_type in media.HTML
+        if job.marks & (Mark.NO_LINKS | is_page * Mark.NOT_A_PAGE):
+            return
         document = parsed.document
         links = list(document.links)
         if document.has_scripts and (rendering := renderings.get(self._store, capture, self._run)):
@@ -221,7 +224,7 @@ class Recorder:
         parsed = (
             held and failure.status not in _GONE_STATUSES and captures.parsed(self._store, held)
         )
-        if held and parsed and not job.marks & (Mark.NO_LINKS | Mark.NOT_A_PAGE):
+        if held and parsed:
             self._follow(job, held, parsed, NOTHING, renders=False)
         is_error = code or (held and failure.status not in _GONE_STATUSES)
         outcome = Outcome.FAILED if is_error else Outcome.ABSENT

@@ -45,6 +45,7 @@ from sitecopy.views.writer import Batch
 if TYPE_CHECKING:
     from sitecopy.frontier.redis import Fleet
 
+STORE_ERRORS = (OSError, SqliteError, SitecopyError)
 TICK = 0.2
 """Seconds between commits: the most work that a kill can undo."""
 
@@ -160,7 +161,7 @@ class Crawl:
         """Around writes. If one fails, the store goes back to its last commit and we stop."""
         try:
             yield
-        except (OSError, SqliteError, SitecopyError) as error:
+        except STORE_ERRORS as error:
             self.broken = True
             self.store.rollback()
             self.halt(

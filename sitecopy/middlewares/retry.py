@@ -14,6 +14,7 @@ from sitecopy.component import Component
 from sitecopy.crawl.analyse import unpacked
 from sitecopy.crawl.exchange import Exchange, Reply, exchange_of
 from sitecopy.errors import FetchError, TransientError
+from sitecopy.frontier.base import Mark
 from sitecopy.politeness import back_off
 from sitecopy.text import printable
 
@@ -50,7 +51,10 @@ class RetryMiddleware(Component):
         # A try that brought a download nearer to its end is not held against it.
         progressed = exchange.progressed and self.options.tries != 1
         exchange.failures = 0 if progressed else exchange.failures + 1
-        if 0 < self.options.tries <= exchange.failures or request.method not in ("GET", "HEAD"):
+        tries = self.options.tries
+        if exchange.job.marks & Mark.GUESS and asked is None:
+            tries = 1 if tries == 1 else 2
+        if 0 < tries <= exchange.failures or request.method not in ("GET", "HEAD"):
             return None
         pause = max(asked or 0, back_off(exchange.failures, self.options))
         logger.info("retry in %.1f s: %s (%s)", pause, printable(request.url), printable(cause))

@@ -5,7 +5,9 @@ from __future__ import annotations
 import logging
 
 from sitecopy.component import Component
+from sitecopy.crawl import examine
 from sitecopy.crawl.record import Recorded
+from sitecopy.crawl.session import STORE_ERRORS
 from sitecopy.items import Resource
 from sitecopy.store.records import Outcome
 from sitecopy.text import format_size, printable
@@ -20,12 +22,22 @@ class SavePipeline(Component):
         crawl = self.crawl
         if isinstance(item, Resource) and not crawl.broken:
             with crawl.guard():
-                item.recorded = crawl.recorder.record(item.exchange, item.result)
+                item.recorded = self._record(item)
             if item.recorded:
                 crawl.flights.recorded(item.recorded.visit)
                 _describe(item, item.recorded)
                 self._count(item, item.recorded)
         return item
+
+    def _record(self, item: Resource) -> Recorded:
+        recorder = self.crawl.recorder
+        try:
+            return recorder.record(item.exchange, item.result)
+        except STORE_ERRORS:
+            raise
+        except Exception as error:  # a fault of ours on one odd page must not end every run
+            item.exchange.earlier = None
+            return recorder.record(item.exchange, examine.of_exception(item.url, error))
 
     def _count(self, item: Resource, recorded: Recorded) -> None:
         tally, outcome = self.crawl.tally, recorded.visit.outcome

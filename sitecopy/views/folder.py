@@ -94,6 +94,10 @@ class Folder:
             elif written:  # it may be a hard link to a body that was edited and fetched again
                 self.files.put([written._replace(sha256="")])
             self._name_twins(earlier, version)
+            # Other files may have an image or a script built in, but never a page.
+            is_page = version.capture and version.capture.content.media_type in media.HTML
+            if is_page and written and written.path == path and earlier.target == version.target:
+                return path
         self._touch(url, now + max(_LEAST_REPEAT_DELAY, now - self._began))
         return path
 
@@ -239,7 +243,8 @@ class Folder:
         self._store.commit()
         for path in paths:
             with suppress(OSError):
-                (self._store.folder / path).unlink(missing_ok=True)
+                for name in (path, atomic.draft_of(path)):
+                    (self._store.folder / name).unlink(missing_ok=True)
                 while path := os.path.dirname(path):
                     (self._store.folder / path).rmdir()
         self.files.clear_leftovers()

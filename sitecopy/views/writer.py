@@ -53,7 +53,7 @@ class Writer:
                 continue
             try:
                 batch.written.append(self.write(url, version.capture, path))
-            except SitecopyError as error:
+            except (SitecopyError, ValueError) as error:
                 batch.failed.append((url, str(error)))
             except OSError as error:
                 if error.errno in _FOR_EVERY_FILE:

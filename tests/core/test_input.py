@@ -25,6 +25,7 @@ def test_an_argument_beats_the_site_which_beats_the_setting():
 @pytest.mark.parametrize("separator", ["\t", " ", ",", ";", ", ", " ; "])
 def test_a_url_list_reads_the_same_however_it_was_saved(tmp_path, encoding, separator):
     entries = {"http://h/": "é 1.html", "http://h/a?x=1,2": "b.html", "http://h/w_3,c_4/i.png": ""}
+    entries |= {"http://h/item/42": "42.html", "http://h/0,15,00.html": "", "http://h/c.pdf": "c"}
     lines = ["# comment", "", *(f" {url}{separator}{name}" for url, name in entries.items())]
     (path := tmp_path / "list").write_bytes("\r\n".join(lines).encode(encoding))
     config = configure({"input_file": path})
@@ -34,10 +35,14 @@ def test_a_url_list_reads_the_same_however_it_was_saved(tmp_path, encoding, sepa
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("http://h/ ../up", "line 2: the local name"), ("http://[", "line 2: 'http://\\['")],
+    [
+        ("http://h/ ../up", "line 2: the local name"),
+        ("My links", "line 2: 'My' is not"),
+        ("http://[", "line 2: 'http://\\['"),
+    ],
 )
 def test_a_bad_line_is_named(tmp_path, line, message):
-    (path := tmp_path / "list").write_text(f"h/ok\n{line}\n")
+    (path := tmp_path / "list").write_text(f"h.test/ok\n{line}\n")
     with pytest.raises(SitecopyError, match=message):
         configure({"input_file": path})
 

@@ -54,7 +54,7 @@ def site(serve):
         "",
         "-r",
         "-p -H",
-        "-r -l 1 -nH --cut-dirs=1 -np",
+        "-l 1 -nH --cut-dirs=1 -rnp",
         "-r -nd -A pdf,png",
         "-m -E --restrict-file-names=windows,ascii --trust-server-names -e robots=off",
         "-rL -X /t/h/sub --protocol-directories --default-page=main.htm --ignore-tags=img",
