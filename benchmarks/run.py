@@ -1,4 +1,4 @@
-"""Runs sitecopy and its peers in turn against loopback origins. docs/performance.md has the method."""
+"""Races sitecopy and its peers against loopback origins. docs/performance.md has the method."""
 
 from __future__ import annotations
 
@@ -134,7 +134,7 @@ class Bench:
         )
 
     def hosts(self) -> None:
-        """The time until the last page of the quick hosts was fetched, with a slow one and without."""
+        """When the quick hosts were done, with a slow one among them and without."""
         for name, slow in (("all quick", 0.02), ("one takes 1 s a reply", 1.0)):
             with origin("tree", 100, 1000, slow, *[0.02] * 19) as port:
                 starts = [f"http://127.0.0.{n}:{port}/d0/0.html" for n in range(1, 21)]

@@ -7,6 +7,7 @@ import csv
 import re
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from sitecopy import limits
@@ -68,18 +69,19 @@ def _columns(line: str) -> tuple[str, str]:
     if quoted := re.fullmatch(r'(\S+?)[\s,;]+"(.*)"', line):
         return quoted[1], quoted[2]
     word = line.split(None, 1)[0]
-    cut = max(word.rfind(","), word.rfind(";"))
-    if cut > 0 and "\t" not in line and _is_local_name(line[:cut], line[cut + 1 :]):
-        return line[:cut], line[cut + 1 :].strip()
-    return word.rstrip(",;"), line[len(word) :].strip().lstrip(",;").strip()
+    for separator in islice(re.finditer("[,;]", "" if "\t" in line else word), 8):
+        url, name = line[: separator.start()], line[separator.end() :].split(separator[0])[0]
+        if _is_local_name(url, name):
+            return url, name.strip()
+    return word.rstrip(",;"), line[len(word) :].strip().lstrip(",;").split("\t")[0].strip()
 
 
 def _is_local_name(before: str, after: str) -> bool:
     """Commas and semicolons are legal in URLs: /w_3,c_4/b.png, /0,15,00.html, ?x=1,2."""
-    if re.search("[=?&]", after):
+    if re.search("[=?&,;]", after):
         return False
     if "?" in before:
-        return bool(_FILE_NAME.fullmatch(after)) and " " not in after
+        return bool(_FILE_NAME.fullmatch(after)) and not re.match(r"\d+ ", after)
     if _ENDS_A_URL.search(before):
         return True
     in_a_list = re.search("[,;]", before) or ("/" in after and before[-1].isdigit())

@@ -92,7 +92,7 @@ class Cookies:
             if not line or (line.startswith("#") and not line.startswith(_HTTP_ONLY)):
                 continue
             match = _LINE.fullmatch(line.removeprefix(_HTTP_ONLY))
-            if match is None:
+            if match is None or "\t" in (match[7] or "").strip():
                 raise SitecopyError(
                     f"load_cookies: line {number} of {path} is not in the cookies.txt format "
                     "(domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name, value)"
@@ -100,7 +100,7 @@ class Cookies:
             domain, wide, scope, secure, expires, name, value = match.groups("")
             domain = re.sub(r":\d+$", "", domain).lstrip(".")  # wget adds the port
             self.add(
-                name,
+                name.encode().decode("latin-1"),
                 value.strip().encode().decode("latin-1"),
                 "." * (wide.lower() == "true") + domain,
                 scope,

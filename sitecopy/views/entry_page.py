@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from html import escape
 from itertools import islice
 
@@ -11,6 +12,10 @@ from sitecopy.views.compose import reference
 
 NAME = "index.html"
 _MOST_LISTED = 5000
+# The script goes at once; the refresh, which waits for the page to load, is for when it cannot run.
+_REFRESH = """<script>location.replace({quoted} + location.hash)</script>
+<meta http-equiv="refresh" content="0; url={target}">
+"""
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -38,8 +43,8 @@ def entry_page(site: Site) -> bytes | None:
     files = start_files(site)
     refresh = ""
     if len(files) == 1:
-        target = escape(reference("", next(iter(files))))
-        refresh = f'<meta http-equiv="refresh" content="0; url={target}">\n'
+        target = escape(reference("", *files))
+        refresh = _REFRESH.format(target=target, quoted=json.dumps(reference("", *files)))
     elif not files:
         saved = ((site.own_path(version), version.url) for version in site.versions())
         files = dict(islice(((path, url) for path, url in saved if path), _MOST_LISTED))
