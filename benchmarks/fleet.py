@@ -92,7 +92,7 @@ def killed_halfway(pages, folder, redis):
     began = time.monotonic()
     sitecopy("merge", folder / "merged", *(worker.out for worker in workers), timeout=None)
     took = time.monotonic() - began
-    saved = sum(1 for _ in (folder / "merged").glob("*/**/*.html")) - 1  # less the report
+    saved = sum(1 for _ in (folder / "merged").glob("127.*/**/*.html"))
     twice = sum(times > 1 for times in site.asked.values())
     print(f"{pages} pages, 3 workers, one killed halfway; exit codes {codes}")
     print(f"  lost {pages - saved}, fetched twice {twice}; merged in {took:.1f} s")
@@ -103,11 +103,13 @@ def killed_halfway(pages, folder, redis):
 
 def rates(pages, folder, redis):
     for count, server in ((1, None), (1, redis), (2, redis)):
-        site = Site(pages, 0.005)
+        site, before = Site(pages, 0.005), sum(os.times()[2:4])
         for worker in start(site, folder, server, f"rate-{count}-{bool(server)}", count, 24):
             assert worker.end() == 0
         rate, load = pages / (site.last - site.first), os.getloadavg()[0]
-        print(f"{count} with{'' if server else 'out'} Redis: {rate:.0f} pages/s (load {load:.1f})")
+        cpu = 1000 * (sum(os.times()[2:4]) - before) / pages
+        print(f"{count} with{'' if server else 'out'} Redis: {rate:.0f} pages a second, ", end="")
+        print(f"{cpu:.1f} ms of CPU a page (load {load:.1f})")
 
 
 def main():

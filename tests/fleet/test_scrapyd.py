@@ -135,7 +135,7 @@ def test_jobs_on_two_nodes_share_a_rendered_crawl(nodes, serve, redis, tmp_path,
     shards = {status["out"] for status in statuses}
     assert len(shards) == 3
     assert len(askers(origin)) > 1
-    assert not repeats(origin)
+    assert repeats(origin) <= {"/data.json"}  # a browser needs it in its own worker's store
     assert not any("hunter2" in node.log(job) for node, job in jobs)
 
     sitecopy("merge", tmp_path / "merged", *shards)

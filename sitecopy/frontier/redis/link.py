@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import logging
+import time
 from collections.abc import Callable
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -22,6 +23,7 @@ logger = logging.getLogger("sitecopy")
 
 _T = TypeVar("_T")
 _TIMEOUT = 3.0
+_PATIENCE_AT_START = 5.0
 _LEAST_VERSION = (6, 2)  # XAUTOCLAIM
 _SCRIPTS = {"join": ("join",), "sync": ("queue", "sync"), "gate": ("gate",)}
 
@@ -116,12 +118,26 @@ class Link:
             self.is_up, self.trouble = False, str(error)
             raise Down from None
 
+    def _first_ping(self) -> None:
+        """Redis may be restarting. But the address may be wrong, so the wait is short."""
+        import redis
+
+        deadline = time.monotonic() + _PATIENCE_AT_START
+        while True:
+            try:
+                self._client.ping()
+                return
+            except (redis.ConnectionError, redis.TimeoutError) as error:
+                if isinstance(error, redis.AuthenticationError) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
+
     def _check_server(self) -> None:
         from redis import AuthenticationError, RedisError
         from redis.exceptions import NoPermissionError
 
         try:
-            self._client.ping()
+            self._first_ping()
             facts: Any = self._client.info()
         except NoPermissionError:
             facts = {}  # an account may be allowed our keys and no INFO
