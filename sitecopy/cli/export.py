@@ -10,7 +10,6 @@ from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from sitecopy.text import format_size, printable
 from sitecopy.views.export import export
 
@@ -36,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     except ValueError as error:
         raise SitecopyError(f"--max-size {arguments.max_size}: {error}", Exit.USAGE) from None
     with Store.open(arguments.folder) as store:
-        site = Site(store, history.kept_run(store, arguments.run))
+        site = history.snapshot(store, arguments.run)
         written = export(site, Path(arguments.file).expanduser(), max_size=max_size)
     for path in written:
         print(printable(f"Wrote {path} ({format_size(path.stat().st_size)})"))

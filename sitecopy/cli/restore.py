@@ -10,7 +10,6 @@ from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from sitecopy.text import format_size, plural, printable
 from sitecopy.views.restore import restore
 
@@ -24,7 +23,7 @@ def add_arguments(parser: Parser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     root = Path(arguments.out).expanduser().absolute()
     with Store.open(arguments.folder) as store:
-        site = Site(store, history.kept_run(store, arguments.run))
+        site = history.snapshot(store, arguments.run)
         restored = restore(site, root)
     amount = f"{plural(restored.files, 'file')} ({format_size(restored.size)})"
     print(printable(f"Restored run {site.run.id}: {amount} in {root}"))

@@ -12,6 +12,7 @@ from sitecopy.errors import SitecopyError
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Run, RunState
+from sitecopy.store.site import Site
 
 _FACTS_ROOM = 1024
 _DECODER = json.JSONDecoder()
@@ -69,6 +70,12 @@ def kept_run(store: Store, number: int | None = None) -> Run:
     cause = f"run {number} was pruned" if number in known else f"there is no run {number}"
     held = f"runs {kept[0]} to {kept[-1]}" if kept[1:] else f"only run {runs.get(store).id}"
     raise SitecopyError(f"{cause}; {store.folder} has {held}")
+
+
+def snapshot(store: Store, number: int | None) -> Site:
+    """A run's site, which no crawl or prune beside this reader can alter."""
+    store.db.execute("BEGIN")
+    return Site(store, kept_run(store, number))
 
 
 def changes(store: Store, old: int, new: int) -> Iterator[Change]:

@@ -10,11 +10,17 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from sitecopy import urls
-from sitecopy.views.export import warc_path
+from sitecopy.headers import RawHeaders
+from sitecopy.options import Options
+from sitecopy.store import captures, runs
+from sitecopy.store.catalog import Store
+from sitecopy.store.records import Content, Head, Version
+from sitecopy.store.site import Site
+from sitecopy.views.export import export, warc_path
 from sitecopy.views.export.cdxj import surt
 from tests.archive.tools import fetch, pywb, replay_tool, wacz_validate, watched
 from tests.commands import crawl, run, sitecopy, tree
-from tests.origin import PNG, Answer, page
+from tests.origin import PNG, Answer, page, redirect
 
 
 @dataclass
@@ -165,6 +171,31 @@ def test_the_name_must_tell_the_format(story, tmp_path):
     assert ".wacz" in sitecopy("export", story.folder, tmp_path / "x.tar", code=2).stderr
     names = [warc_path(value).name for value in ("a", "a.b", "a.warc.gz", "a.WACZ")]
     assert names == ["a.warc.gz", "a.b.warc.gz", "a.warc.gz", "a.WACZ"]
+
+
+def test_a_page_that_now_redirects_is_kept_only_if_that_leads_nowhere(serve, out, tmp_path):
+    origin = serve({"/": page("a", "b"), "/a": page(text="a"), "/b": page(text="b")})
+    crawl(origin.url(), out)
+    origin.routes |= {"/a": redirect("/"), "/b": redirect("/missing")}
+    crawl(origin.url(), out, code=None, warc_file=tmp_path / "x.warc.gz")
+    records = read((tmp_path / "x.warc.gz").read_bytes())
+    responses = [r for r in records if r["WARC-Type"] == "response"]
+    found = [(r["WARC-Target-URI"][-1], r.http.get_statuscode()) for r in responses]
+    assert found == [("/", "200"), ("a", "302"), ("b", "200"), ("b", "302")]
+
+
+def test_an_ftp_file_is_a_resource_record(out, tmp_path):
+    with Store.create(out) as store:
+        site = Site(store, runs.begin(store, Options(start=("ftp://host/a.txt",)), {}))
+        key, head = store.bodies.put(b"text"), Head(200, RawHeaders(), 0, protocol="FTP")
+        content = Content(key, "", key, 4, "text/plain")
+        site.put(
+            Version("ftp://host/a.txt", captures.add(store, "ftp://host/a.txt", 1, head, content))
+        )
+        export(site, tmp_path / "x.warc")
+    _, record = read((tmp_path / "x.warc").read_bytes())
+    assert (record["WARC-Type"], record["Content-Type"]) == ("resource", "text/plain")
+    assert (record["WARC-Date"], record.payload) == ("1970-01-01T00:00:00.000000Z", b"text")
 
 
 def test_pywb_replays_a_plain_site(story, warc, tmp_path, chromium):

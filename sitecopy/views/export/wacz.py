@@ -17,7 +17,6 @@ from typing import IO, Any
 from sitecopy import atomic, media
 from sitecopy.store import history
 from sitecopy.store.ledger import Ledger
-from sitecopy.store.records import Capture, Gone
 from sitecopy.store.site import Site
 from sitecopy.views.export import warc
 from sitecopy.views.export.records import warc_date
@@ -103,11 +102,8 @@ def _add_index(package: _Package, lines: Iterator[bytes]) -> None:
 def _pages(site: Site) -> Iterator[dict[str, str]]:
     yield {"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}
     for version in site.versions():
-        capture = version.capture
-        is_listed = version.shown and version.gone is not Gone.DELETED
-        if capture and is_listed and capture.content.media_type in media.HTML:
-            if version.redirect and site.final(version.url) != capture:
-                continue
+        capture = warc.standing(site, version) if version.shown else None
+        if capture and capture.content.media_type in media.HTML:
             yield {
                 "id": hashlib.sha256(version.url.encode()).hexdigest()[:24],
                 "url": version.url,
@@ -118,7 +114,7 @@ def _pages(site: Site) -> Iterator[dict[str, str]]:
 
 def _description(site: Site, resources: list[dict[str, object]]) -> dict[str, object]:
     starts = site.run.options.start
-    main: Capture | None = next(filter(None, map(site.final, starts)), None)
+    main = next(filter(None, map(site.final, starts)), None)
     description: dict[str, object] = {
         "profile": "data-package",
         "wacz_version": "1.1.1",

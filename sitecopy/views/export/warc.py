@@ -12,7 +12,7 @@ from sitecopy import __version__
 from sitecopy.errors import SitecopyError
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.ledger import Ledger, Original
-from sitecopy.store.records import Capture, Gone
+from sitecopy.store.records import Capture, Gone, Version
 from sitecopy.store.site import Site
 from sitecopy.views.export import cdxj, records
 from sitecopy.views.export.records import Record, RecordWriter
@@ -47,18 +47,18 @@ def part_name(stem: str, suffix: str, number: int) -> str:
     return f"{stem}-{number:05}{suffix}"
 
 
+def standing(site: Site, version: Version) -> Capture | None:
+    """The URL's body. One that now redirects keeps it only if the redirect leads to nothing."""
+    if version.capture is None or version.gone is Gone.DELETED:
+        return None
+    final = site.final(version.url) if version.redirect else version.capture
+    return final if final and final.id == version.capture.id else None
+
+
 def _captures(site: Site) -> Iterator[Capture]:
     """The responses that stood after the run, whichever run fetched them. Some come twice."""
     for version in site.versions():
-        if version.gone is Gone.DELETED:
-            continue
-        # A page that now redirects is left out, unless it is all that the copy has to show.
-        if version.capture and not (
-            version.redirect and site.final(version.url) != version.capture
-        ):
-            yield version.capture
-        if version.redirect:
-            yield version.redirect
+        yield from filter(None, (standing(site, version), version.redirect))
 
 
 class _Part:

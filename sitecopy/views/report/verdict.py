@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 
@@ -22,6 +21,14 @@ _BY_EXIT_CODE: dict[int, str] = {
     "<code>ca_certificate</code>.",
     Exit.AUTH: "asked for a login. Give <code>user</code> and <code>password</code>, or "
     "<code>load_cookies</code>.",
+}
+_REBUILD = "<code>sitecopy rebuild</code> writes its files again."
+_BY_FAULT = {
+    "missing-file": _REBUILD,
+    "changed-file": _REBUILD,
+    "damaged-original": "Another crawl fetches damaged originals again.",
+    "failed-request": "<code>sitecopy verify --repair</code> fetches what pages lack.",
+    "content-differs": "<code>sitecopy serve</code> gives pages the origin that they may need.",
 }
 
 
@@ -65,11 +72,10 @@ def _advice(facts: Facts) -> Iterator[str]:
     for remedy, count in failures.most_common():
         yield f'<a href="#failed">{plural(count, "URL")}</a> {remedy}'
     if faults := _faults(facts):
-        folder = shlex.quote(str(facts.folder))
-        yield (
-            f'<a href="#verify">{plural(faults, "fault")}</a> in the copy. '
-            f"{code(f'sitecopy rebuild {folder}')} writes its files again."
-        )
+        assert facts.verification is not None
+        kinds = {fault.kind for fault in facts.verification.faults}
+        mending = dict.fromkeys(how for kind, how in _BY_FAULT.items() if kind in kinds)
+        yield " ".join([f'<a href="#verify">{plural(faults, "fault")}</a> in the copy.', *mending])
     if facts.script_built:
         yield (
             f"<b>{plural(facts.script_built, 'page')}</b> seemingly built by scripts. "

@@ -1,0 +1,78 @@
+"""Stored copies from every format stay readable, with this program and without it."""
+
+import json
+import re
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+
+from sitecopy.codings import zstd
+from sitecopy.store.catalog import FORMAT_VERSION, Store
+from tests.commands import ROOT, sitecopy, tree
+from tests.fixtures.make_store import LARGE
+
+DESCRIPTION = (ROOT / "docs" / "store-format.md").read_text()
+
+
+def unpack(version, out):
+    with zipfile.ZipFile(ROOT / "tests" / "fixtures" / f"format-{version}.zip") as archive:
+        archive.extractall(out)
+
+
+def by_name(folder):
+    return {path.partition("/")[2]: data for path, data in tree(folder).items()}
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_stored_copy_of_each_format_opens(version, out, tmp_path):
+    unpack(version, out)
+    sitecopy("rebuild", out)
+    now = by_name(out)
+    assert b"Second edition" in now["news.html"]
+    assert b'<a href="news.html">link</a>\n<a href="news.html">' in now["index.html"]
+    assert b"<p>Drawn by script 98</p>" in now["app/index.html"]
+    assert (now["notes.txt"], now["large.bin"]) == (b"Notes\n", LARGE)
+
+    sitecopy("restore", out, "--run", 1, "--out", tmp_path / "then")
+    assert b"First edition" in by_name(tmp_path / "then")["news.html"]
+    changes = json.loads(sitecopy("diff", out, "--json").stdout)
+    assert [url.rpartition("/")[2] for url in changes["changed"] + changes["gone"]] == [
+        "news",
+        "old",
+    ]
+    for command in (
+        ("export", tmp_path / "x.wacz"),
+        ("report", "--no-open"),
+        ("prune", "--keep=1"),
+    ):
+        sitecopy(command[0], out, *command[1:])
+    sitecopy("restore", out, "--out", tmp_path / "last")
+    assert by_name(tmp_path / "last") == now
+
+
+def test_the_query_in_the_description_reads_a_run(out):
+    unpack(FORMAT_VERSION, out)
+    query = re.search(r"```sql\n(.*?)```", DESCRIPTION, re.DOTALL)[1]
+    with closing(sqlite3.connect(out / ".sitecopy" / "catalog.sqlite")) as db:
+        rows = db.execute(query, {"run": 1}).fetchall()
+    bodies = {}
+    for url, _, _, sha256, storage, data in rows:
+        if storage == "file":
+            data = (out / ".sitecopy" / "bodies" / sha256[:2] / sha256).read_bytes()
+        bodies[url.split("/", 3)[3]] = zstd.decompress(data) if storage == "zstd" else data
+    assert b"First edition" in bodies["news"]
+    assert bodies["large.bin"] == LARGE
+
+
+def test_the_description_and_the_stored_copy_have_every_column(out, tmp_path):
+    def columns(store):
+        query = "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c"
+        return set(store.db.execute(query))
+
+    unpack(FORMAT_VERSION, out)
+    with Store.create(tmp_path / "new") as new, Store.open(out) as stored:
+        assert columns(new) == columns(stored), "a change of schema needs a new format version"
+        sections = dict(re.findall(r"^### (\w+)\n(.*?)(?=^#|\Z)", DESCRIPTION, re.M | re.DOTALL))
+        assert [(t, c) for t, c in columns(new) if f"`{c}`" not in sections.get(t, "")] == []
