@@ -33,7 +33,6 @@ _SETTINGS: dict[str, Any] = {
 }
 # These replace Scrapy's own. Its redirect, compression, retry and robots middlewares each lose
 # something that an archive needs, and with no file, data or s3 handler a page cannot reach those.
-_DOWNLOAD_HANDLERS = {"http": _HTTP, "https": _HTTP, "ftp": _FTP, "ftps": _FTP}
 _DOWNLOADER_MIDDLEWARES = {
     "sitecopy.middlewares.rules.RulesMiddleware": 50,
     "sitecopy.middlewares.conditional.ConditionalMiddleware": 150,
@@ -94,7 +93,10 @@ def wire(settings: BaseSettings, options: Options, *, subclassed: bool) -> None:
         _replace(settings, "SPIDER_MIDDLEWARES_BASE", {})
     if options.render != "off":
         pipelines["sitecopy.pipelines.render.RenderPipeline"] = 20
-    _replace(settings, "DOWNLOAD_HANDLERS_BASE", _DOWNLOAD_HANDLERS)
+    handlers = {"http": _HTTP, "https": _HTTP}
+    if options.follow_ftp or any(url.startswith("ftp") for url in options.start):
+        handlers |= {"ftp": _FTP, "ftps": _FTP}
+    _replace(settings, "DOWNLOAD_HANDLERS_BASE", handlers)
     _replace(settings, "DOWNLOADER_MIDDLEWARES_BASE", middlewares)
     _replace(settings, "ITEM_PIPELINES_BASE", pipelines)
 

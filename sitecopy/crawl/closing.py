@@ -47,7 +47,6 @@ async def close(crawl: Crawl, reason: str) -> Ending:
         with crawl.guard():
             _end_run(crawl, ending)
         _write_outputs(crawl, ending)
-    await crawl.helper.close()
     if crawl.error:
         ending.code = crawl.error.code
         ending.stopped_by = ending.stopped_by or ("error" if crawl.broken else "")

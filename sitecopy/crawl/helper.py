@@ -7,14 +7,17 @@ take is done in this process.
 from __future__ import annotations
 
 import asyncio
+import gc
 import os
 import pickle
-import signal
+import socket
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -35,69 +38,78 @@ class _Lost(Exception):
 
 class Helper:
     def __init__(self) -> None:
-        self._process: asyncio.subprocess.Process | None = None
-        self._task: asyncio.Task[None] | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._socket: socket.socket | None = None
+        self._requests: asyncio.StreamWriter | None = None
+        self._listening: asyncio.Task[None] | None = None
         self._answers: deque[asyncio.Future[tuple[bool, Any]]] = deque()
-        self.ready = False
 
     @property
     def backlog(self) -> int:
         return len(self._answers)
 
+    @property
+    def is_up(self) -> bool:
+        return self._requests is not None and not self._requests.is_closing()
+
     def start(self) -> None:
-        if self._task is None and (os.cpu_count() or 1) > 1:
-            self._task = asyncio.ensure_future(self._listen())
+        """Early, so that it loads its modules while this process loads Scrapy's."""
+        if os.name != "posix" or (os.cpu_count() or 1) < 2:
+            return
+        self._socket, theirs = socket.socketpair()
+        with theirs, suppress(OSError):
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _START, *sys.path],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                start_new_session=True,  # Ctrl-C is for the crawl to act on
+            )
+
+    async def connect(self) -> None:
+        if self._process:
+            answers, self._requests = await asyncio.open_connection(sock=self._socket, limit=1 << 22)
+            self._listening = asyncio.ensure_future(self._listen(answers))
 
     async def call(self, function: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
-        if self.ready and self._process and self._process.stdin:
+        if self._requests and self.is_up:
             answer = asyncio.get_running_loop().create_future()
             self._answers.append(answer)
-            self._process.stdin.write(pickle.dumps((function, args, kwargs), 5))
-            try:
+            self._requests.write(_frame((function, args, kwargs)))
+            with suppress(_Lost):
                 succeeded, value = await answer
-            except _Lost:
-                pass
-            else:
                 if succeeded:
                     return cast(_T, value)
                 raise value
         return function(*args, **kwargs)
 
-    async def close(self) -> None:
-        if self._task is not None:
-            while self._process is None and not self._task.done():
-                await asyncio.sleep(0.01)
-            if self._process and self._process.returncode is None:
-                self._process.kill()  # it has nothing in hand, and may still be starting
-            await self._task
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()  # it has nothing in hand, and may still be starting
+            self._process.wait()
+        if self._listening:
+            self._listening.cancel()
+        elif self._socket:
+            self._socket.close()
 
-    async def _listen(self) -> None:
+    async def _listen(self, answers: asyncio.StreamReader) -> None:
+        assert self._requests is not None
         try:
-            self._process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-c", _START, *sys.path),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                start_new_session=True,  # Ctrl-C is for the crawl to act on
-                limit=1 << 22,
-            )
-        except (OSError, NotImplementedError):
-            return
-        assert self._process.stdout is not None
-        try:
-            await self._process.stdout.readexactly(1)
-            self.ready = True
-            while True:
-                size = int.from_bytes(await self._process.stdout.readexactly(8))
-                result = pickle.loads(await self._process.stdout.readexactly(size))
-                if not (answer := self._answers.popleft()).done():
-                    answer.set_result(result)
-        except asyncio.IncompleteReadError:
-            await self._process.wait()
+            with suppress(asyncio.IncompleteReadError, OSError):
+                while True:
+                    size = int.from_bytes(await answers.readexactly(8))
+                    result = pickle.loads(await answers.readexactly(size))
+                    if not (answer := self._answers.popleft()).done():
+                        answer.set_result(result)
         finally:
-            self.ready = False
+            self._requests.close()
             while self._answers:
                 if not (answer := self._answers.popleft()).done():
                     answer.set_exception(_Lost())
+
+
+def _frame(message: object) -> bytes:
+    data = pickle.dumps(message, 5)
+    return len(data).to_bytes(8) + data
 
 
 @cache
@@ -111,20 +123,19 @@ def write_files(folder: Path, path: Path, run: int, urls: list[str]) -> Batch:
 
 
 def serve() -> None:
-    import sitecopy.crawl.analyse  # noqa: F401  (loaded before it is waited for)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    try:
-        answers.write(b"\0")
-        while True:
-            answers.flush()
-            function, args, kwargs = pickle.load(requests)
+    for module in ("sitecopy.crawl.analyse", "sitecopy.links.formats"):
+        import_module(module)  # now, while nothing waits for it
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 100)
+    with suppress(OSError, pickle.UnpicklingError, EOFError):
+        while size := int.from_bytes(requests.read(8)):
+            function, args, kwargs = pickle.loads(requests.read(size))
             try:
-                result = pickle.dumps((True, function(*args, **kwargs)), 5)
+                answer = _frame((True, function(*args, **kwargs)))
             except Exception as error:
-                result = pickle.dumps((False, error), 5)
-            answers.write(len(result).to_bytes(8) + result)
-    except (EOFError, OSError, pickle.UnpicklingError):
-        os._exit(0)
+                answer = _frame((False, error))
+            answers.write(answer)
+            answers.flush()
+    os._exit(0)

@@ -86,6 +86,9 @@ class Crawl:
             if self.error:
                 raise self.error
             self.resources = stack.pop_all()
+        if options.recursive:
+            self.helper.start()
+            self.resources.callback(self.helper.close)
         self.partials = Partials(self.store.path / "partial")
         self.traps = Traps(self.frontier.memo)
         self.follower, self.flights = Follower(self), Flights(self)
@@ -120,7 +123,7 @@ class Crawl:
     async def write(self, urls: list[str], *, here: bool = False) -> None:
         """Write the files of URLs that `folder.take` gave."""
         batch: Batch
-        if here or not self.helper.ready:
+        if here or not self.helper.is_up:
             batch = self.folder.writer.write_all(urls)
         else:
             store = self.store

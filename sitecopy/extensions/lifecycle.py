@@ -39,16 +39,15 @@ class Lifecycle(Component):
         crawler.signals.connect(self._item_failed, signals.item_error)
         crawler.signals.connect(self._spider_failed, signals.spider_error)
 
-    def _opened(self) -> None:
+    async def _opened(self) -> None:
         crawl = self.crawl
+        await crawl.helper.connect()
         self._status.paths.append(crawl.store.path / "status.json")
         self._status.write(out=self.options.out, run=crawl.run.id)
         self._progress.start()
         verb = "Resuming" if crawl.resumed else "Starting"
         logger.info("%s run %d in %s", verb, crawl.run.id, self.options.out)
         crawl.on_halt += [crawl.flights.fail_waiters, self._close_engine]
-        if self.options.recursive:
-            crawl.helper.start()
         if crawl.fleet:
             crawl.fleet.start(lambda: self.crawler.engine.crawl(WAKE), crawl.halt)
             crawl.on_halt.append(crawl.fleet.stop)

@@ -24,11 +24,13 @@ class AddressGuard(AbstractResolver):
         self._crawl = crawl
         named = (*crawl.options.start, crawl.credentials.login_url)
         self._starts = dict.fromkeys(urls.split(url).host for url in named if url)
+        self._allowed_literals: set[str] = set()
 
     async def check_literal(self, host: str) -> None:
         """For a host that needs no resolver, or that only a proxy will resolve."""
-        if reach := addresses.reach_of(host):
+        if host not in self._allowed_literals and (reach := addresses.reach_of(host)):
             await self._check(host, reach)
+            self._allowed_literals.add(host)
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import lru_cache
 
 from sitecopy.scope.refusal import Refusal, Refused
 
@@ -20,6 +21,7 @@ class Reach(IntEnum):
     """Where cloud machines keep their credentials."""
 
 
+@lru_cache(maxsize=1024)
 def reach_of(host: str) -> Reach | None:
     """None for a name that only a resolver can place."""
     try:
