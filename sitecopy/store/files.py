@@ -131,7 +131,9 @@ class Files:
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 
     def discard(self, url: str, path: str) -> None:
-        """Have the file at `path`, which was this URL's, removed."""
+        """Have the file at `path`, which was this URL's, removed, and its backup with it."""
+        if backup := Names(self._store).unowned(path + ".orig"):
+            self._db.execute("INSERT OR IGNORE INTO leftovers VALUES (?)", (backup,))
         self._db.execute("INSERT OR IGNORE INTO leftovers VALUES (?)", (path,))
         self._db.execute("DELETE FROM files WHERE url = ?", (self._store.url_id(url),))
 
