@@ -6,7 +6,6 @@ import asyncio
 import logging
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 
 from scrapy.crawler import Crawler
@@ -21,8 +20,8 @@ from sitecopy.items import Resource
 from sitecopy.links.model import Document, Link, Role
 from sitecopy.render import answers, browser
 from sitecopy.render.gateway import Answer
-from sitecopy.render.policy import Policy, family_of
-from sitecopy.render.renderer import Renderer, RenderError, answer_digest
+from sitecopy.render.policy import Policy, Sample
+from sitecopy.render.renderer import Rendered, Renderer, RenderError, answer_digest
 from sitecopy.render.setup import Setup, load_storage_state
 from sitecopy.store import captures, renderings
 from sitecopy.store.records import SAVED, Capture, Visit
@@ -113,12 +112,15 @@ class RenderPipeline(Component):
         return True
 
     async def _rendering(self, job: Job, capture: Capture, document: Document) -> Rendering | None:
+        body = self.crawl.store.bodies.read(capture.content)
         if self.options.render == "always" or document.script_built:
-            return await self._render(job, capture, document)
-        family = family_of(capture.url, self.crawl.store.bodies.read(capture.content), document)
-        if (choice := await self._policy.inherited(family)) is None:
-            rendering = await self._render(job, capture, document)
-            self._policy.learn(family, capture.url, document, rendering)
+            rendered = await self._render(job, capture, document, body)
+            return rendered.rendering if rendered else None
+        choice = await self._policy.decide(capture.url, body, document)
+        if isinstance(choice, Sample):
+            rendered = await self._render(job, capture, document, body, is_probe=choice.is_probe)
+            rendering = rendered.rendering if rendered else None
+            self._policy.learn(choice, rendering, rendered.selectors if rendered else ())
             return rendering
         scripts = [
             Asked(link.url, Use.DISPLAY, answer_digest(await self._outline(job, link, {})))
@@ -127,15 +129,15 @@ class RenderPipeline(Component):
         ]
         return Rendering(choice, asked=tuple(scripts), recipe=self._setup.recipe)
 
-    async def _render(self, job: Job, capture: Capture, document: Document) -> Rendering | None:
+    async def _render(
+        self, job: Job, capture: Capture, document: Document, body: bytes, *, is_probe: bool = False
+    ) -> Rendered | None:
         stats, url = self.crawler.stats, printable(job.url[:500])
+        first = answers.for_page(capture, document, body)
         async with self._tabs:
-            first = answers.for_page(
-                capture, document, self.crawl.store.bodies.read(capture.content)
-            )
             try:
                 rendered = await self._renderer.render(
-                    capture, document, first, partial(self._obtain, job)
+                    capture, document, first, partial(self._obtain, job), is_probe=is_probe
                 )
             except RenderError as error:
                 stats.inc_value("sitecopy/render/failed")
@@ -148,7 +150,7 @@ class RenderPipeline(Component):
         reason = rendering.reason and f": from disk, {printable(rendering.reason)}"
         logger.info("rendered %s (%s%s)", url, rendering.choice, reason)
         captures.add_links(self.crawl.store, capture, rendered.frozen_links)
-        return replace(rendering, recipe=self._setup.recipe if rendered.is_reusable else "")
+        return rendered
 
     async def _obtain(self, job: Job, link: Link, headers: Mapping[str, str]) -> Answer | None:
         try:

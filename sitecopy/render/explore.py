@@ -37,6 +37,8 @@ class Exploration:
     """Seconds until it had settled."""
     at_end: Glance
     markup: bytes
+    selectors: list[str]
+    """What the page's scripts looked for."""
     links: dict[str, Link] = field(default_factory=dict)
     synchronous: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -57,6 +59,8 @@ class Explorer:
     async def explore(self) -> Exploration:
         await self._wait()
         took = time.monotonic() - self._started
+        # Before our own scripts and the user's add theirs.
+        selectors = await self._page.evaluate("[...__sitecopyWatch.selectors]")
         on_arrival = at_end = await self._tab.glance()
         if await self._run_user_script() | await self._scroll():
             at_end = await self._tab.glance()
@@ -68,7 +72,9 @@ class Explorer:
         for url in filter(None, (urls.resolve(str(reference)) for reference in opened)):
             self._links.setdefault(url, Link(urls.without_userinfo(url), Role.PAGE, scripted=True))
         links = self._gateway.links | self._links
-        return Exploration(on_arrival, took, at_end, markup, links, synchronous, self._warnings)
+        return Exploration(
+            on_arrival, took, at_end, markup, selectors, links, synchronous, self._warnings
+        )
 
     async def _wait(self) -> None:
         setup = self._setup

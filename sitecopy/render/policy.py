@@ -1,20 +1,34 @@
-"""`render=auto`: learn from a few pages whether others with the same scripts need a browser."""
+"""`render=auto`: learn from a few pages whether others with the same scripts need a browser.
+
+Scripts that a whole site shares act only where they find the elements that they look for, their
+hooks. So each hook is tried on a page that has it. If that brings no new URL, the hook is static;
+if it does twice, or the page reads data or has to be frozen, all pages with it are rendered.
+"""
 
 from __future__ import annotations
 
 import asyncio
 import hashlib
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cache, partial
 
 from sitecopy import urls
 from sitecopy.links.model import Document
-from sitecopy.store.renderings import Choice, Rendering, Use
+from sitecopy.store.renderings import Choice, Rendering
 from sitecopy.views.offline.pages import script_elements
 
-SAMPLES = 2
-"""The first shows what all of a family's pages load, and the second whether they differ."""
+Hook = frozenset[frozenset[bytes]]
+"""One selector: for each of its alternatives, the ids, classes and custom elements named."""
+MOST_HOOKS = 1000
 
+_EVERY_PAGE: Hook = frozenset([frozenset()])
+_NEGATION = re.compile(r":not\([^)]*\)|\[[^\]]*\]")
+_NAME = re.compile(rb"(?:(?<=[.#])|(?<![\w:-])(?=\w+-))[\w-]+")
+_BEFORE_NAME = re.compile(rb"""(?:\b(?:id|class)\s*=\s*(?:["'][^"'<>]*)?|<)\Z""", re.IGNORECASE)
 _LITERAL = re.compile(rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\d+|\s+""")
 _DATA_ATTRIBUTE = re.compile(rb" data-([a-z][a-z-]*+)=")
 
@@ -33,54 +47,115 @@ def family_of(url: str, body: bytes, document: Document) -> str:
     return hashlib.sha256(b"\0".join(sorted(traits))).hexdigest()
 
 
+def hooks_of(selectors: Iterable[str]) -> set[Hook]:
+    """What a page must have for each of these selectors to match. Tag names are too common."""
+    hooks = set()
+    for selector in selectors:
+        parts = _NEGATION.sub("", selector).encode(errors="replace").split(b",")
+        hooks.add(frozenset(names for part in parts if (names := frozenset(_NAME.findall(part)))))
+    return hooks - {frozenset()}
+
+
+def _has(body: bytes, name: bytes) -> bool:
+    """Whether an element has this id or class, or is this custom element."""
+    start = 0
+    while (at := body.find(name, start)) >= 0:
+        start = at + len(name)
+        is_word = body[start : start + 1] in b"\"' \t\r\n>" and body[at - 1] in b"\"' \t\r\n=<"
+        if is_word and _BEFORE_NAME.search(body, max(0, at - 300), at):
+            return True
+    return False
+
+
+class _Standing(Enum):
+    """What is known of the pages that have a certain hook."""
+
+    UNTRIED = auto()
+    FRUITFUL_ONCE = auto()
+    DYNAMIC = auto()
+    STATIC = auto()
+
+
 @dataclass(slots=True)
 class _Family:
-    started: int = 0
-    finished: int = 0
-    found: set[str] = field(default_factory=set)
-    """The URLs that only the browser found on the last sample."""
+    standings: dict[Hook, _Standing] = field(
+        default_factory=lambda: {_EVERY_PAGE: _Standing.UNTRIED}
+    )
+    trying: Counter[Hook] = field(default_factory=Counter)
     known: set[str] = field(default_factory=set)
-    """Those, and all its other URLs."""
-    is_dynamic: bool = False
+    """The URLs of the samples so far."""
     choice: Choice = Choice.PLAIN
-    decided: asyncio.Event = field(default_factory=asyncio.Event)
+    learnt: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def open_hooks(self, body: bytes) -> set[Hook]:
+        """Those of a page's hooks that may make it worth rendering."""
+        has = cache(partial(_has, body))
+        return {
+            hook
+            for hook, standing in self.standings.items()
+            if standing is not _Standing.STATIC and any(all(map(has, names)) for names in hook)
+        }
+
+    def is_dynamic(self, hooks: set[Hook]) -> bool:
+        return any(self.standings[hook] is _Standing.DYNAMIC for hook in hooks)
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """A page that must be rendered. Other pages may wait until `Policy.learn` has seen it."""
+
+    family: _Family
+    hooks: set[Hook]
+    body: bytes
+    stated: set[str]
+    is_probe: bool
+    """Its family is known to work with the runtime, so only what the page loads is in question."""
 
 
 class Policy:
     def __init__(self) -> None:
         self._families: dict[str, _Family] = {}
 
-    async def inherited(self, name: str) -> Choice | None:
-        """The choice that a page takes over from its family, or None if it must be rendered.
+    async def decide(self, url: str, body: bytes, document: Document) -> Choice | Sample:
+        """The choice that a page takes over from its family, unless it must be rendered."""
+        family = self._families.setdefault(family_of(url, body, document), _Family())
+        while hooks := family.open_hooks(body):
+            # It takes two pages to settle a new family, so those two need not take turns.
+            room = 2 if family.standings[_EVERY_PAGE] is _Standing.UNTRIED else 1
+            if family.is_dynamic(hooks) or any(family.trying[hook] < room for hook in hooks):
+                family.trying.update(hooks)
+                stated = {url, *(link.url for link in document.links)}
+                is_probe = family.choice is Choice.LIVE and not family.is_dynamic(hooks)
+                return Sample(family, hooks, body, stated, is_probe)
+            await family.learnt.wait()
+        return family.choice
 
-        After None, `learn` must be called: other pages may be waiting for it.
-        """
-        family = self._families.setdefault(name, _Family())
-        if family.started < SAMPLES:
-            family.started += 1
-            return None
-        await family.decided.wait()
-        return None if family.is_dynamic else family.choice
-
-    def learn(self, name: str, url: str, document: Document, rendering: Rendering | None) -> None:
+    def learn(self, sample: Sample, rendering: Rendering | None, selectors: Iterable[str]) -> None:
         """There is no `rendering` for a page that the browser failed on."""
-        family = self._families[name]
-        if family.decided.is_set():
-            return
-        family.finished += 1
-        if rendering is None:
-            family.is_dynamic = True  # nothing is known, so each page gets its own chance
-        else:
-            found = {link.url for link in rendering.links if not link.guess}
-            known = {url, *found, *(link.url for link in document.links)}
-            family.is_dynamic = (
-                rendering.choice is Choice.FROZEN
-                or any(asked.use is not Use.DISPLAY for asked in rendering.asked)
-                or (family.finished > 1 and not (found <= family.known and family.found <= known))
-            )
-            family.found, family.known = found, known
-            if rendering.choice is Choice.LIVE:
-                family.choice = Choice.LIVE
-        if family.is_dynamic or family.finished >= SAMPLES:
-            family.found, family.known = set(), set()
-            family.decided.set()
+        family = sample.family
+        family.trying.subtract(sample.hooks)
+        family.learnt.set()
+        family.learnt = asyncio.Event()
+        if rendering and rendering.choice is Choice.LIVE:
+            family.choice = Choice.LIVE
+        for hook in hooks_of(selectors):
+            if len(family.standings) < MOST_HOOKS:
+                family.standings.setdefault(hook, _Standing.UNTRIED)
+        hooks = family.open_hooks(sample.body)
+        if family.is_dynamic(hooks):
+            return  # whatever it brought, that hook explains it
+        links = rendering.links if rendering else ()
+        found = {link.url for link in links if not link.guess}
+        is_fruitful = rendering is None or not found <= family.known
+        is_dynamic = rendering is not None and (
+            rendering.choice is Choice.FROZEN or rendering.reads_data
+        )
+        family.known |= found | sample.stated
+        for hook in hooks:
+            is_new = family.standings[hook] is _Standing.UNTRIED
+            if is_dynamic or (is_fruitful and not is_new):
+                family.standings[hook] = _Standing.DYNAMIC
+            elif is_fruitful or (is_new and hook == _EVERY_PAGE):
+                family.standings[hook] = _Standing.FRUITFUL_ONCE
+            else:
+                family.standings[hook] = _Standing.STATIC

@@ -46,9 +46,8 @@ class RenderError(Exception):
 class Rendered:
     rendering: Rendering
     warnings: list[str]
-    is_reusable: bool
-    """Whether a later run can tell, without a browser, that it still holds."""
     frozen_links: list[str]
+    selectors: list[str]
 
 
 def answer_digest(answer: Answer | None) -> str:
@@ -65,9 +64,18 @@ class Renderer:
         self._setup = setup
 
     async def render(
-        self, page: Capture, document: Document, first: Answer, obtain: Obtain
+        self,
+        page: Capture,
+        document: Document,
+        first: Answer,
+        obtain: Obtain,
+        *,
+        is_probe: bool = False,
     ) -> Rendered:
-        """`first` is the page's own response, and `obtain` gets all the others."""
+        """`first` is the page's own response, and `obtain` gets all the others.
+
+        A probe that finds nothing is not tried from disk.
+        """
         try:
             found, gateway, errors = await self._run_live(page.url, first, obtain)
             held = _final_captures(gateway.answers)
@@ -83,13 +91,16 @@ class Renderer:
                 ),
                 links=self._new_links(page, document, held, found, gateway),
             )
-            trial = Trial(self._store, await self._browser.disk_context(), page, held)
-            rendering = await self._choose(trial, document, rendering, found)
+            if not is_probe or rendering.links or rendering.reads_data:
+                trial = Trial(self._store, await self._browser.disk_context(), page, held)
+                rendering = await self._choose(trial, document, rendering, found)
         except Error as error:
             raise RenderError(f"the browser failed: {printable(first_line(error))}") from None
-        is_reusable = not (found.warnings or gateway.has_sent_headers)
+        # Otherwise a later run could not tell, without a browser, that it still holds.
+        if not (found.warnings or gateway.has_sent_headers):
+            rendering = replace(rendering, recipe=self._setup.recipe)
         frozen_links = list(found.links) if rendering.frozen else []
-        return Rendered(rendering, found.warnings, is_reusable, frozen_links)
+        return Rendered(rendering, found.warnings, frozen_links, found.selectors)
 
     async def _run_live(
         self, url: str, first: Answer, obtain: Obtain
@@ -151,8 +162,7 @@ class Renderer:
         self, trial: Trial, document: Document, rendering: Rendering, found: Exploration
     ) -> Rendering:
         """The first that works of: the page as it is, with the runtime, and frozen."""
-        reads_data = any(asked.use is not Use.DISPLAY for asked in rendering.asked)
-        is_needed = trial.needs_runtime(document) or reads_data or rendering.links
+        is_needed = trial.needs_runtime(document) or rendering.reads_data or rendering.links
         fault = ""
         for choice in (Choice.LIVE,) if is_needed else (Choice.PLAIN, Choice.LIVE):
             rendering = replace(rendering, choice=choice, reason=fault)

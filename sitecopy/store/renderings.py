@@ -68,6 +68,10 @@ class Rendering:
     """What the saved page was found to ask for from disk."""
 
     @property
+    def reads_data(self) -> bool:
+        return any(asked.use is not Use.DISPLAY for asked in self.asked)
+
+    @property
     def all_links(self) -> tuple[Link, ...]:
         return self.links + self.repairs
 

@@ -53,18 +53,24 @@ def test_requests_obey_the_crawl_and_none_go_around_it(serve, out):
 
 def test_auto_renders_only_where_it_adds_something(serve, out):
     site = {
-        "/menu.js": "document.documentElement.className = 'js'",
+        "/menu.js": "if (box = document.querySelector('div.gallery')) new Image().src = box.title",
+        "/rare": f"{TEXT}<div class='wide gallery' title=rare.png></div>"
+        "<script src=menu.js></script><script>id = 9</script>",
+        "/rare.png": b"png",
         "/data.js": "new Image().src = document.title + '.png'",
     }
     for n in range(6):
         site[f"/static{n}"] = f"{TEXT}{n}<script src=menu.js></script><script>id = {n}</script>"
         site[f"/dynamic{n}"] = f"<title>image{n}</title>{TEXT}<script src=data.js></script>"
         site[f"/image{n}.png"] = b"png"
-    site["/"] = page(*(target for target in site if "." not in target))
+    site["/static5"] += "<a href=gate>gate</a>"
+    site["/"] = page(*(target for target in site if target[-1].isdigit()))
+    site["/gate"] = page("rare")
     origin = serve(site)
     pages = rendered(crawl(origin.url(), out, render="auto").output)
     assert sum("static" in target for target in pages) == 2
     assert "/" not in pages
+    assert origin.asked("/rare.png")
     assert all(origin.asked(f"/image{n}.png") for n in range(6))
     assert not rendered(crawl(origin.url(), out, render="auto").output)
 

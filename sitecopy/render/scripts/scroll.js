@@ -1,9 +1,11 @@
 // Scroll through the page once, for content that loads when it comes into view.
 // Gives the page's height, or 0 if nothing listens for scrolling.
 async (start) => {
-  const MOST_STEPS = 60;
   const watch = window.__sitecopyWatch;
-  if (!watch.listeners.has("scroll") && !window.onscroll && !document.onscroll) return 0;
+  // An observer misses what is jumped over; a listener usually deals with all that lies above.
+  const observes = watch.listeners.has("intersection");
+  const mostSteps = observes ? 60 : 12;
+  if (!(observes || watch.listeners.has("scroll") || onscroll || document.onscroll)) return 0;
   const frame = () =>
     Promise.race([new Promise(requestAnimationFrame), watch.sleep(100)]).then(() => watch.sleep(0));
 
@@ -18,7 +20,7 @@ async (start) => {
     : ([...watch.elements()].filter(isPane).sort((a, b) => area(b) - area(a))[0] ?? page);
 
   const height = pane.scrollHeight;
-  const step = Math.max(pane.clientHeight, (height - start) / MOST_STEPS, 1);
+  const step = Math.max(pane.clientHeight, (height - start) / mostSteps, 1);
   for (let top = start; top < height; top += step) {
     pane.scrollTo({ top: top + step, behavior: "instant" });
     await frame();

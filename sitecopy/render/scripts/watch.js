@@ -3,6 +3,7 @@
   /** A timer up to this long is waited for, unless it is one of an endless chain. */
   const LONGEST_TIMER = 4000;
   const LONGEST_CHAIN = 2;
+  const MOST_SELECTORS = 500;
 
   const { setTimeout, clearTimeout } = window;
   const now = performance.now.bind(performance);
@@ -13,6 +14,7 @@
   const watch = {
     shadowRoots: new WeakMap(),
     listeners: new Set(),
+    selectors: new Set(),
     opened: [],
     synchronous: [],
     sleep: (time) => new Promise((resolve) => setTimeout(resolve, time)),
@@ -77,10 +79,24 @@
   before(window, "clearInterval", (timer) => timers.delete(timer));
 
   before(EventTarget.prototype, "addEventListener", (type) => watch.listeners.add(type));
-  before(IntersectionObserver.prototype, "observe", () => watch.listeners.add("scroll"));
+  before(IntersectionObserver.prototype, "observe", () => watch.listeners.add("intersection"));
   before(XMLHttpRequest.prototype, "open", (_, url, ...rest) => {
     if (rest.length && !rest[0]) watch.synchronous.push(URL.parse(url, document.baseURI)?.href);
   });
+  const looksFor = (owner, name, toSelector) =>
+    before(owner, name, function (text) {
+      if (watch.selectors.size < MOST_SELECTORS && this.isConnected !== false) {
+        watch.selectors.add(toSelector(`${text}`));
+      }
+    });
+  for (const { prototype } of [Document, Element]) {
+    looksFor(prototype, "querySelector", String);
+    looksFor(prototype, "querySelectorAll", String);
+    looksFor(prototype, "getElementsByClassName", (names) => names.trim().replace(/^|\s+/g, "."));
+  }
+  looksFor(Document.prototype, "getElementById", (id) => `#${id}`);
+  looksFor(CustomElementRegistry.prototype, "define", String);
+
   window.open = (url) => {
     watch.opened.push(URL.parse(url, document.baseURI)?.href);
     return null;
