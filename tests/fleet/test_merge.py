@@ -120,3 +120,17 @@ def test_bad_missing_and_damaged_shards(serve, fleet, out):
 
     crawl(origin.url(), merged)
     assert "is newer than these shards" in fleet.merge(code=1).stderr
+
+
+def test_a_worker_that_misses_a_round_is_done_without(serve, fleet):
+    origin = serve(branching(40), etags=True)
+    fleet.run(origin)
+    held = {asked.target for asked in origin.log if asked.headers["User-Agent"] == "a"}
+    origin.routes["/p9.html"] = page(text="its three pages are no longer linked")
+    origin.log.clear()
+    fleet.run(origin, "a", restart=True)
+    kept = {asked.target for asked in origin.log if asked.status == 304}
+    assert kept == held & set(origin.targets()) - {"/p9.html"}
+    done = fleet.merge()
+    assert "b is left out" in done.stderr
+    assert "Run 1: 37 new" in done.stdout
