@@ -99,7 +99,7 @@ async def read_from_disk(
             reading.links = await page.evaluate(_LINKS)
     except TimeoutError:
         reading.problem = "it does not respond"
-    except Error as error:
+    except (Error, TypeError, ValueError, KeyError) as error:  # a page can hand back anything
         reading.problem = f"it does not open: {first_line(error)}"
     finally:
         await close(page)

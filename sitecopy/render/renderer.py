@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from playwright.async_api import BrowserContext, Error, Page
+from playwright.async_api import BrowserContext, Page
 
 from sitecopy import media
 from sitecopy.links.model import Document, Link, Role
@@ -91,10 +92,15 @@ class Renderer:
                 ),
                 links=self._new_links(page, document, held, found, gateway),
             )
-            if not is_probe or rendering.links or rendering.reads_data:
+            if page.content.media_type != "text/html":
+                rendering = replace(rendering, choice=Choice.PLAIN, seen=None)
+            elif not is_probe or rendering.links or rendering.reads_data:
                 trial = Trial(self._store, await self._browser.disk_context(), page, held)
                 rendering = await self._choose(trial, document, rendering, found)
-        except Error as error:
+        except (RenderError, sqlite3.Error):
+            raise
+        # Besides Playwright's errors, a page that redefines built-ins can hand back anything.
+        except Exception as error:
             raise RenderError(f"the browser failed: {printable(first_line(error))}") from None
         # Otherwise a later run could not tell, without a browser, that it still holds.
         if not (found.warnings or gateway.has_sent_headers):

@@ -118,7 +118,7 @@ LIVE = {
         },
     ),
     "late": Case(
-        "<script>setTimeout(async () => show(await (await fetch('t' + '.txt')).text()), 1000)</script>",
+        "<script>setTimeout(async () => show(await (await fetch('t' + '.txt')).text()), 3000)</script>",
         {"t.txt": "worked"},
     ),
     "history": Case(

@@ -1,10 +1,11 @@
 """Adapting JavaScript changes what it must, and nothing about what the code means."""
 
 import pytest
+import turbohtml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitecopy.views.offline.pages import Script, adapt_page
+from sitecopy.views.offline.pages import Script, adapt_page, script_elements
 from sitecopy.views.offline.scripts import Import, adapt, as_classic
 
 
@@ -82,3 +83,14 @@ def test_modules_and_later_deferred_scripts_are_held():
     assert b"type" not in first
     assert b'type="sitecopy/module"' in second
     assert b'type="sitecopy/defer"' in third
+
+
+MARKUP = ["<script>", "</script>", "<SCRIPT src=a>", "<!--", "-->", "<p>", "x", "<textarea>"]
+MARKUP += ["</textarea>", "<style>", "</style>", '<i title="<b><script>">', "<i a='<script>'>"]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(MARKUP), max_size=12).map("".join))
+def test_scripts_are_found_where_a_parser_finds_them(markup):
+    found = [tag for tag, _ in script_elements(markup.encode()) if tag.name == "script"]
+    assert len(found) == len(turbohtml.parse(markup).select("script"))

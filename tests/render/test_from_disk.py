@@ -105,7 +105,7 @@ def test_an_update_renders_and_writes_only_what_changed(copy):
 
     before = stamps()
     done = crawl(copy.origin.url(), copy.out, render="always")
-    assert "rendered" not in done.output
+    assert "rendered http" not in done.output
     assert stamps() == before
 
     copy.origin.routes |= {"/frozen/word.txt": "changed"}

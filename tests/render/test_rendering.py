@@ -5,11 +5,12 @@ import os
 import re
 import signal
 import socket
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.commands import crawl, start_crawl, tree, wait_until, why
+from tests.commands import crawl, run, start_crawl, tree, wait_until, why
 from tests.origin import Answer, page, redirect
 
 TEXT = "<p>" + "Words that make this an ordinary page. " * 8
@@ -179,3 +180,11 @@ def test_bad_set_up_fails_before_any_request(serve, out, options, message):
     origin = serve({"/": page()})
     assert message in crawl(origin.url(), out, render="auto", code=2, **options).output
     assert not origin.log
+
+
+def test_without_the_extra_the_message_says_what_to_install(serve, out):
+    origin = serve({"/": page()})
+    program = "import sys; sys.modules['playwright'] = None; import sitecopy.__main__"
+    command = [sys.executable, "-c", program, "copy", origin.url(), "--out", out, "--render=auto"]
+    assert "sitecopy[render]" in run(command, code=2).stderr
+    assert not out.exists()

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from sitecopy import atomic
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.views.offline.support import FOLDER, MARK, SupportFile
+
+_READ_AHEAD = 4
 
 
 def install(root: Path, files: Iterable[SupportFile], *, afresh: bool = False) -> None:
@@ -18,24 +22,37 @@ def install(root: Path, files: Iterable[SupportFile], *, afresh: bool = False) -
     `afresh` trusts no file that is there.
     """
     wanted: set[int] = set()  # hashes take less room than paths
-    for file in files:
-        path = root / file.path
-        wanted.add(hash(str(path)))
-        if not afresh and _begins_with(path, file.opening):
-            continue
-        if not afresh and path.exists() and not _begins_with(path, MARK):
-            continue  # someone else's
-        with suppress(DamagedBody):  # which the body's own file reports
-            content = file.content()
-            if not (afresh and path.is_file() and path.read_bytes() == content):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                atomic.write(path, content)
+    writing: deque[Future[None]] = deque()
+    # Packing and writing release the interpreter's lock, so they overlap with reading.
+    with ThreadPoolExecutor(1) as thread:
+        for file in files:
+            path = root / file.path
+            wanted.add(hash(str(path)))
+            if afresh or _is_due(path, file):
+                with suppress(DamagedBody):  # which the body's own file reports
+                    writing.append(thread.submit(_write, path, file, file.read()))
+            if len(writing) > _READ_AHEAD:
+                writing.popleft().result()
+        for job in writing:
+            job.result()
     for directory, _, names in os.walk(root / FOLDER, topdown=False):
         for path in (Path(directory, name) for name in names):
             if hash(str(path)) not in wanted and _begins_with(path, MARK):
                 path.unlink()
         with suppress(OSError):
             os.rmdir(directory)
+
+
+def _is_due(path: Path, file: SupportFile) -> bool:
+    """Missing, or ours and out of date. A stranger's file is left alone."""
+    return not path.exists() or (not _begins_with(path, file.opening) and _begins_with(path, MARK))
+
+
+def _write(path: Path, file: SupportFile, raw: bytes) -> None:
+    content = file.content(raw)
+    if not (path.is_file() and path.read_bytes() == content):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        atomic.write(path, content)
 
 
 def _begins_with(path: Path, opening: bytes) -> bool:

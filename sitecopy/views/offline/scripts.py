@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -121,8 +121,8 @@ def as_classic(pieces: Sequence[Piece]) -> str:
     )
 
 
-@cache
 def _parser() -> Parser:
+    """A new one each time, since two threads may be adapting."""
     import tree_sitter_javascript
     from tree_sitter import Language, Parser
 

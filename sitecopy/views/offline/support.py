@@ -14,6 +14,7 @@ from importlib import resources
 from typing import NamedTuple
 from urllib.parse import quote
 
+from sitecopy.links import charsets
 from sitecopy.views.offline.scripts import RUNTIME, Piece, adapt, as_classic
 
 FOLDER = "_sitecopy"
@@ -47,15 +48,17 @@ class SupportFile:
     """Relative to the copy's folder."""
     fingerprint: str
     """Changes whenever the content does, and costs little."""
-    code: Callable[[], bytes]
+    read: Callable[[], bytes]
+    pack: Callable[[bytes], bytes] = bytes
+    """Turns what `read` gives into code. It needs no store, so another thread can run it."""
 
     @property
     def opening(self) -> bytes:
         """Its first bytes, which tell whether a file on disk is up to date."""
         return MARK + key_of(self.fingerprint).encode() + b" */ "
 
-    def content(self) -> bytes:
-        return self.opening + self.code()
+    def content(self, raw: bytes | None = None) -> bytes:
+        return self.opening + self.pack(self.read() if raw is None else raw)
 
     @classmethod
     def of(cls, path: str, content: bytes) -> SupportFile:
@@ -124,9 +127,9 @@ def href_of(path: str) -> str:
     return quote(path, safe="/@!$&'()*+,;=~")
 
 
-def script_wrapper(url: str, text: str) -> bytes:
-    body = {"url": url, "type": "text/javascript", "pieces": plain_pieces(adapt(text, url))}
-    return _call("body", key_of(url), body)
+def script_wrapper(url: str, charset: str, script: bytes) -> bytes:
+    pieces = plain_pieces(adapt(_text(script, charset), url))
+    return _call("body", key_of(url), {"url": url, "type": "text/javascript", "pieces": pieces})
 
 
 def plain_pieces(pieces: Iterable[Piece]) -> list[str | dict[str, str]]:
@@ -147,10 +150,15 @@ def wrapper(url: str, content_type: str, content: bytes, *, deflate: bool) -> by
     return _call("body", key_of(url), body)
 
 
-def adapted_script(url: str, text: str) -> bytes:
-    code = as_classic(adapt(text, url))
+def adapted_script(url: str, charset: str, script: bytes) -> bytes:
+    code = as_classic(adapt(_text(script, charset), url))
     # A hashbang is a comment only at the very start of a file.
     return ("//" + code if code.startswith("#!") else code).encode(errors="replace")
+
+
+def _text(script: bytes, charset: str) -> str:
+    decoded = charsets.decode(script, charset)
+    return decoded.text[decoded.start :].decode(errors="replace")
 
 
 def _call(function: str, *arguments: object) -> bytes:

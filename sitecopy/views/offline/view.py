@@ -11,7 +11,6 @@ from functools import lru_cache, partial
 from typing import Protocol
 
 from sitecopy import __version__, media
-from sitecopy.links import charsets
 from sitecopy.links.find import find_links
 from sitecopy.links.model import Document, Role
 from sitecopy.links.rewrite import rewrite
@@ -75,10 +74,10 @@ class OfflineView:
 
     def choice(self, capture: Capture, document: Document, rendering: Rendering | None) -> Choice:
         """The browser's choice if it made one, and otherwise what the scripts' text suggests."""
+        if not document.has_scripts or capture.content.media_type != "text/html":
+            return Choice.PLAIN  # the runtime needs document.write, which XHTML lacks
         if rendering is not None and (rendering.seen or rendering.choice is not Choice.PLAIN):
             return rendering.choice
-        if not document.has_scripts or capture.content.media_type != "text/html":
-            return Choice.PLAIN
         # Links in inline scripts are rewritten; those in script files are not.
         is_needed = document.needs_origin or any(
             needs.origin or needs.has_links for needs in self._script_needs(document)
@@ -171,31 +170,21 @@ class OfflineView:
     def _body_files(self, capture: Capture, row: Row) -> Iterator[SupportFile]:
         content = capture.content
         fingerprint = f"{__version__} {content.digest} {content.media_type}"
+        read = partial(self._store.bodies.read, content)
+        kind, charset = content.media_type, capture.head.headers.content_type[1]
         if row.wrapped:
-            path = support.wrapper_path(capture.url)
-            yield SupportFile(path, fingerprint, partial(self._wrapper, capture))
-        if row.adapted:
-            path = support.adapted_path(capture.url, row.path)
-            yield SupportFile(
-                path, fingerprint, lambda: support.adapted_script(capture.url, self._text(capture))
+            pack: Callable[[bytes], bytes] = partial(
+                support.wrapper,
+                capture.url,
+                f"{kind};charset={charset}" if charset else kind,
+                deflate=kind in media.HTML and content.size > _DEFLATE_FROM,
             )
-
-    def _wrapper(self, capture: Capture) -> bytes:
-        if is_script(capture):
-            return support.script_wrapper(capture.url, self._text(capture))
-        kind, charset = capture.content.media_type, capture.head.headers.content_type[1]
-        return support.wrapper(
-            capture.url,
-            f"{kind};charset={charset}" if charset else kind,
-            self._store.bodies.read(capture.content),
-            deflate=kind in media.HTML and capture.content.size > _DEFLATE_FROM,
-        )
-
-    def _text(self, script: Capture) -> str:
-        decoded = charsets.decode(
-            self._store.bodies.read(script.content), script.head.headers.content_type[1]
-        )
-        return decoded.text[decoded.start :].decode(errors="replace")
+            if is_script(capture):
+                pack = partial(support.script_wrapper, capture.url, charset)
+            yield SupportFile(support.wrapper_path(capture.url), fingerprint, read, pack)
+        if row.adapted:
+            pack = partial(support.adapted_script, capture.url, charset)
+            yield SupportFile(support.adapted_path(capture.url, row.path), fingerprint, read, pack)
 
     def _frozen(
         self, capture: Capture, path: str, sha256: str, read: Callable[[str], bytes | None] | None

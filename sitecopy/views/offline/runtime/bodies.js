@@ -1,6 +1,6 @@
 // Saved bodies, each wrapped in a classic script that hands it over.
 
-import { isWeb, run, runNow, settings, whenFound } from "./places.js";
+import { isOwnSite, isWeb, run, runNow, settings, whenFound } from "./places.js";
 
 /** Bodies that a synchronous request may need, and which therefore stay in memory. */
 const preloaded = new Set(settings.preload?.split(" "));
@@ -66,8 +66,7 @@ export function answer(reference, method) {
   if (/^(blob|data):/i.test(reference)) return null;
   return whenFound(reference, {}, ({ url, entry }) => {
     const refusal = (status) => ({ status, url, blob: new Blob() });
-    const ownSite = !isWeb(url) || new URL(url).origin === new URL(settings.url).origin;
-    if (!entry && !ownSite) return null;
+    if (!entry && isWeb(url) && !isOwnSite(url)) return null;
     if (!/^(GET|HEAD)$/i.test(method)) return refusal(405);
     return withBody(entry, (body) => {
       if (!body) {

@@ -1,7 +1,7 @@
 // ES modules, which a browser refuses to load from file:, run from blobs.
 
 import { blobOf, reportMissing, withBody } from "./bodies.js";
-import { absolute, baseUrl, lookup, whenFound } from "./places.js";
+import { absolute, baseUrl, isOwnSite, lookup, whenFound } from "./places.js";
 
 /** The scripts that must wait for this file to run them have this before their type. */
 const HELD = "sitecopy/";
@@ -65,6 +65,7 @@ function fetchModule(url) {
     const body = await whenFound(url, { anyQuery: true }, find);
     if (body) return describe(body);
     if (/^(https?|file):/.test(url)) reportMissing(url);
+    if (isOwnSite(url)) throw new TypeError(`Failed to fetch the module ${url}`);
     return { url, imports: new Map() };
   };
   if (!fetched.has(url)) fetched.set(url, load());

@@ -32,6 +32,7 @@ export const withoutHash = (url) => url.replace(/#.*/s, "");
 export const hashOf = (url) => url.slice(withoutHash(url).length);
 export const withoutQuery = (url) => url.replace(/[?#].*/s, "");
 export const isWeb = (url) => /^https?:/.test(url);
+export const isOwnSite = (url) => url.startsWith(new URL("/", settings.url).href);
 export const onDisk = (reference) => absolute(reference, realBase.call(document));
 
 export function absolute(reference, base = baseUrl()) {
