@@ -141,6 +141,8 @@ export function lookup(reference, { anyQuery = false } = {}) {
     [loosen(wanted), (key) => byUrl.get(key) ?? byLooseUrl.get(key)],
     [withoutQuery(wanted), (key) => anyQuery && byUrl.get(key), true],
     [likelyUrl(file), () => (anyQuery || !wanted.includes("?")) && byFile.get(file), true],
+    // A router writes its base without the slash that the server would add.
+    [`${wanted}/`, (key) => anyQuery && byUrl.get(key)],
   ];
   for (const [key, find, queryLeft] of attempts) {
     const entry = find(key);
