@@ -79,6 +79,8 @@ def configure(
     if given.get("level"):
         # A sitemap puts every page one link away, which would undo the limit.
         given.setdefault("sitemaps", False)
+    if "frontier" not in above and not given.get("crawl_id"):
+        given.pop("frontier", None)  # a node's setting is for the jobs that name a shared crawl
     options = Options(**given)
     out = Path(options.out or re.sub(r"[^\w.-]+", "_", first.host)).expanduser()
     if not options.out or confined:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sitecopy import botcheck, codings, limits, media, urls
 from sitecopy.errors import Exit, FetchError
@@ -38,10 +38,17 @@ class Analysis:
     content: Content
     packed: bodies.Packed | None = None
     parsed: Parsed | None = None
-    """Without its plan, which only `parsed_packed` needs to carry."""
     parsed_packed: bytes = b""
     problem: str = ""
     """Why the links of a body that is otherwise good were not found."""
+
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        # Between processes, links are quicker to unpack than to pickle.
+        return _arrived, (self.content, self.packed, self.parsed_packed, self.problem)
+
+
+def _arrived(content: Content, packed: bodies.Packed | None, data: bytes, problem: str) -> Analysis:
+    return Analysis(content, packed, Parsed.unpack(data) if data else None, data, problem)
 
 
 def analyse(task: Task) -> Analysis:
@@ -122,4 +129,4 @@ def _parse(task: Task, data: bytes, media_type: str, charset: str) -> tuple[Pars
         return None, b""
     prints = evidence.gather(task.url, data, document) if media_type in media.HTML else ()
     parsed = Parsed(document, task.scripts, tuple(prints) if any(prints) else ())
-    return replace(parsed, document=replace(document, plan=b"")), parsed.pack()
+    return parsed, parsed.pack()

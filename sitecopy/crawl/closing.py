@@ -67,19 +67,21 @@ async def _complete_folder(crawl: Crawl, ending: Ending) -> None:
         folder.plan_missing()
     deadline = time.monotonic() + (_GRACE_SECONDS if ending.stopped_by == "shutdown" else math.inf)
 
-    async def work(*, here: bool) -> None:
+    async def write(*, here: bool) -> None:
+        if not here:
+            await support
         while urls := folder.take(math.inf if time.monotonic() < deadline else 0):
             await crawl.write(urls, here=here)
             await asyncio.sleep(0)
 
-    # Two batches for the helper, so that it has the next in hand when it finishes one.
-    results = await asyncio.gather(
-        work(here=False), work(here=False), work(here=True), return_exceptions=True
-    )
+    support = asyncio.ensure_future(crawl.write_support())
+    # The helper gets two batches, so that it has the next in hand when it finishes one.
+    work = (write(here=False), write(here=False), write(here=True))
+    results = await asyncio.gather(*work, return_exceptions=True)
     for result in results:
         if result is not None:
             raise result
-    name = folder.finish()
+    name = folder.write_entry()
     ending.entry = crawl.store.folder / name if name else None
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MOST_JOBS = 256
 _MOST_JOBS_RENDERING = 64
-_MOST_BYTES = 16 << 20
+_MOST_BYTES = 6 << 20
 
 
 class Flights:

@@ -20,7 +20,8 @@ from sitecopy.views.settle import named_after_source
 if TYPE_CHECKING:
     from sitecopy.crawl.session import Crawl
 
-_REMEMBERED = 1 << 16
+_REMEMBERED = 1 << 15
+_WHEREVER_FOUND = ("span_hosts", "no_parent", "domains", "exclude_domains")
 _ROLE_MARKS = {
     Role.PAGE: Mark.NOT_A_START,
     Role.FRAME: Mark.NOT_A_START,
@@ -37,6 +38,7 @@ class Follower:
         # Most links were met a moment ago. These only save work: the frontier knows better.
         self._offered: dict[str, tuple[int, int]] = {}
         self._refused: set[str] = set()
+        self._hopeless: set[Link] = set()
 
     def seed(self) -> None:
         self._crawl.frontier.offer([Job(url) for url in self._crawl.options.start])
@@ -49,9 +51,11 @@ class Follower:
             self._read_roots()
         if len(self._offered) > _REMEMBERED:
             self._offered.clear()
+        if len(self._hopeless) > _REMEMBERED:
+            self._hopeless.clear()
         jobs = []
         for link in links:
-            if link.role is Role.INERT:
+            if link.role is Role.INERT or link in self._hopeless:
                 continue
             depth, marks = self._place(page, link)
             known = self._offered.get(link.url)
@@ -62,6 +66,8 @@ class Follower:
                 jobs.append(job)
                 best = (min(depth, known[0]), marks & known[1]) if known else (depth, marks)
                 self._offered[link.url] = best
+            elif job.rule in _WHEREVER_FOUND:
+                self._hopeless.add(link)
         if jobs:
             self._crawl.frontier.offer(jobs)
 
@@ -153,6 +159,7 @@ class Follower:
         moved = self._crawl.frontier.memo.get("moved")
         if moved != self._moved:
             self._moved = moved
+            self._hopeless.clear()
             self._crawl.scope.roots.update(json.loads(moved or "{}"))
 
 

@@ -67,7 +67,9 @@ class Helper:
 
     async def connect(self) -> None:
         if self._process:
-            answers, self._requests = await asyncio.open_connection(sock=self._socket, limit=1 << 22)
+            answers, self._requests = await asyncio.open_connection(
+                sock=self._socket, limit=1 << 22
+            )
             self._listening = asyncio.ensure_future(self._listen(answers))
 
     async def call(self, function: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
@@ -120,6 +122,10 @@ def _writer(folder: Path, path: Path, run: int) -> Writer:
 
 def write_files(folder: Path, path: Path, run: int, urls: list[str]) -> Batch:
     return _writer(folder, path, run).write_all(urls)
+
+
+def write_support(folder: Path, path: Path, run: int) -> None:
+    _writer(folder, path, run).write_support()
 
 
 def serve() -> None:

@@ -34,7 +34,6 @@ class Recorded:
     capture: Capture | None = None
     path: str | None = None
     parsed: Parsed | None = None
-    """Its document may lack the plan; `captures.document` has that."""
 
 
 class Recorder:

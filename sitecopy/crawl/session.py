@@ -20,7 +20,7 @@ from sitecopy.crawl.examine import Examiner
 from sitecopy.crawl.exchange import Stopped
 from sitecopy.crawl.flights import Flights
 from sitecopy.crawl.follow import Follower
-from sitecopy.crawl.helper import Helper, write_files
+from sitecopy.crawl.helper import Helper, write_files, write_support
 from sitecopy.crawl.record import Recorder
 from sitecopy.crawl.tally import Tally
 from sitecopy.errors import Exit, SitecopyError
@@ -130,6 +130,14 @@ class Crawl:
             batch = await self.helper.call(write_files, store.folder, store.path, self.run.id, urls)
         if not self.broken:
             self.folder.done(urls, batch)
+
+    async def write_support(self) -> None:
+        store = self.store
+        store.commit()
+        if self.helper.is_up:
+            await self.helper.call(write_support, store.folder, store.path, self.run.id)
+        else:
+            self.folder.writer.write_support()
 
     def halt(self, reason: str, error: SitecopyError | None = None) -> None:
         """Stop at once. Transfers are cut, and what they were fetching stays in the frontier."""

@@ -40,7 +40,7 @@ _SAYS_EMPTY = re.compile(
     r"\b(?:no|keine|aucun) (?:\w+ )?(?:events?|entries|items|results?|posts|appointments|termine)\b"
     r"|\bnothing (?:\w+ )?(?:here|found|scheduled|planned|on|this|today)\b"
 )
-_CLOCK = re.compile(r"\b\d\d?:\d\d:\d\d(?:[.,]\d+)?|\b\d+\.\d+ ?(?:ms|s|sec|seconds)\b")
+_CLOCK = re.compile(r"\d(?<!\w\d)(?:\d?:\d\d:\d\d(?:[.,]\d+)?|\d*\.\d+ ?(?:ms|s|sec|seconds)\b)")
 _EPOCH = re.compile(r"\d{10,19}(?:\.\d+)?")
 _VARYING = re.compile(rf"(?<=[=/])-\d+|\d+|(?<![a-z]){_MONTH}(?![a-z])", re.IGNORECASE)
 
@@ -87,15 +87,19 @@ def gather(url: str, body: bytes, document: Document) -> Prints:
         return Prints()
     pages = [link.url for link in document.links if link.role <= Role.FRAME]
     assets = [link.url for link in document.links if link.role is Role.ASSET]
-    stamped = any(stamps.examine(link).stamps for link in (url, *pages))
-    numbered = "*" in pattern(url) and any("*" in pattern(link) for link in pages)
-    deeper = [link for link in pages if extends(url, link)]
+    # Reading the text is costly, so first see whether the links allow any kind of loop.
+    parts = urls.split(url)
+    site = parts.origin + "/"
+    own = [link for link in pages if link.startswith(site)]
+    stamped = any(stamps.examine(link).stamps for link in (url, *own))
+    numbered = "*" in pattern(url) and any("*" in pattern(link) for link in own)
+    is_nested = parts.query or parts.path.count("/") > 2
+    deeper = [link for link in own if extends(url, link)] if is_nested else []
     if not (stamped or numbered or deeper):
         return Prints()
 
     text = " ".join(_TAG.sub(" ", _decode(body, document.charset)).replace("&nbsp;", " ").split())
-    if ":" in text or stamped:
-        text = _CLOCK.sub("*", text)
+    text = _CLOCK.sub("*", text)
     if stamped:
         text, pages, assets = _unstamp(url, text, pages, assets)
     return Prints(

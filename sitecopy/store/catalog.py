@@ -40,7 +40,7 @@ class Store:
     def __init__(self, folder: Path, path: Path, *, write: bool) -> None:
         self.folder = folder
         self.path = path
-        self.url_id = lru_cache(maxsize=1 << 16)(self._url_id)
+        self.url_id = lru_cache(maxsize=1 << 15)(self._url_id)
         with ExitStack() as stack:
             if write:
                 self._lock(stack)
@@ -137,7 +137,7 @@ class Store:
             self._create_schema()
         self.db.execute("PRAGMA journal_mode = WAL")
         self.db.execute("PRAGMA synchronous = NORMAL")
-        self.db.execute("PRAGMA cache_size = -24000")
+        self.db.execute("PRAGMA cache_size = -8000")
         self.db.execute("PRAGMA wal_autocheckpoint = 8000")
         for step in range(version or FORMAT_VERSION, FORMAT_VERSION):
             self.db.execute("BEGIN")

@@ -29,6 +29,24 @@ def reference(directory: str, target: str) -> str:
     return up + quote(target[len(directory) :], safe="/@=+!$~")
 
 
+class _Holdings:
+    """The site's answers, remembered: every page asks about the same few scripts."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._final = lru_cache(maxsize=1024)(site.final)
+
+    def final(self, url: str) -> Capture | None:
+        return self._final(url)
+
+    def path_for(self, url: str) -> str | None:
+        return self._site.place(url)[0]
+
+    def forget(self) -> None:
+        self._final.cache_clear()
+        self._site.place.cache_clear()
+
+
 class Composer:
     """Only reads the store, so that it can run in a second process."""
 
@@ -36,12 +54,17 @@ class Composer:
         """`afresh` trusts no file that is there."""
         self.site = site
         self._afresh = afresh
+        self._holdings = _Holdings(site)
+
+    def forget(self) -> None:
+        """The store may have changed since the last call."""
+        self._holdings.forget()
 
     @cached_property
     def _offline(self) -> OfflineView:
         from sitecopy.views.offline.view import OfflineView
 
-        return OfflineView.of(self.site)
+        return OfflineView.of(self.site, self._holdings)
 
     def compose(self, capture: Capture, path: str) -> bytes | None:
         """The file for this capture at `path`, or None if that is the body as it came."""
@@ -75,6 +98,7 @@ class Composer:
         """Write the files that depend on the copy as a whole."""
         from sitecopy.views.offline.install import install
 
+        self.forget()
         install(root, self.support_files(), afresh=self._afresh)
 
     def _read(self, url: str) -> bytes | None:

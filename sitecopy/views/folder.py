@@ -164,11 +164,13 @@ class Folder:
 
     def finish(self) -> str | None:
         """Write what belongs to the copy as a whole. Gives the file to open, if there is one."""
+        self.writer.write_support()
+        return self.write_entry()
+
+    def write_entry(self) -> str | None:
         self._remove_leftovers()
         if self._options.layout == "wget":
             return None
-        self.site.place.cache_clear()
-        self.writer.composer.finish(self._store.folder)
         if entry_page.NAME in entry_page.start_files(self.site):
             return entry_page.NAME
         page = entry_page.entry_page(self.site)

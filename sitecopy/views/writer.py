@@ -44,7 +44,7 @@ class Writer:
         self.composer = Composer(site, afresh=self._afresh)
 
     def write_all(self, urls: Iterable[str]) -> Batch:
-        self._site.place.cache_clear()
+        self.composer.forget()
         batch = Batch()
         for url in urls:
             version = self._site.version(url)
@@ -60,6 +60,11 @@ class Writer:
                     raise
                 batch.failed.append((url, f"cannot write {path}: {error.strerror}"))
         return batch
+
+    def write_support(self) -> None:
+        """The files of the offline runtime."""
+        if self._site.run.options.layout == "copy":
+            self.composer.finish(Path(self._root))
 
     def write(self, url: str, capture: Capture, path: str) -> Written:
         content = capture.content

@@ -21,6 +21,14 @@ def test_an_argument_beats_the_site_which_beats_the_setting():
     assert options.out.endswith("/mirror/a.test")
 
 
+def test_a_nodes_frontier_is_only_for_jobs_that_name_a_crawl():
+    settings = {"SITECOPY_FRONTIER": "redis://:secret@localhost"}
+    assert not configure({"start": "a.test"}, settings).options.frontier
+    assert configure({"start": "a.test", "crawl_id": "x"}, settings).options.frontier
+    with pytest.raises(SitecopyError, match="go together"):
+        configure({"start": "a.test", "frontier": "redis://localhost"})
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 @pytest.mark.parametrize("separator", ["\t", " ", ",", ";", ", ", " ; "])
 def test_a_url_list_reads_the_same_however_it_was_saved(tmp_path, encoding, separator):

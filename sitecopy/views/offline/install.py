@@ -24,7 +24,7 @@ def install(root: Path, files: Iterable[SupportFile], *, afresh: bool = False) -
     wanted: set[int] = set()  # hashes take less room than paths
     writing: deque[Future[None]] = deque()
     # Packing and writing release the interpreter's lock, so they overlap with reading.
-    with ThreadPoolExecutor(1) as thread:
+    with ThreadPoolExecutor(2) as thread:
         for file in files:
             path = root / file.path
             wanted.add(hash(str(path)))

@@ -69,8 +69,10 @@ class OfflineView:
         self._script = lru_cache(maxsize=4096)(self._read_script)
 
     @classmethod
-    def of(cls, site: Site) -> OfflineView:
-        return cls(site.store, site, lambda page: renderings.get(site.store, page, site.run.id))
+    def of(cls, site: Site, holdings: Holdings | None = None) -> OfflineView:
+        return cls(
+            site.store, holdings or site, lambda page: renderings.get(site.store, page, site.run.id)
+        )
 
     def choice(self, capture: Capture, document: Document, rendering: Rendering | None) -> Choice:
         """The browser's choice if it made one, and otherwise what the scripts' text suggests."""
