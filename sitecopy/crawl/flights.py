@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from sitecopy.crawl.session import Crawl
 
 MOST_JOBS = 256
-_MOST_JOBS_RENDERING = 64
+_MOST_JOBS_RENDERING = 192
 _MOST_BYTES = 6 << 20
 
 

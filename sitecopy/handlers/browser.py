@@ -39,7 +39,7 @@ class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         self._disk_lock = asyncio.Lock()
 
     async def start(self, selector: str) -> None:
-        """Comes before the engine starts, so that a missing browser costs no request."""
+        """Launch the browser, and see that it understands `selector`."""
         await super()._launch()
         try:
             await self._maybe_launch_browser()
@@ -59,7 +59,7 @@ class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             await page.close()
 
     async def _launch(self) -> None:
-        """`start` has done what the base class does here when the engine starts."""
+        """`start` does what the base class does here when the engine starts."""
 
     async def open(self, url: str, prepare: Callable[[Page], Awaitable[None]]) -> None:
         """Begin to load `url` in a new page, which `prepare` sees first and must close."""

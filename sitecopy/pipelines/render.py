@@ -45,15 +45,24 @@ class RenderPipeline(Component):
         self._renderer = Renderer(self.crawl.store, self._handler, self._setup)
         self._policy = Policy()
         self._tabs = asyncio.Semaphore(TABS)
+        self._starting: asyncio.Future[None]
         self._redirects: dict[str, Visit] = {}
 
     async def open_spider(self) -> None:
+        self._starting = asyncio.ensure_future(self._start())
+        # What is likely to be wrong must fail before any request. Otherwise the crawl goes
+        # ahead while the browser starts.
+        if self.options.browser or self._setup.selector or not browser.find_browser(""):
+            await self._starting
+
+    async def _start(self) -> None:
         try:
             await self._handler.start(self._setup.selector)
         except SitecopyError as error:
             self.crawl.halt("error", error)
 
     async def close_spider(self) -> None:
+        await self._starting
         await self._handler.close()
 
     async def process_item(self, item: object) -> object:
@@ -134,7 +143,10 @@ class RenderPipeline(Component):
     ) -> Rendered | None:
         stats, url = self.crawler.stats, printable(job.url[:500])
         first = answers.for_page(capture, document, body)
+        await asyncio.shield(self._starting)
         async with self._tabs:
+            if self.crawl.halted:
+                raise Stopped
             try:
                 rendered = await self._renderer.render(
                     capture, document, first, partial(self._obtain, job), is_probe=is_probe

@@ -26,14 +26,14 @@ _NO_NETWORK = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
-# Chromium builds its address bar's pop-ups for each window, even headless, and that costs twice
-# as much as a page does. Only the last --disable-features counts, so the list must also have
-# those of Playwright's own that bear on how a page loads.
+# Chromium builds its address bar's pop-ups and a spare renderer for each window, even headless,
+# which costs twice as much as a page does. Only the last --disable-features counts, so the list
+# must also have those of Playwright's own that bear on how a page loads.
 _DISABLED_FEATURES = (
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "HttpsUpgrades", "PaintHolding"),
     *("HttpsFirstBalancedModeAutoEnable", "AvoidCorsURLLoaderRestartOnRedirect", "MediaRouter"),
     *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "Translate"),
-    *("ThirdPartyStoragePartitioning", "OptimizationHints"),
+    *("ThirdPartyStoragePartitioning", "OptimizationHints", "SpareRendererForSitePerProcess"),
 )
 INSTALL_BROWSER = (
     "install Chromium or Chrome, or run `playwright install chromium`, "

@@ -120,9 +120,7 @@ class Policy:
         """The choice that a page takes over from its family, unless it must be rendered."""
         family = self._families.setdefault(family_of(url, body, document), _Family())
         while hooks := family.open_hooks(body):
-            # It takes two pages to settle a new family, so those two need not take turns.
-            room = 2 if family.standings[_EVERY_PAGE] is _Standing.UNTRIED else 1
-            if family.is_dynamic(hooks) or any(family.trying[hook] < room for hook in hooks):
+            if family.is_dynamic(hooks) or not any(family.trying[hook] for hook in hooks):
                 family.trying.update(hooks)
                 stated = {url, *(link.url for link in document.links)}
                 is_probe = family.choice is Choice.LIVE and not family.is_dynamic(hooks)
@@ -155,7 +153,7 @@ class Policy:
             is_new = family.standings[hook] is _Standing.UNTRIED
             if is_dynamic or (is_fruitful and not is_new):
                 family.standings[hook] = _Standing.DYNAMIC
-            elif is_fruitful or (is_new and hook == _EVERY_PAGE):
+            elif is_fruitful:
                 family.standings[hook] = _Standing.FRUITFUL_ONCE
             else:
                 family.standings[hook] = _Standing.STATIC

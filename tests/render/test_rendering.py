@@ -69,7 +69,7 @@ def test_auto_renders_only_where_it_adds_something(serve, out):
     site["/gate"] = page("rare")
     origin = serve(site)
     pages = rendered(crawl(origin.url(), out, render="auto").output)
-    assert sum("static" in target for target in pages) == 2
+    assert sum("static" in target for target in pages) == 1
     assert "/" not in pages
     assert origin.asked("/rare.png")
     assert all(origin.asked(f"/image{n}.png") for n in range(6))
