@@ -17,10 +17,16 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-__all__ = ["GZIP_MAGIC", "decode", "known", "zstd"]
+__all__ = ["GZIP_MAGIC", "compress", "decode", "known", "zstd"]
 
 GZIP_MAGIC = b"\x1f\x8b"
 _PIECE = 1 << 20
+_COMPRESSOR = zstd.ZstdCompressor(3)
+
+
+def compress(data: bytes) -> bytes:
+    """One zstd frame. Making a compressor takes longer than using it on a small page."""
+    return _COMPRESSOR.compress(data, _COMPRESSOR.FLUSH_FRAME)
 
 
 def known(header: str) -> str:

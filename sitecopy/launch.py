@@ -32,6 +32,7 @@ def run(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, o
     gc.enable()
     task = process.crawl(crawler, **arguments)
     process.start()
+    gc.freeze()  # or the interpreter would go through everything once more as it exits
     if isinstance(task, asyncio.Task) and task.done() and not task.cancelled():
         task.result()
     if crawler.spider is None or process.bootstrap_failed:

@@ -88,6 +88,16 @@ def analyse(task: Task) -> Analysis:
         )
 
 
+def analyse_all(tasks: list[Task]) -> list[Analysis | Exception]:
+    results: list[Analysis | Exception] = []
+    for task in tasks:
+        try:
+            results.append(analyse(task))
+        except Exception as error:
+            results.append(error)
+    return results
+
+
 def unpacked(body: Body, coding: str) -> Iterator[bytes]:
     chunks = bodies.file_chunks(body.path) if body.path else [body.data]
     most = max(limits.DOCUMENT_SIZE, body.size * limits.DECOMPRESSION_RATIO)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
 from dataclasses import dataclass
 from http.client import responses
 from typing import TYPE_CHECKING
 
 from sitecopy import botcheck, media, urls
-from sitecopy.crawl.analyse import BOT_CHECK, Analysis, Task, analyse
+from sitecopy.crawl.analyse import BOT_CHECK, Analysis, Task
+from sitecopy.crawl.analyst import Analyst
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.errors import Exit, FetchError
 from sitecopy.frontier.base import Job, Mark
@@ -28,9 +28,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 REDIRECTS = (301, 302, 303, 307, 308)
-# Below this size, sending a body to the helper costs more than the work on it.
-_WORTH_HELP = 16 << 10
-_MOST_BACKLOG = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +107,7 @@ def status_failure(reply: Reply) -> Failure:
 class Examiner:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl = crawl
+        self._analyst = Analyst(crawl.helper)
 
     async def examine(self, exchange: Exchange) -> Result:
         try:
@@ -177,16 +175,7 @@ class Examiner:
         known = stored.content if stored else None
         page = self._page_of(job) if "script" in headers.get("content-type") else job.referrer
         task = Task(job.url, headers, body, job.role, page, crawl.options.script_links, known)
-        if body.path:
-            return await asyncio.to_thread(analyse, task)
-        costly = body.size >= _WORTH_HELP or headers.get("content-encoding")
-        if (
-            costly
-            and crawl.helper.backlog < _MOST_BACKLOG
-            and not (known and known.payload == body.sha256)
-        ):
-            return await crawl.helper.call(analyse, task)
-        return analyse(task)
+        return await self._analyst.analyse(task, can_wait=crawl.flights.is_busy)
 
     def _page_of(self, job: Job) -> str:
         """The page that loads a script, also through other scripts."""

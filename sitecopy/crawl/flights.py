@@ -55,6 +55,13 @@ class Flights:
         """Whether a limit kept any job from being done."""
         return bool(self.limit_reached) and (self._passed_over or self._crawl.frontier.has_work())
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether the connections have work enough without the links of what has just landed."""
+        return (
+            len(self._held) > self._crawl.options.connections and self._crawl.frontier.queued() > 99
+        )
+
     def may_start(self) -> bool:
         crawl = self._crawl
         if 0 < crawl.options.quota <= crawl.tally.transferred:

@@ -62,6 +62,7 @@ class Helper:
                 [sys.executable, "-c", _START, *sys.path],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
+                env=os.environ | {"MALLOC_ARENA_MAX": "1"},  # or each thread keeps its own peak
                 start_new_session=True,  # Ctrl-C is for the crawl to act on
             )
 

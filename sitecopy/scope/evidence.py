@@ -18,8 +18,9 @@ from sitecopy.links.model import Document, Role
 from sitecopy.scope import stamps
 
 _LARGEST_PAGE = 512 << 10
+_LONGEST_EMPTY_TEXT = 8000
 _TAG = re.compile(r"<[^<>]*>")
-_NUMBER = re.compile(r"\d{1,20}")
+_NUMBER = re.compile(r"([0-9]{1,20})")
 _MONTH = (
     r"(?:jan|feb|f[eé]v|m[aä]r|a[pbv]r|ma[iy]|ju[nil]|aug|ago|ao[uû]|sep|o[ck]t|nov|d[eéi][cz]|ene)"
     r"(?:uary?|ruary?|ch|il|e|y|ust|tember|ober|ember|i|z|vier|rier|s|n|llet|t|i?embre|[ou]bre"
@@ -37,8 +38,9 @@ _DATED_URL = re.compile(
     r"|(?<!\d)[12]\d{3}(?:[-/]\d\d?(?!\d)|&\w+=\d\d?(?!\d))"
 )
 _SAYS_EMPTY = re.compile(
-    r"\b(?:no|keine|aucun) (?:\w+ )?(?:events?|entries|items|results?|posts|appointments|termine)\b"
-    r"|\bnothing (?:\w+ )?(?:here|found|scheduled|planned|on|this|today)\b"
+    r" (?:(?:no|keine|aucun) (?:\w+ )?"
+    r"(?:events?|entries|items|results?|posts|appointments|termine)\b"
+    r"|nothing (?:\w+ )?(?:here|found|scheduled|planned|on|this|today)\b)"
 )
 _CLOCK = re.compile(r"\d(?<!\w\d)(?:\d?:\d\d:\d\d(?:[.,]\d+)?|\d*\.\d+ ?(?:ms|s|sec|seconds)\b)")
 _EPOCH = re.compile(r"\d{10,19}(?:\.\d+)?")
@@ -99,7 +101,8 @@ def gather(url: str, body: bytes, document: Document) -> Prints:
         return Prints()
 
     text = " ".join(_TAG.sub(" ", _decode(body, document.charset)).replace("&nbsp;", " ").split())
-    text = _CLOCK.sub("*", text)
+    if ":" in text or "." in text:
+        text = _CLOCK.sub("*", text)
     if stamped:
         text, pages, assets = _unstamp(url, text, pages, assets)
     return Prints(
@@ -156,12 +159,14 @@ def _undate(url: str, text: str, pages: list[str], assets: list[str]) -> tuple[s
     parts = urls.split(url)
     target = unquote(parts.path + parts.query).lower()
     own = _numbers(url)
-    near = {number + step for number in own for step in (-1, 0, 1)}
+    near = {str(number + step).lstrip("0") for number in own for step in (-1, 0, 1)}
 
     def unnumbered(source: str) -> str:
-        return _NUMBER.sub(lambda number: "*" if int(number[0]) in near else number[0], source)
+        pieces = _NUMBER.split(source)
+        pieces[1::2] = ["*" if digits.lstrip("0") in near else digits for digits in pieces[1::2]]
+        return "".join(pieces)
 
-    says_empty = ("no" in text or "keine" in text or "aucun" in text) and _SAYS_EMPTY.search(text)
+    says_empty = len(text) <= _LONGEST_EMPTY_TEXT and _SAYS_EMPTY.search(f" {text}")
     if _DATED_URL.search(target) or _DATED_TEXT.search(text, 0, 300):
         words = re.sub(r"[-*, ]+", " ", unnumbered(_DATE.sub("*", text)))
         leads_on = any(pattern(link) != pattern(url) and own & _numbers(link) for link in pages)
@@ -169,7 +174,8 @@ def _undate(url: str, text: str, pages: list[str], assets: list[str]) -> tuple[s
         return _print(words, *sorted(set(map(pattern, pages))), *assets), kind
     words = unnumbered(text)
     kind = "empty" if says_empty else "identical" if words == text and parts.query else "numbered"
-    return _print(words, *map(unnumbered, pages), *assets), kind
+    links = "\n".join(pages).replace(parts.origin, "")
+    return _print(words, unnumbered(links), *assets), kind
 
 
 def _unplace(url: str, text: str, deeper: list[str]) -> tuple[str, str]:

@@ -33,7 +33,7 @@ class Packed(NamedTuple):
 
 def pack(data: bytes) -> Packed:
     """Needs no store, so another process can do it."""
-    packed = zstd.compress(data, 3)
+    packed = codings.compress(data)
     if len(packed) < 0.9 * len(data):
         return Packed(len(data), "zstd", packed)
     return Packed(len(data), "raw", data)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sitecopy.codings import zstd
+from sitecopy.codings import compress, zstd
 from sitecopy.headers import RawHeaders
 from sitecopy.links.model import Document, Link, Role
 from sitecopy.store.catalog import Store
@@ -28,7 +28,7 @@ class Parsed:
     def pack(self) -> bytes:
         facts = {name: getattr(self.document, name) for name in _SCALARS}
         head = json.dumps([facts, self.document.links, self.scripts, self.prints]).encode()
-        return zstd.compress(head + b"\n" + self.document.plan, 3)
+        return compress(head + b"\n" + self.document.plan)
 
     @classmethod
     def unpack(cls, data: bytes) -> Parsed:

@@ -162,5 +162,7 @@ def _text(script: bytes, charset: str) -> str:
 
 
 def _call(function: str, *arguments: object) -> bytes:
-    text = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))[1:-1]
-    return f"{RUNTIME}.{function}({text});\n".encode(errors="backslashreplace")
+    text = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
+    data = memoryview(text.encode(errors="backslashreplace"))
+    del text  # it may be many megabytes
+    return b"".join([f"{RUNTIME}.{function}(".encode(), data[1:-1], b");\n"])

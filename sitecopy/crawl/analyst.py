@@ -1,0 +1,58 @@
+"""Decides where a body is analysed: here, in a thread, or in the helper process."""
+
+from __future__ import annotations
+
+import asyncio
+
+from sitecopy.crawl.analyse import Analysis, Task, analyse, analyse_all
+from sitecopy.crawl.helper import Helper
+
+# Waking the helper costs about as much as analysing a small page, so those go in batches.
+_SMALL = 16 << 10
+_BATCH = 24
+_BATCH_SECONDS = 0.02
+# Past this many calls the helper is the slower side, and this process takes a share.
+_MOST_BACKLOG = 8
+
+
+class Analyst:
+    def __init__(self, helper: Helper) -> None:
+        self._helper = helper
+        self._batch: list[tuple[Task, asyncio.Future[Analysis]]] = []
+        self._timer: asyncio.TimerHandle | None = None
+        self._sending: set[asyncio.Task[None]] = set()
+
+    async def analyse(self, task: Task, *, can_wait: bool) -> Analysis:
+        """`can_wait`: enough is queued that nothing stands idle for want of this body's links."""
+        body = task.body
+        if body.path:
+            return await asyncio.to_thread(analyse, task)
+        is_known = task.known and task.known.payload == body.sha256
+        if is_known or not self._helper.is_up or self._helper.backlog >= _MOST_BACKLOG:
+            return analyse(task)
+        if body.size >= _SMALL or task.headers.get("content-encoding"):
+            return await self._helper.call(analyse, task)
+        if not can_wait:
+            return analyse(task)
+        loop = asyncio.get_running_loop()
+        self._batch.append((task, answer := loop.create_future()))
+        if len(self._batch) == 1:
+            self._timer = loop.call_later(_BATCH_SECONDS, self._flush)
+        elif len(self._batch) >= _BATCH:
+            self._flush()
+        return await answer
+
+    def _flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        batch, self._batch = self._batch, []
+        self._sending.add(sending := asyncio.ensure_future(self._send(batch)))
+        sending.add_done_callback(self._sending.discard)
+
+    async def _send(self, batch: list[tuple[Task, asyncio.Future[Analysis]]]) -> None:
+        results = await self._helper.call(analyse_all, [task for task, _ in batch])
+        for (_, answer), result in zip(batch, results, strict=True):
+            if isinstance(result, Exception):
+                answer.set_exception(result)
+            else:
+                answer.set_result(result)
