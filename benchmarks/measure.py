@@ -49,7 +49,7 @@ def _watch_memory(pid: int, peaks: dict[int, int], done: threading.Event) -> Non
                     r"VmHWM:\s*(\d+)", Path(f"/proc/{each}/status").read_text()
                 ):
                     peaks[each] = int(found)
-        if done.wait(0.05):
+        if done.wait(0.1):
             return
 
 

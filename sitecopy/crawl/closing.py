@@ -71,7 +71,7 @@ async def _complete_folder(crawl: Crawl, ending: Ending) -> None:
         if not here:
             await support
         while urls := folder.take(math.inf if time.monotonic() < deadline else 0):
-            await crawl.write(urls, here=here)
+            await crawl.write(urls, here=here, settled=True)
             await asyncio.sleep(0)
 
     support = asyncio.ensure_future(crawl.write_support())

@@ -121,8 +121,8 @@ def _writer(folder: Path, path: Path, run: int) -> Writer:
     return Writer(Site(store, runs.get(store, run)))
 
 
-def write_files(folder: Path, path: Path, run: int, urls: list[str]) -> Batch:
-    return _writer(folder, path, run).write_all(urls)
+def write_files(folder: Path, path: Path, run: int, urls: list[str], settled: bool) -> Batch:
+    return _writer(folder, path, run).write_all(urls, settled=settled)
 
 
 def write_support(folder: Path, path: Path, run: int) -> None:

@@ -120,14 +120,16 @@ class Crawl:
                 self.store.commit()
                 self.frontier.committed()
 
-    async def write(self, urls: list[str], *, here: bool = False) -> None:
+    async def write(self, urls: list[str], *, here: bool = False, settled: bool = False) -> None:
         """Write the files of URLs that `folder.take` gave."""
         batch: Batch
         if here or not self.helper.is_up:
-            batch = self.folder.writer.write_all(urls)
+            batch = self.folder.writer.write_all(urls, settled=settled)
         else:
             store = self.store
-            batch = await self.helper.call(write_files, store.folder, store.path, self.run.id, urls)
+            batch = await self.helper.call(
+                write_files, store.folder, store.path, self.run.id, urls, settled
+            )
         if not self.broken:
             self.folder.done(urls, batch)
 

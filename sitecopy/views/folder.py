@@ -29,7 +29,9 @@ from sitecopy.views.writer import Batch, Writer
 BATCH = 64
 # A page waits a moment for its targets to get names. If it then has to be written again, it
 # waits as long as the crawl has lasted, so that no page is written more than a few times.
-_FIRST_DELAY = 3.0
+_FIRST_DELAY = 2.0
+_FIRST_DELAY_IF_LARGE = 8.0
+_LARGE = 16 << 10
 _LEAST_REPEAT_DELAY = 30.0
 _ONLY_BYTES = ("convert_links", "backup_converted")
 
@@ -85,8 +87,10 @@ class Folder:
         path = self._name(version)
         now = time.time()
         if path:
-            waits = version.capture and media.is_text(version.capture.content.media_type)
-            self.pending.add(url, now + _FIRST_DELAY if waits else 0)
+            assert version.capture is not None
+            content = version.capture.content
+            delay = _FIRST_DELAY if content.size < _LARGE else _FIRST_DELAY_IF_LARGE
+            self.pending.add(url, now + delay if media.is_text(content.media_type) else 0)
         if earlier is not None:
             written = self.files.get(url)
             if written and written.path != path:

@@ -41,10 +41,14 @@ class Writer:
         self._root = str(root or site.store.folder)
         self._elsewhere = root is not None
         self._afresh = afresh or self._elsewhere
+        self._settled = False
         self.composer = Composer(site, afresh=self._afresh)
 
-    def write_all(self, urls: Iterable[str]) -> Batch:
-        self.composer.forget()
+    def write_all(self, urls: Iterable[str], *, settled: bool = False) -> Batch:
+        """`settled`: no name or version will change any more, so what is looked up stays true."""
+        if not self._settled:
+            self.composer.forget()
+        self._settled = settled
         batch = Batch()
         for url in urls:
             version = self._site.version(url)
