@@ -9,12 +9,19 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from measure import Timings, origin, timed
+
+from sitecopy.options import Options
+from sitecopy.store import runs, visits
+from sitecopy.store.catalog import Store
+from sitecopy.views.namer import Namer
+from sitecopy.views.naming import Naming
 
 SITECOPY = [sys.executable, "-m", "sitecopy"]
 PEERS = ("wget2", "wget", "httrack")
@@ -133,6 +140,28 @@ class Bench:
             f"  ten times the pages: {results[200_000].median / results[20_000].median:.1f} times"
         )
 
+    def growth(self) -> None:
+        """One page with very many links, and very many names that clash, at two sizes."""
+        for count in (50_000, 500_000):
+            (site := self.work / f"page-{count}").mkdir()
+            links = (f'<p>{"text " * 12}<a href="/out/{n}.html">link</a>' for n in range(count))
+            (site / "in").mkdir()
+            (site / "in" / "index.html").write_text("".join(links))
+            with origin("folder", site) as port:
+                url, out = f"http://127.0.0.1:{port}/in/index.html", site / "copy"
+                timed([*SITECOPY, "copy", url, "--out", out], timings := Timings())
+            timings.complete = len(pages(out)) == 1
+            print(f"One page of {count // 10_000} MB with {count:,} links: {timings}")
+        for count in (10_000, 100_000):
+            print(f"{count:,} names that clash: {self._clash(count):.2f} s")
+
+    def _clash(self, count: int) -> float:
+        with Store.create(self.work / f"names-{count}") as store:
+            namer, started = Namer(store, Naming(Options()), 1), time.perf_counter()
+            names = {namer.claim(["host", "same.html"], n, "html") for n in range(1, count + 1)}
+            assert len(names) == count
+            return time.perf_counter() - started
+
     def hosts(self) -> None:
         """When the quick hosts were done, with a slow one among them and without."""
         for name, slow in (("all quick", 0.02), ("one takes 1 s a reply", 1.0)):
@@ -145,9 +174,6 @@ class Bench:
             )
 
     def _last_fetch(self, but: str) -> float:
-        from sitecopy.store import runs, visits
-        from sitecopy.store.catalog import Store
-
         with Store.open(self.work / "sitecopy") as store:
             times = [v.time for v in visits.of_run(store, None) if not v.url.startswith(but)]
             return max(times) - runs.get(store).started
@@ -169,6 +195,7 @@ WORK = {
     "large": Bench.large,
     "larger": Bench.larger,
     "hosts": Bench.hosts,
+    "growth": Bench.growth,
     "scale": Bench.scale,
 }
 

@@ -69,6 +69,21 @@ class Gate(Protocol):
     def set_crawl_delay(self, host: str, seconds: float) -> None: ...
 
 
+async def wait_in_line(
+    line: deque[asyncio.Future[None]], admit: Callable[[], None], leave: Callable[[], None]
+) -> None:
+    """A turn that is granted just as the wait is cancelled is given back with `leave`."""
+    turn = asyncio.get_running_loop().create_future()
+    line.append(turn)
+    admit()
+    try:
+        await turn
+    except asyncio.CancelledError:
+        if not turn.cancelled():
+            leave()
+        raise
+
+
 class _Host:
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -105,17 +120,8 @@ class LocalGate:
 
     async def enter(self, host: str) -> None:
         state = self._host(host)
-        if not state.waiting and state.try_enter():
-            return
-        turn = asyncio.get_running_loop().create_future()
-        state.waiting.append(turn)
-        state.admit()
-        try:
-            await turn
-        except asyncio.CancelledError:
-            if not turn.cancelled():
-                self.leave(host)
-            raise
+        if state.waiting or not state.try_enter():
+            await wait_in_line(state.waiting, state.admit, lambda: self.leave(host))
 
     def leave(self, host: str) -> None:
         state = self._host(host)

@@ -13,6 +13,8 @@ _BATCH = 24
 _BATCH_SECONDS = 0.02
 # Past this many calls the helper is the slower side, and this process takes a share.
 _MOST_BACKLOG = 8
+# Never of bodies this large, though: the connections would stand idle meanwhile.
+_LARGE = 512 << 10
 
 
 class Analyst:
@@ -28,7 +30,8 @@ class Analyst:
         if body.path:
             return await asyncio.to_thread(analyse, task)
         is_known = task.known and task.known.payload == body.sha256
-        if is_known or not self._helper.is_up or self._helper.backlog >= _MOST_BACKLOG:
+        is_behind = self._helper.backlog >= _MOST_BACKLOG and body.size < _LARGE
+        if is_known or is_behind or not self._helper.is_up:
             return analyse(task)
         if body.size >= _SMALL or task.headers.get("content-encoding"):
             return await self._helper.call(analyse, task)

@@ -31,6 +31,9 @@ _T = TypeVar("_T")
 # The parent's sys.path goes along, because under Scrapyd the package is in an egg.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from sitecopy.crawl.helper import serve; serve()"
 
+# Otherwise glibc keeps what the largest document needed, and once for each thread.
+_THRIFTY_MALLOC = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(1 << 20)}
+
 
 class _Lost(Exception):
     pass
@@ -62,7 +65,7 @@ class Helper:
                 [sys.executable, "-c", _START, *sys.path],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
-                env=os.environ | {"MALLOC_ARENA_MAX": "1"},  # or each thread keeps its own peak
+                env=os.environ | _THRIFTY_MALLOC,
                 start_new_session=True,  # Ctrl-C is for the crawl to act on
             )
 

@@ -89,6 +89,8 @@ class ScriptReader:
                 self._module(first)
             case b"fetch":
                 self._request(first, is_read=not _WRITES.search(self._text(second, 1000)))
+            case b"getJSON" | b"getScript":
+                self._request(first)
             case b"open" if _METHOD.fullmatch(keyword):
                 self._request(second, is_read=keyword.upper() in (b"GET", b"HEAD"))
             case b"open" | b"navigate" if _WINDOW.fullmatch(owner) and b"document" not in owner:

@@ -15,7 +15,7 @@ from sitecopy.links.source import Base, Source
 _ASSIGNED = rb"src|srcset|href|poster|action|location|innerHTML|outerHTML|background(?:Image)?"
 _CALLED = (
     rb"open|write|writeln|fetch|import|importScripts|Worker|SharedWorker|URL|Audio|Request"
-    rb"|setAttribute|attr|insertAdjacentHTML|addModule|setTimeout|navigate"
+    rb"|setAttribute|attr|insertAdjacentHTML|addModule|setTimeout|navigate|getJSON|getScript"
     rb"|location\s*+\.\s*+(?:assign|replace)|serviceWorker\s*+\.\s*+register"
 )
 _LITERAL = rb"""(?=[^;"'`]{0,300}+["'`])"""

@@ -43,7 +43,7 @@ INSTALL_BROWSER = (
 
 def require_playwright(purpose: str) -> None:
     if util.find_spec("scrapy_playwright") is None or util.find_spec("playwright") is None:
-        message = f"{purpose} needs the render extra: pip install 'sitecopy[render]'"
+        message = f"{purpose} needs the extra sitecopy[render]: pip install scrapy-playwright"
         raise SitecopyError(message, Exit.USAGE)
 
 

@@ -45,6 +45,7 @@ def test_literal_is_rewritten(code, path, role):
         ("import './m.js'; import x from 'bare'; export * from '/e.js'", ["m.js", "/e.js"]),
         ("import('./n.js')", ["n.js"]),
         ("fetch('m' + '.wasm')", ["m.wasm"]),
+        ("$.getJSON('terms.json', show)", ["terms.json"]),
         ("x.open('GET', 'd.txt')", ["d.txt"]),
         ("new Worker(new URL('w.js', import.meta.url))", ["w.js"]),
         ("new Worker('w.js')", ["w.js"]),

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from sitecopy.frontier.redis.link import Down, Link
 from sitecopy.options import Options
-from sitecopy.politeness import Pace, gap
+from sitecopy.politeness import Pace, gap, wait_in_line
 
 # Nothing tells a worker that another has given up a permit, so it asks again.
 _SOONEST, _LATEST = 0.005, 0.25
@@ -87,15 +87,7 @@ class FleetGate:
 
     async def enter(self, host: str) -> None:
         state = self._host(host)
-        turn = asyncio.get_running_loop().create_future()
-        state.waiting.append(turn)
-        state.report_soon()
-        try:
-            await turn
-        except asyncio.CancelledError:
-            if not turn.cancelled():
-                self.leave(host)
-            raise
+        await wait_in_line(state.waiting, state.report_soon, lambda: self.leave(host))
 
     def leave(self, host: str) -> None:
         state = self._host(host)

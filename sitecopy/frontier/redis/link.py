@@ -38,7 +38,7 @@ def _client(url: str) -> Redis:
         from redis.backoff import NoBackoff
         from redis.retry import Retry
     except ImportError:
-        message = "frontier needs the redis extra: pip install 'sitecopy[redis]'"
+        message = "frontier needs the extra sitecopy[redis]: pip install redis"
         raise SitecopyError(message, Exit.USAGE) from None
     try:
         parts = urlsplit(url)
