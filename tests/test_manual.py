@@ -68,7 +68,8 @@ def test_the_options_page_is_generated():
 
 def test_the_manuals_links_and_flags_exist():
     for path in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text()):
+        prose = "".join(path.read_text().split("```")[::2])
+        for target in re.findall(r"\]\((?!http)([^)#]+)", prose):
             assert (path.parent / target).exists(), f"{path.name} links to {target}"
         for line in shell_lines(path):
             crawl = re.search(r"sitecopy copy [^;|]*", line)
