@@ -38,7 +38,8 @@ class Analyst:
         if not can_wait:
             return analyse(task)
         loop = asyncio.get_running_loop()
-        self._batch.append((task, answer := loop.create_future()))
+        answer: asyncio.Future[Analysis] = loop.create_future()
+        self._batch.append((task, answer))
         if len(self._batch) == 1:
             self._timer = loop.call_later(_BATCH_SECONDS, self._flush)
         elif len(self._batch) >= _BATCH:

@@ -6,9 +6,6 @@ in memory whatever the input.
 
 from __future__ import annotations
 
-SPACE = b"\t\n\f\r "
-"""White space in HTML, CSS, XML and JSON."""
-
 
 def many(*choices: bytes) -> bytes:
     """A pattern for any number of `choices`, without backtracking."""
