@@ -5,7 +5,9 @@ from __future__ import annotations
 import asyncio
 import gc
 import logging
+import re
 from collections.abc import Mapping
+from pathlib import Path
 
 from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.settings import BaseSettings
@@ -21,8 +23,21 @@ def quieten_scrapy(settings: BaseSettings) -> None:
             logging.getLogger(name).addFilter(lambda record: record.levelno > logging.INFO)
 
 
+def _check_feeds(settings: BaseSettings) -> None:
+    """Scrapy would find out only with the first item, and crawl on without the feed."""
+    for uri in map(str, settings.getdict("FEEDS")):
+        if not re.search(r"^\w\w+:|%\(", uri):  # a plain path
+            try:
+                Path(uri).parent.mkdir(parents=True, exist_ok=True)
+                Path(uri).open("ab").close()
+            except OSError as error:
+                message = f"cannot write the feed {uri}: {error.strerror}"
+                raise SitecopyError(message, Exit.FILE) from None
+
+
 def run(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, object]) -> int:
     """Raises SitecopyError if the crawl cannot start."""
+    _check_feeds(crawler.settings)
     debugging = crawler.settings.get("LOG_LEVEL") in ("DEBUG", logging.DEBUG)
     if not debugging:
         logging.getLogger("scrapy").setLevel(logging.WARNING)

@@ -80,5 +80,8 @@ def crawl(
         except UsageError as error:
             raise SitecopyError(f"-O: {error}", Exit.USAGE) from None
     launch.quieten_scrapy(settings)
-    process = AsyncCrawlerProcess(settings)
+    try:
+        process = AsyncCrawlerProcess(settings)
+    except ValueError as error:
+        raise SitecopyError(f"bad setting: {error}", Exit.USAGE) from None
     return launch.run(process, process.create_crawler(SitecopySpider), values)

@@ -190,6 +190,9 @@ def test_bad_input_fails_before_any_request(serve, out, options, code, message):
 
 def test_the_command_line_names_its_errors(tmp_path):
     assert "did you mean --no-parent?" in sitecopy("copy", "x", "--no-parnet", code=2).stderr
+    start = ["copy", "127.0.0.1:1", "--out", tmp_path / "out"]
+    assert "cannot write the feed" in sitecopy(*start, "-O", "LICENSE/a.jsonl", code=3).stderr
+    assert "bogus" in sitecopy(*start, "-s", "LOG_LEVEL=bogus", code=2).stderr
     assert "did you mean list?" in sitecopy("lst", code=2).stderr
     assert "is not a copy made by sitecopy" in sitecopy("list", tmp_path, code=1).stderr
 
