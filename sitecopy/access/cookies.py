@@ -74,6 +74,7 @@ class Cookies:
         http_only: bool = False,
     ) -> None:
         """A `domain` with a leading dot covers its subdomains; `expires` 0 is the session."""
+        name, value = (text.encode().decode("latin-1") for text in (name, value))  # as on the wire
         wide = domain.startswith(".")
         if "." not in domain.lstrip("."):
             domain += ".local"  # how http.cookiejar spells a host without a dot
@@ -100,8 +101,8 @@ class Cookies:
             domain, wide, scope, secure, expires, name, value = match.groups("")
             domain = re.sub(r":\d+$", "", domain).lstrip(".")  # wget adds the port
             self.add(
-                name.encode().decode("latin-1"),
-                value.strip().encode().decode("latin-1"),
+                name,
+                value.strip(),
                 "." * (wide.lower() == "true") + domain,
                 scope,
                 secure=secure.lower() == "true",

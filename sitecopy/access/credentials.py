@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import base64
-import netrc
-import os
-from contextlib import suppress
 from typing import NamedTuple
 
 from sitecopy import urls, userfiles
+from sitecopy.access import netrc
 from sitecopy.configure import Config, checked_url
-from sitecopy.errors import SitecopyError
 
 
 class Login(NamedTuple):
@@ -36,7 +33,7 @@ class Credentials:
         if options.post_file:
             self.post_data = userfiles.read_bytes(options.post_file, "post_file")
         self._origins = {urls.split(url).origin for url in (*options.start, self.login_url) if url}
-        self._netrc = _read_netrc() if options.netrc else {}
+        self._netrc = netrc.read() if options.netrc else {}
         given = [
             (name, value.strip()) for name, _, value in (h.partition(":") for h in options.header)
         ]
@@ -65,7 +62,8 @@ class Credentials:
             return Login(*self._config.logins[origin])
         if origin and self._options.user:
             return Login(self._options.user, self._options.password)
-        return self._netrc.get(url.host) or (self._netrc.get("default") if origin else None)
+        entry = self._netrc.get(url.host) or (self._netrc.get(netrc.DEFAULT) if origin else None)
+        return Login(*entry) if entry else None
 
     def _named_origin(self, url: urls.Parts) -> str | None:
         if url.origin in self._origins:
@@ -75,17 +73,3 @@ class Credentials:
         return (
             plain if url.scheme == "https" and url.port == 443 and plain in self._origins else None
         )
-
-
-def _read_netrc() -> dict[str, Login]:
-    path = os.environ.get("NETRC") or os.path.expanduser("~/.netrc")
-    with suppress(OSError):
-        try:
-            hosts = netrc.netrc(path).hosts
-        except (netrc.NetrcParseError, UnicodeError):
-            # The parser's own message quotes the file, and so perhaps a password.
-            raise SitecopyError(
-                f"{path} is not a valid netrc file; mend it or set netrc=false"
-            ) from None
-        return {host.lower(): Login(user, password) for host, (user, _, password) in hosts.items()}
-    return {}

@@ -13,6 +13,7 @@ from sitecopy import __version__, option_values, userfiles
 from sitecopy.cli import copy, flags
 from sitecopy.cli.flags import Setter, add_flag, assign, constant
 from sitecopy.cli.parser import Parser
+from sitecopy.configure import read_values
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.options import SPECS
 
@@ -97,13 +98,19 @@ def _execute(values: dict[str, Any], command: str) -> None:
     if not equals or not (name in _COMMANDS or name in _NEGATED or name in ("mirror", "continue")):
         raise SitecopyError(f"unsupported wgetrc command {given!r}", Exit.USAGE)
     if name in _NEGATED:
-        values[_NEGATED[name]] = value.lower() in option_values.FALSE
+        values[_NEGATED[name]] = not _is_yes(given, value)
     elif name == "noproxy":
         os.environ["no_proxy"] = value
     elif name in _COMMANDS:
         assign(_COMMANDS[name])(values, value)
-    elif name == "mirror" and value.lower() in option_values.TRUE:
+    elif name == "mirror" and _is_yes(given, value):
         _MIRROR(values, "")
+
+
+def _is_yes(command: str, value: str) -> bool:
+    if value.lower() not in (*option_values.TRUE, *option_values.FALSE):
+        raise SitecopyError(f"bad value {value!r} for {command}: expected on or off", Exit.USAGE)
+    return value.lower() in option_values.TRUE
 
 
 def add_arguments(parser: Parser) -> None:
@@ -139,6 +146,7 @@ def _configuration(arguments: argparse.Namespace) -> dict[str, Any]:
             except SitecopyError as error:
                 # The file is shared with wget, which knows more commands than we do.
                 print(f"sitecopy: {path}, line {number}: ignored: {error}", file=sys.stderr)
+            read_values(values, f" ({path}, line {number})")
     return values
 
 

@@ -22,7 +22,8 @@ from sitecopy.render import answers, browser
 from sitecopy.render.gateway import Answer
 from sitecopy.render.policy import Policy, Sample
 from sitecopy.render.renderer import Rendered, Renderer, RenderError, answer_digest
-from sitecopy.render.setup import Setup, load_storage_state
+from sitecopy.render.setup import Setup
+from sitecopy.render.storage_state import load_storage_state
 from sitecopy.store import captures, renderings
 from sitecopy.store.records import SAVED, Capture, Visit
 from sitecopy.store.renderings import Asked, Rendering, Use, with_repairs

@@ -8,7 +8,8 @@ from sitecopy.access.cookies import Cookies
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.options import Options
 from sitecopy.render import browser
-from sitecopy.render.setup import Setup, load_storage_state
+from sitecopy.render.setup import Setup
+from sitecopy.render.storage_state import load_storage_state
 
 
 def check(options: Options) -> None:

@@ -6,11 +6,8 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from sitecopy import __version__, userfiles
-from sitecopy.access.cookies import Cookies
-from sitecopy.errors import Exit, SitecopyError
 from sitecopy.options import Options
 
 _SECONDS = re.compile(r"(\d+(?:\.\d*)?|\.\d+)(m?s)?")
@@ -43,23 +40,3 @@ class Setup:
         """Differs between set-ups that may render a page differently."""
         parts = (__version__, self.seconds, self.selector, self.user_script, self.viewport)
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
-
-
-def load_storage_state(path: str, jar: Cookies) -> dict[str, Any] | None:
-    """Gives the state for the browser, and puts its cookies into the crawl's jar."""
-    if not path:
-        return None
-    try:
-        state = json.loads(userfiles.read_text(path, "storage_state"))
-        for cookie in state.get("cookies", []):
-            jar.add(
-                *(cookie["name"], cookie["value"], cookie["domain"], cookie.get("path", "/")),
-                secure=bool(cookie.get("secure")),
-                expires=float(cookie.get("expires", 0)),
-                http_only=bool(cookie.get("httpOnly")),
-            )
-        return {"cookies": state.get("cookies", []), "origins": state.get("origins", [])}
-    except (ValueError, KeyError, TypeError, AttributeError):
-        # The error's own text could quote a secret.
-        message = f"storage_state: {path} is not a Playwright storage state (JSON with cookies)"
-        raise SitecopyError(message, Exit.USAGE) from None

@@ -1,10 +1,14 @@
-"""Options, URL lists and cookies.txt, as people write them."""
+"""Options, URL lists, cookies.txt, netrc and storage states, as people write them."""
+
+import json
 
 import pytest
 
+from sitecopy.access import netrc
 from sitecopy.access.cookies import Cookies
 from sitecopy.configure import configure
 from sitecopy.errors import SitecopyError, worst
+from sitecopy.render.storage_state import load_storage_state
 
 
 def test_an_argument_beats_the_site_which_beats_the_setting():
@@ -82,3 +86,65 @@ def test_cookies_go_only_where_they_belong(tmp_path):
 
 def test_the_lowest_exit_code_wins_but_1_ranks_last():
     assert [worst(codes) for codes in ([], [0, 8, 6], [1, 8], [1])] == [0, 6, 8, 1]
+
+
+NETRC = r"""# mine
+
+# a comment after a blank line
+machine A.test
+  login ann   # she
+  password #s\ écret
+macdef init
+machine inside.test login no
+
+machine b.test user bob account x password "two \"words\""
+machine a.test login second password second
+default login anonymous
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_netrc(tmp_path, monkeypatch, encoding):
+    (tmp_path / "netrc").write_text(NETRC, encoding, newline="\r\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    assert netrc.read() == {
+        "a.test": ("ann", "#s écret"),
+        "b.test": ("bob", 'two "words"'),
+        "default": ("anonymous", ""),
+    }
+
+
+@pytest.mark.parametrize("text", ["machine a\npassword s3cret s3cret", "\npassword s3cret\n"])
+def test_a_bad_netrc_names_the_line_and_not_the_password(text):
+    with pytest.raises(SitecopyError, match="f, line 2: expected") as raised:
+        netrc.parse(text, "f")
+    assert "s3cret" not in str(raised.value)
+
+
+def state_file(tmp_path, **changes):
+    cookie = {"name": "id", "value": "s3cret", "domain": "a.test"} | changes
+    (tmp_path / "state").write_text(json.dumps({"cookies": [cookie]}))
+    return str(tmp_path / "state")
+
+
+@pytest.mark.parametrize("expires", [None, "-1", 0, 4e9, 4e12, float("inf"), float("nan")])
+def test_any_expiry_in_a_storage_state_becomes_one_that_the_browser_takes(tmp_path, expires):
+    jar = Cookies()
+    state = load_storage_state(state_file(tmp_path, expires=expires, value="é"), jar)
+    taken = state["cookies"][0]["expires"]
+    assert taken == -1 or 0 < taken < 2**38
+    assert jar.header_for("http://a.test/").encode("latin-1") == "id=é".encode()
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"name": None}, 'cookie 1 has no text for "name"'),
+        ({"value": "s3cret\r\nX: y"}, "control character"),
+        ({"expires": "s3cret"}, "not a number"),
+    ],
+)
+def test_a_bad_storage_state_names_the_cause_and_not_the_secret(tmp_path, changes, cause):
+    with pytest.raises(SitecopyError, match=cause) as raised:
+        load_storage_state(state_file(tmp_path, **changes), Cookies())
+    assert "s3cret" not in str(raised.value).replace(str(tmp_path), "")

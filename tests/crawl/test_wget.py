@@ -153,3 +153,14 @@ def test_a_second_mirror_goes_past_an_unchanged_page(site, out):
 )
 def test_refusals(tmp_path, flags, code, message):
     assert message in sitecopy("wget", *flags.split(), cwd=tmp_path, code=code).stderr
+
+
+def test_a_wgetrc_is_obeyed_and_its_faults_are_named_by_line(serve, tmp_path):
+    origin, wgetrc = serve({"/": "hello"}), tmp_path / "wgetrc"
+    command = [*SITECOPY, "wget", "--config", wgetrc, "-O", "-", origin.url()]
+    wgetrc.write_text("# mine\r\nUser-Agent = probe\r\ndot_style = mega\r\n", "utf-8-sig")
+    assert "line 3: ignored: unsupported wgetrc command 'dot_style'" in run(command).stderr
+    assert [asked.headers["User-Agent"] for asked in origin.log] == ["probe"]
+    wgetrc.write_text("robots = off\ntries = many\n")
+    assert f"'many' for tries ({wgetrc}, line 2)" in run(command, code=2).stderr
+    assert len(origin.log) == 1
