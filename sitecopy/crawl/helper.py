@@ -33,6 +33,8 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from sitecopy.crawl.helper imp
 
 # Otherwise glibc keeps what the largest document needed, and once for each thread.
 _THRIFTY_MALLOC = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(1 << 20)}
+# The usual socket buffer holds two pages, so the helper would run dry whenever the loop is busy.
+_BUFFER = 4 << 20
 
 
 class _Lost(Exception):
@@ -60,6 +62,9 @@ class Helper:
         if os.name != "posix" or (os.cpu_count() or 1) < 2:
             return
         self._socket, theirs = socket.socketpair()
+        for end in (self._socket, theirs):
+            with suppress(OSError):
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER)
         with theirs, suppress(OSError):
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _START, *sys.path],
@@ -72,7 +77,7 @@ class Helper:
     async def connect(self) -> None:
         if self._process:
             answers, self._requests = await asyncio.open_connection(
-                sock=self._socket, limit=1 << 22
+                sock=self._socket, limit=_BUFFER
             )
             self._listening = asyncio.ensure_future(self._listen(answers))
 
