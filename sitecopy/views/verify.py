@@ -140,7 +140,7 @@ class _Checker:
                 path: Path = self._folder / file.path
                 if not path.is_file():
                     self._fault(Kind.MISSING_FILE, file.path, "scripts need it")
-                elif path.read_bytes() != file.content():
+                elif not file.matches(path.read_bytes()):
                     self._fault(Kind.CHANGED_FILE, file.path, "it is not as it was written")
         except DamagedBody:
             return  # reported above; what the rest should hold cannot be known without it

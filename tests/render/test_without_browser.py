@@ -1,5 +1,8 @@
 """With render=off, pages get the runtime where the text of their scripts calls for it."""
 
+import zlib
+from functools import partial
+
 from sitecopy.views.offline import support
 from tests.commands import crawl, sitecopy, tree
 from tests.origin import page
@@ -71,6 +74,21 @@ def test_a_new_url_changes_one_shard():
     )
     assert len(before) > 10
     assert sum(before.get(path) != content for path, content in after.items()) == 1
+
+
+def test_a_body_that_another_machine_deflated_is_not_taken_for_damage(monkeypatch):
+    def file(body):
+        pack = partial(support.wrapper, "http://site.test/", "text/html", deflate=True)
+        return support.SupportFile("body.js", "print", lambda: body, pack)
+
+    body = b"".join(b"<p>%d" % n for n in range(9000))
+    with monkeypatch.context() as patch:
+        patch.setattr(support, "isal_zlib", zlib)
+        theirs, other = file(body).content(), file(body + b"!").content()
+    assert theirs != file(body).content()
+    assert file(body).matches(theirs)
+    assert not file(body).matches(other)
+    assert not file(body).matches(theirs[:500] + theirs[504:])
 
 
 def test_a_large_manifest_is_read_on_demand(tmp_path, chromium):

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from sitecopy import atomic
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.views.offline.support import FOLDER, MARK, SupportFile
-
-_READ_AHEAD = 4
 
 
 def install(root: Path, files: Iterable[SupportFile], *, afresh: bool = False) -> None:
@@ -22,19 +18,12 @@ def install(root: Path, files: Iterable[SupportFile], *, afresh: bool = False) -
     `afresh` trusts no file that is there.
     """
     wanted: set[int] = set()  # hashes take less room than paths
-    writing: deque[Future[None]] = deque()
-    # Packing and writing release the interpreter's lock, so they overlap with reading.
-    with ThreadPoolExecutor(2) as thread:
-        for file in files:
-            path = root / file.path
-            wanted.add(hash(str(path)))
-            if afresh or _is_due(path, file):
-                with suppress(DamagedBody):  # which the body's own file reports
-                    writing.append(thread.submit(_write, path, file, file.read()))
-            if len(writing) > _READ_AHEAD:
-                writing.popleft().result()
-        for job in writing:
-            job.result()
+    for file in files:
+        path = root / file.path
+        wanted.add(hash(str(path)))
+        if afresh or _is_due(path, file):
+            with suppress(DamagedBody):  # which the body's own file reports
+                _write(path, file)
     for directory, _, names in os.walk(root / FOLDER, topdown=False):
         for path in (Path(directory, name) for name in names):
             if hash(str(path)) not in wanted and _begins_with(path, MARK):
@@ -48,8 +37,8 @@ def _is_due(path: Path, file: SupportFile) -> bool:
     return not path.exists() or (not _begins_with(path, file.opening) and _begins_with(path, MARK))
 
 
-def _write(path: Path, file: SupportFile, raw: bytes) -> None:
-    content = file.content(raw)
+def _write(path: Path, file: SupportFile) -> None:
+    content = file.content()
     if not (path.is_file() and path.read_bytes() == content):
         path.parent.mkdir(parents=True, exist_ok=True)
         atomic.write(path, content)

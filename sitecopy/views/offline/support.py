@@ -14,6 +14,8 @@ from importlib import resources
 from typing import NamedTuple
 from urllib.parse import quote
 
+from isal import isal_zlib
+
 from sitecopy.links import charsets
 from sitecopy.views.offline.scripts import RUNTIME, Piece, adapt, as_classic
 
@@ -37,6 +39,7 @@ _SOURCES = (
     "main",
 )
 _LINKAGE = re.compile(r'^import \{[^}]*\} from "[^"]+";\n|^export ', re.MULTILINE)
+_DEFLATED = re.compile(rb'(?<="deflated":true,"base64":")([^"]*)')
 # Without the byte order mark, a page's own charset would apply to the scripts that it loads.
 MARK = "\ufeff/* sitecopy ".encode()
 """How every support file begins."""
@@ -50,15 +53,23 @@ class SupportFile:
     """Changes whenever the content does, and costs little."""
     read: Callable[[], bytes]
     pack: Callable[[bytes], bytes] = bytes
-    """Turns what `read` gives into code. It needs no store, so another thread can run it."""
+    """Turns what `read` gives into code."""
 
     @property
     def opening(self) -> bytes:
         """Its first bytes, which tell whether a file on disk is up to date."""
         return MARK + key_of(self.fingerprint).encode() + b" */ "
 
-    def content(self, raw: bytes | None = None) -> bytes:
-        return self.opening + self.pack(self.read() if raw is None else raw)
+    def content(self) -> bytes:
+        return self.opening + self.pack(self.read())
+
+    def matches(self, data: bytes) -> bool:
+        """Another processor or version of the compressor deflates the same body to other bytes."""
+        content = self.content()
+        try:
+            return data == content or _inflated(data) == _inflated(content)
+        except (ValueError, zlib.error):
+            return False
 
     @classmethod
     def of(cls, path: str, content: bytes) -> SupportFile:
@@ -141,13 +152,17 @@ def wrapper(url: str, content_type: str, content: bytes, *, deflate: bool) -> by
     body: dict[str, str | bool] = {"url": url, "type": content_type}
     if deflate:
         body["deflated"] = True
-        body["base64"] = base64.b64encode(zlib.compress(content, 1)).decode()
+        body["base64"] = base64.b64encode(isal_zlib.compress(content, 1)).decode()
     else:
         try:
             body["text"] = content.decode()
         except UnicodeDecodeError:
             body["base64"] = base64.b64encode(content).decode()
     return _call("body", key_of(url), body)
+
+
+def _inflated(wrapped: bytes) -> bytes:
+    return _DEFLATED.sub(lambda body: zlib.decompress(base64.b64decode(body[1])), wrapped)
 
 
 def adapted_script(url: str, charset: str, script: bytes) -> bytes:
