@@ -104,7 +104,7 @@ class Recorder:
         if result.parsed and result.parsed_anew:
             targets = (link.url for link in result.parsed.document.links)
             captures.put_document(self._store, result.capture, result.parsed_anew, targets)
-            self._crawl.folder.pending.add(exchange.job.url)
+            self._crawl.folder.plan(exchange.job.url, result.capture)
         return self._good(exchange, result.capture, result.parsed)
 
     def _good(self, exchange: Exchange, capture: Capture, parsed: Parsed | None) -> Recorded:

@@ -96,7 +96,7 @@ class RenderPipeline(Component):
             if new != rendering:
                 renderings.put(crawl.store, capture, crawl.run.id, rendering := new)
                 if crawl.options.writes_folder:
-                    crawl.folder.pending.add(job.url)
+                    crawl.folder.plan(job.url, capture)
         if rendering:
             crawl.follower.follow(job, rendering.links, document.nofollow)
 

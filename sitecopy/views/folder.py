@@ -88,9 +88,7 @@ class Folder:
         now = time.time()
         if path:
             assert version.capture is not None
-            content = version.capture.content
-            delay = _FIRST_DELAY if content.size < _LARGE else _FIRST_DELAY_IF_LARGE
-            self.pending.add(url, now + delay if media.is_text(content.media_type) else 0)
+            self.plan(url, version.capture)
         if earlier is not None:
             written = self.files.get(url)
             if written and written.path != path:
@@ -104,6 +102,12 @@ class Folder:
                 return path
         self._touch(url, now + max(_LEAST_REPEAT_DELAY, now - self._began))
         return path
+
+    def plan(self, url: str, capture: Capture) -> None:
+        """Have the URL's file written, once what it links to has had time to get names."""
+        content = capture.content
+        delay = _FIRST_DELAY if content.size < _LARGE else _FIRST_DELAY_IF_LARGE
+        self.pending.add(url, time.time() + delay if media.is_text(content.media_type) else 0)
 
     def ensure(self, version: Version) -> str | None:
         """For an unchanged URL: its own file, named now if it has lost its name."""
