@@ -6,11 +6,12 @@ import re
 import signal
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from tests.commands import crawl, run, start_crawl, tree, wait_until, why
+from tests.commands import crawl, crawl_command, run, start_crawl, tree, wait_until, why
 from tests.origin import Answer, page, redirect
 
 TEXT = "<p>" + "Words that make this an ordinary page. " * 8
@@ -154,6 +155,23 @@ def test_a_crashed_browser_is_started_again(serve, out):
     assert "Traceback" not in output
     assert process.returncode == 0, output
     assert origin.asked("/found")
+
+
+def test_for_an_ordinary_user_pages_run_in_the_sandbox(serve, out):
+    statuses = []
+
+    def inspect(_):
+        for pid in list(descendants(os.getpid())):
+            with suppress(OSError):
+                if b"--type=renderer" in (line := Path(f"/proc/{pid}/cmdline").read_bytes()):
+                    statuses.append(line.decode() + Path(f"/proc/{pid}/status").read_text())
+        return Answer("data", "text/plain")
+
+    origin = serve({"/": "<script>fetch(['/', 'now'].join(''))</script>", "/now": inspect})
+    as_user = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
+    run([*as_user, *crawl_command(origin.url(), out, render="always")])
+    # The tests' own browser may be among the processes, without a sandbox.
+    assert any("--no-sandbox" not in status and "Seccomp:\t2" in status for status in statuses)
 
 
 def test_a_page_cut_off_by_ctrl_c_is_rendered_on_resume(serve, out):
