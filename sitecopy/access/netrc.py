@@ -18,10 +18,10 @@ DEFAULT = "default"
 _STATEMENT = re.compile(
     r"""\s*+(?:
         \#[^\n]*
-      | macdef\s(?:[^\n]|\n(?![ \t]*\n))*+
+      | macdef\s(?:[^\n]|\n(?![ \t]*\n))*
       | (?P<default>default)(?!\S)
       | (?P<key>machine|login|user|password|account|port)\s++
-        (?:"(?P<quoted>(?:[^"\\]|\\.)*+)"|(?P<bare>(?:[^ \t\n\\]|\\.)++))
+        (?:"(?P<quoted>(?:[^"\\]|\\.)*)"|(?P<bare>(?:[^ \t\n\\]|\\.)+))
       | (?P<stray>\S)
     )""",
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
@@ -31,7 +31,7 @@ _STATEMENT = re.compile(
 def read() -> dict[str, tuple[str, str]]:
     """The user and password by host, from $NETRC or ~/.netrc."""
     path = os.environ.get("NETRC") or os.path.expanduser("~/.netrc")
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+    if os.path.isdir(path) or not os.access(path, os.R_OK):
         return {}
     return parse(userfiles.read_text(path, "netrc"), path)
 

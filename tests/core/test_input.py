@@ -1,6 +1,7 @@
 """Options, URL lists, cookies.txt, netrc and storage states, as people write them."""
 
 import json
+import os
 
 import pytest
 
@@ -112,6 +113,15 @@ def test_netrc(tmp_path, monkeypatch, encoding):
         "b.test": ("bob", 'two "words"'),
         "default": ("anonymous", ""),
     }
+
+
+def test_netrc_may_be_a_pipe(monkeypatch):
+    reading, writing = os.pipe()
+    os.write(writing, b"machine a.test login ann password s3cret")
+    os.close(writing)
+    monkeypatch.setenv("NETRC", f"/dev/fd/{reading}")
+    assert netrc.read() == {"a.test": ("ann", "s3cret")}
+    os.close(reading)
 
 
 @pytest.mark.parametrize("text", ["machine a\npassword s3cret s3cret", "\npassword s3cret\n"])
