@@ -108,9 +108,11 @@ def _execute(values: dict[str, Any], command: str) -> None:
 
 
 def _is_yes(command: str, value: str) -> bool:
-    if value.lower() not in (*option_values.TRUE, *option_values.FALSE):
-        raise SitecopyError(f"bad value {value!r} for {command}: expected on or off", Exit.USAGE)
-    return value.lower() in option_values.TRUE
+    try:
+        return option_values.flag(value)
+    except ValueError:
+        message = f"bad value {value!r} for {command}: expected on or off"
+        raise SitecopyError(message, Exit.USAGE) from None
 
 
 def add_arguments(parser: Parser) -> None:
@@ -140,9 +142,10 @@ def _configuration(arguments: argparse.Namespace) -> dict[str, Any]:
     values: dict[str, Any] = {}
     if path and not arguments.no_config:
         for number, line in enumerate(userfiles.read_text(path, "wgetrc").split("\n"), 1):
+            if not line.strip() or line.lstrip().startswith("#"):
+                continue
             try:
-                if line.strip() and not line.lstrip().startswith("#"):
-                    _execute(values, line)
+                _execute(values, line)
             except SitecopyError as error:
                 # The file is shared with wget, which knows more commands than we do.
                 print(f"sitecopy: {path}, line {number}: ignored: {error}", file=sys.stderr)

@@ -78,8 +78,8 @@ def test_a_new_url_changes_one_shard():
 
 def test_a_body_that_another_machine_deflated_is_not_taken_for_damage(monkeypatch):
     def file(body):
-        pack = partial(support.wrapper, "http://site.test/", "text/html", deflate=True)
-        return support.SupportFile("body.js", "print", lambda: body, pack)
+        code = partial(support.wrapper, "http://site.test/", "text/html", body, deflate=True)
+        return support.SupportFile("body.js", "print", code)
 
     body = b"".join(b"<p>%d" % n for n in range(9000))
     with monkeypatch.context() as patch:

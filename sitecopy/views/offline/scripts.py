@@ -94,7 +94,7 @@ def adapt(text: str, url: str | None) -> Sequence[Piece]:
 
 def _adapt(text: str, url: str | None) -> Sequence[Piece]:
     source = text.encode(errors="surrogatepass")
-    if not any(sign.search(source) for sign in (*_CLASSIC, *_MODULE)):
+    if not may_need_adapting(source) and not any(sign.search(source) for sign in _MODULE):
         return [text]
     root = _parser().parse(source).root_node
     edits: list[_Edit] = []

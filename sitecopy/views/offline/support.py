@@ -51,9 +51,7 @@ class SupportFile:
     """Relative to the copy's folder."""
     fingerprint: str
     """Changes whenever the content does, and costs little."""
-    read: Callable[[], bytes]
-    pack: Callable[[bytes], bytes] = bytes
-    """Turns what `read` gives into code."""
+    code: Callable[[], bytes]
 
     @property
     def opening(self) -> bytes:
@@ -61,7 +59,7 @@ class SupportFile:
         return MARK + key_of(self.fingerprint).encode() + b" */ "
 
     def content(self) -> bytes:
-        return self.opening + self.pack(self.read())
+        return self.opening + self.code()
 
     def matches(self, data: bytes) -> bool:
         """Another processor or version of the compressor deflates the same body to other bytes."""

@@ -174,19 +174,21 @@ class OfflineView:
         fingerprint = f"{__version__} {content.digest} {content.media_type}"
         read = partial(self._store.bodies.read, content)
         kind, charset = content.media_type, capture.head.headers.content_type[1]
-        if row.wrapped:
-            pack: Callable[[bytes], bytes] = partial(
-                support.wrapper,
-                capture.url,
-                f"{kind};charset={charset}" if charset else kind,
-                deflate=kind in media.HTML and content.size > _DEFLATE_FROM,
-            )
+
+        def wrapped() -> bytes:
             if is_script(capture):
-                pack = partial(support.script_wrapper, capture.url, charset)
-            yield SupportFile(support.wrapper_path(capture.url), fingerprint, read, pack)
+                return support.script_wrapper(capture.url, charset, read())
+            label = f"{kind};charset={charset}" if charset else kind
+            deflate = kind in media.HTML and content.size > _DEFLATE_FROM
+            return support.wrapper(capture.url, label, read(), deflate=deflate)
+
+        def adapted() -> bytes:
+            return support.adapted_script(capture.url, charset, read())
+
+        if row.wrapped:
+            yield SupportFile(support.wrapper_path(capture.url), fingerprint, wrapped)
         if row.adapted:
-            pack = partial(support.adapted_script, capture.url, charset)
-            yield SupportFile(support.adapted_path(capture.url, row.path), fingerprint, read, pack)
+            yield SupportFile(support.adapted_path(capture.url, row.path), fingerprint, adapted)
 
     def _frozen(
         self, capture: Capture, path: str, sha256: str, read: Callable[[str], bytes | None] | None
