@@ -17,7 +17,7 @@ from urllib.parse import unquote
 
 import uvloop
 
-from sitecopy import media
+from sitecopy.web import media
 
 MODIFIED = b"Mon, 01 Jan 2024 00:00:00 GMT"
 Site = Callable[[str], bytes | Path | None]

@@ -17,11 +17,11 @@ from pathlib import Path
 
 from measure import Timings, origin, timed
 
-from sitecopy.options import Options
+from sitecopy.config.options import Options
+from sitecopy.folder.namer import Namer
+from sitecopy.folder.naming import Naming
 from sitecopy.store import runs, visits
 from sitecopy.store.catalog import Store
-from sitecopy.views.namer import Namer
-from sitecopy.views.naming import Naming
 
 SITECOPY = [sys.executable, "-m", "sitecopy"]
 PEERS = ("wget2", "wget", "httrack")

@@ -8,8 +8,8 @@ import site as site_packages
 import sys
 from pathlib import Path
 
-from sitecopy import limits
-from sitecopy.options import SPECS
+from sitecopy.config.options import SPECS
+from sitecopy.web import limits
 from tests.commands import ROOT, run
 from tests.origin import PNG, page
 

@@ -10,11 +10,11 @@ import atheris
 from corpus import URL, parts, run
 
 with atheris.instrument_imports(include=["sitecopy"]):
-    from sitecopy import urls
     from sitecopy.links import formats, script_links  # noqa: F401 (to instrument them)
     from sitecopy.links.find import find_links
-    from sitecopy.links.model import DocumentError, Role
     from sitecopy.links.plan import Plan
+    from sitecopy.web import urls
+    from sitecopy.web.documents import DocumentError, Role
 
 
 def check(data: bytes) -> None:

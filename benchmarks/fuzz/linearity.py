@@ -12,8 +12,8 @@ import time
 from collections.abc import Callable
 
 from sitecopy.links.find import find_links
-from sitecopy.links.model import DocumentError
 from sitecopy.links.rewrite import rewrite
+from sitecopy.web.documents import DocumentError
 
 SIZE = 100_000
 WORST_RATIO = 9

@@ -12,10 +12,10 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["sitecopy"]):
-    from sitecopy import urls
-    from sitecopy.headers import RawHeaders
-    from sitecopy.options import Options
-    from sitecopy.views.naming import Naming
+    from sitecopy.config.options import Options
+    from sitecopy.folder.naming import Naming
+    from sitecopy.web import urls
+    from sitecopy.web.headers import RawHeaders
 
 MODES = (
     ("portable",),

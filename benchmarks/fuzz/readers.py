@@ -13,13 +13,14 @@ from collections.abc import Callable
 import atheris
 
 with atheris.instrument_imports(
-    include=["sitecopy.headers", "sitecopy.scope", "sitecopy.userfiles"]
+    include=["sitecopy.web.headers", "sitecopy.scope", "sitecopy.config.userfiles"]
 ):
-    from sitecopy import limits, urls, userfiles
+    from sitecopy.config import userfiles
     from sitecopy.errors import SitecopyError
-    from sitecopy.headers import RawHeaders
-    from sitecopy.links.model import Document, Link, Role
     from sitecopy.scope import evidence, stamps
+    from sitecopy.web import limits, urls
+    from sitecopy.web.documents import Document, Link, Role
+    from sitecopy.web.headers import RawHeaders
 
 SITE = "http://site.test/"
 HEADERS = ("Content-Type", "Content-Disposition", "Content-Length", "Last-Modified", "Retry-After")
@@ -38,7 +39,7 @@ def read_headers(data: bytes) -> None:
 
 def read_url(data: bytes) -> None:
     if url := urls.resolve(SITE + data.decode("utf-8", "replace")[: limits.URL_LENGTH]):
-        _ = [stamp.is_evident for stamp in stamps.examine(url).stamps]
+        _ = [stamp.is_evident for stamp in stamps.split(url).stamps]
         evidence.gather(url, b"", Document((Link(url + "/1?sid=1", Role.PAGE),)))
 
 

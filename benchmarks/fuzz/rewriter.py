@@ -12,8 +12,8 @@ from corpus import SPRITE, URL, parts, run
 with atheris.instrument_imports(include=["sitecopy"]):
     from sitecopy.links import formats, inlining, script_links  # noqa: F401 (to instrument them)
     from sitecopy.links.find import find_links
-    from sitecopy.links.model import DocumentError
     from sitecopy.links.rewrite import rewrite
+    from sitecopy.web.documents import DocumentError
 
 AWKWARD = "'\"><escaped> escaped=)\\&lt;é,#`${"
 USE = b"<svg><use href=s#a /><use href=s /></svg>"

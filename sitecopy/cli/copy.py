@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from sitecopy.cli import flags
 from sitecopy.cli.parser import Parser
-from sitecopy.configure import read_values
+from sitecopy.config.configure import read_values
 from sitecopy.errors import Exit, SitecopyError
 
 _SHORT = {"input_file": ["-i"], "level": ["-l"], "quiet": ["-q"]}
@@ -59,7 +59,7 @@ def crawl(
     from scrapy.settings import Settings
     from scrapy.utils.conf import feed_process_params_from_cli
 
-    from sitecopy import launch
+    from sitecopy.engine import launch
     from sitecopy.spiders.sitecopy import SitecopySpider
 
     settings = Settings()

@@ -7,14 +7,14 @@ import json
 import sys
 from collections import Counter
 
-from sitecopy import urls
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
 from sitecopy.store.history import Kind
 from sitecopy.store.site import Site
-from sitecopy.text import printable
+from sitecopy.util.text import printable
+from sitecopy.web import urls
 
 
 def add_arguments(parser: Parser) -> None:
@@ -82,7 +82,7 @@ def _list_json(store: Store, old: int, new: int) -> None:
 
 
 def _show_text(old: Site, new: Site, typed: str, *, as_json: bool) -> None:
-    from sitecopy.views.difference import unified_diff
+    from sitecopy.history.difference import unified_diff
 
     is_path = typed.startswith("/") and not typed.startswith("//")
     url = urls.resolve(typed, new.run.options.start[0]) if is_path else urls.from_user(typed)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from sitecopy import option_values
 from sitecopy.cli.parser import Parser
+from sitecopy.config import option_values
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.export import export
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
-from sitecopy.text import format_size, printable
-from sitecopy.views.export import export
+from sitecopy.util.text import format_size, printable
 
 
 def add_arguments(parser: Parser) -> None:

@@ -6,9 +6,9 @@ import argparse
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from sitecopy import option_values
 from sitecopy.cli.parser import Parser
-from sitecopy.options import SPECS, Group, Spec
+from sitecopy.config import option_values
+from sitecopy.config.options import SPECS, Group, Spec
 
 Setter = Callable[[dict[str, Any], str], None]
 _METAVARS: dict[object, str] = {

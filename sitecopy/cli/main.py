@@ -11,7 +11,7 @@ from typing import NoReturn
 from sitecopy import __version__
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.text import printable, suggestion
+from sitecopy.util.text import printable, suggestion
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {

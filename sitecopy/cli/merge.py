@@ -9,9 +9,9 @@ from pathlib import Path
 
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit
+from sitecopy.merge.merger import Merged, merge_shards
 from sitecopy.store.records import SAVED, Outcome
-from sitecopy.text import plural, printable
-from sitecopy.views.merge.merger import Merged, merge_shards
+from sitecopy.util.text import plural, printable
 
 
 def add_arguments(parser: Parser) -> None:

@@ -6,9 +6,9 @@ import argparse
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from sitecopy import option_values
+from sitecopy.config import option_values
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.text import suggestion
+from sitecopy.util.text import suggestion
 
 _TRUTHS = option_values.TRUE + option_values.FALSE
 

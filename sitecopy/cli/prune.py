@@ -8,7 +8,7 @@ from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.store.catalog import Store
 from sitecopy.store.pruning import prune
-from sitecopy.text import format_size
+from sitecopy.util.text import format_size
 
 
 def add_arguments(parser: Parser) -> None:

@@ -7,11 +7,11 @@ import sys
 
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit
+from sitecopy.folder.folder import Folder
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.site import Site
-from sitecopy.text import plural, printable
-from sitecopy.views.folder import Folder
+from sitecopy.util.text import plural, printable
 
 
 def add_arguments(parser: Parser) -> None:

@@ -7,13 +7,13 @@ import os
 import sys
 import webbrowser
 
+from sitecopy import report
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.site import Site
-from sitecopy.text import printable
-from sitecopy.views import report
+from sitecopy.util.text import printable
 
 
 def add_arguments(parser: Parser) -> None:

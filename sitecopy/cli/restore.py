@@ -8,10 +8,10 @@ from pathlib import Path
 
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit
+from sitecopy.history.restore import restore
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
-from sitecopy.text import format_size, plural, printable
-from sitecopy.views.restore import restore
+from sitecopy.util.text import format_size, plural, printable
 
 
 def add_arguments(parser: Parser) -> None:

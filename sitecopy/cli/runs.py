@@ -11,7 +11,7 @@ from sitecopy.errors import Exit
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Outcome, Run
-from sitecopy.text import format_size
+from sitecopy.util.text import format_size
 
 _COUNTED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED, Outcome.GONE, Outcome.FAILED)
 _ROW = "{:>4}  {:19}  {:8}  {:>4}" + "  {:>9}" * len(_COUNTED) + "  {:>10}"

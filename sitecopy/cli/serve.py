@@ -8,12 +8,12 @@ import socket
 
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.replay import server
+from sitecopy.replay.answers import Replay
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
 from sitecopy.store.site import Site
-from sitecopy.text import printable
-from sitecopy.views.replay import server
-from sitecopy.views.replay.answers import Replay
+from sitecopy.util.text import printable
 
 _USUAL_PORT = 8080
 

@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
 from dataclasses import asdict
 
-from sitecopy import atomic
 from sitecopy.cli.parser import Parser
+from sitecopy.config.options import SPECS, Group, Options
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.options import SPECS, Group, Options
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.site import Site
-from sitecopy.text import plural, printable
-from sitecopy.views.verify import Finding, Report, check_files
+from sitecopy.util import atomic
+from sitecopy.util.text import plural, printable
+from sitecopy.verify.files import Finding, Report, check_files
 
 RESULT_NAME = "verify.json"
 # What a repair brings in may ask for more.
@@ -68,14 +68,14 @@ def _check(arguments: argparse.Namespace) -> Report:
         site = Site(store, runs.get(store))
         report = check_files(site)
         if arguments.browser:
-            from sitecopy.views.verify_browser import check_pages
+            from sitecopy.verify.browser import check_pages
 
             check_pages(site, report, arguments.browser_path, arguments.pages)
         return report
 
 
 def _repair(folder: str, report: Report) -> None:
-    from sitecopy.views.verify_repair import repair
+    from sitecopy.verify.repair import repair
 
     with Store.open(folder, write=True) as store:
         site = Site(store, runs.get(store))
@@ -114,7 +114,7 @@ def _record(
     arguments: argparse.Namespace, report: Report, repaired: list[Finding]
 ) -> dict[str, object]:
     """Leave the result in the store, where the report finds it."""
-    from sitecopy.views.report import write_report
+    from sitecopy.report import write_report
 
     with Store.open(arguments.folder) as store:
         site = Site(store, runs.get(store))

@@ -9,13 +9,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sitecopy import __version__, option_values, userfiles
+from sitecopy import __version__
 from sitecopy.cli import copy, flags
 from sitecopy.cli.flags import Setter, add_flag, assign, constant
 from sitecopy.cli.parser import Parser
-from sitecopy.configure import read_values
+from sitecopy.config import option_values, userfiles
+from sitecopy.config.configure import read_values
+from sitecopy.config.options import SPECS
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.options import SPECS
 
 _ALIASES = {
     "input_file": ["-i"],

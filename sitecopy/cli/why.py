@@ -6,19 +6,19 @@ import argparse
 import json
 from dataclasses import asdict
 
-from sitecopy import urls
 from sitecopy.cli.parser import Parser
-from sitecopy.configure import checked_url
+from sitecopy.config.configure import checked_url
 from sitecopy.errors import Exit
 from sitecopy.frontier import sqlite
-from sitecopy.links.model import Link, Role
+from sitecopy.report import listing
 from sitecopy.scope.chain import Scope
 from sitecopy.store import runs, visits
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import SAVED, Outcome
 from sitecopy.store.site import Site
-from sitecopy.text import printable
-from sitecopy.views import listing
+from sitecopy.util.text import printable
+from sitecopy.web import urls
+from sitecopy.web.documents import Link, Role
 
 _VERDICTS = {
     Outcome.REFUSED: "left out",

@@ -8,9 +8,9 @@ import sys
 
 from scrapy.commands import crawl
 
-from sitecopy import launch
+from sitecopy.engine import launch
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.text import printable
+from sitecopy.util.text import printable
 
 
 class Command(crawl.Command):

@@ -6,16 +6,16 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sitecopy import botcheck, codings, limits, media, urls
 from sitecopy.errors import Exit, FetchError
-from sitecopy.headers import RawHeaders
 from sitecopy.links.find import can_hold_links, find_links
-from sitecopy.links.model import DocumentError, Role
 from sitecopy.scope import evidence
 from sitecopy.store import bodies
 from sitecopy.store.captures import Parsed
 from sitecopy.store.records import Content
 from sitecopy.store.spool import Body
+from sitecopy.web import botcheck, codings, limits, media, urls
+from sitecopy.web.documents import DocumentError, Role
+from sitecopy.web.headers import RawHeaders
 
 _ARCHIVE_TYPES = ("application/gzip", "application/x-gzip", "application/x-gunzip")
 BOT_CHECK = "blocked by a bot check; sitecopy does not try to get past one"

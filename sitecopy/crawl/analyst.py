@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 
 from sitecopy.crawl.analyse import Analysis, Task, analyse, analyse_all
-from sitecopy.crawl.helper import Helper
+from sitecopy.crawl.worker import Helper
 
 # Waking the helper costs about as much as analysing a small page, so those go in batches.
 _SMALL = 16 << 10

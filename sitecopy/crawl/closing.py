@@ -8,14 +8,16 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sitecopy.config import cookie_files
 from sitecopy.crawl.session import Crawl
 from sitecopy.errors import Exit, SitecopyError, worst
+from sitecopy.export import export, outputs, warc_path
+from sitecopy.folder import completion
+from sitecopy.folder.layouts import layout_of
+from sitecopy.report import write_report
 from sitecopy.store import runs, visits
 from sitecopy.store.records import Outcome, RunState
 from sitecopy.store.site import Site
-from sitecopy.views import outputs, settle
-from sitecopy.views.export import export, warc_path
-from sitecopy.views.report import write_report
 
 # After Ctrl-C, pages that are on disk already get this long to have their links updated.
 _GRACE_SECONDS = 3.0
@@ -57,13 +59,13 @@ async def _complete_folder(crawl: Crawl, ending: Ending) -> None:
     if not crawl.options.writes_folder:
         return
     folder = crawl.folder
-    settle.name_redirects(crawl.site, crawl.put_version)
+    completion.name_redirects(crawl.site, crawl.put_version)
     if ending.stopped_by:
         folder.pending.unwritten_first()
     else:
         if not crawl.fleet:  # a worker sees only its share
-            settle.mark_unlinked(crawl.site, crawl.put_version)
-        folder.settle_names()
+            completion.mark_unlinked(crawl.site, crawl.put_version)
+        folder.finalise_names()
         folder.plan_missing()
     deadline = time.monotonic() + (_GRACE_SECONDS if ending.stopped_by == "shutdown" else math.inf)
 
@@ -105,7 +107,9 @@ def _write_outputs(crawl: Crawl, ending: Ending) -> None:
     options = crawl.options
     try:
         if options.save_cookies:
-            crawl.cookies.save(options.save_cookies, session_too=options.keep_session_cookies)
+            cookie_files.save(
+                crawl.cookies, options.save_cookies, session_too=options.keep_session_cookies
+            )
         if options.rejected_log:
             outputs.write_rejected_log(crawl.site, options.rejected_log)
         if options.output_document and not options.spider:
@@ -113,7 +117,7 @@ def _write_outputs(crawl: Crawl, ending: Ending) -> None:
         site = Site(crawl.store, runs.get(crawl.store))
         if options.writes_folder:
             report = write_report(site)
-            if options.layout == "copy":
+            if layout_of(options).has_own_files:
                 ending.also["Report"] = report
         if options.warc_file and ending.stopped_by != "shutdown":
             written = export(site, warc_path(options.warc_file), max_size=options.warc_max_size)

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 from http.client import responses
 from typing import TYPE_CHECKING
 
-from sitecopy import botcheck, media, urls
 from sitecopy.crawl.analyse import BOT_CHECK, Analysis, Task
 from sitecopy.crawl.analyst import Analyst
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.errors import Exit, FetchError
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.headers import RawHeaders
 from sitecopy.links.find import can_hold_links
-from sitecopy.links.model import Role
 from sitecopy.scope.refusal import Refusal, Refused
 from sitecopy.store import captures, visits
 from sitecopy.store.captures import Parsed
 from sitecopy.store.records import Capture, Outcome
 from sitecopy.store.spool import Body
+from sitecopy.web import botcheck, media, urls
+from sitecopy.web.documents import Role
+from sitecopy.web.headers import RawHeaders
 
 if TYPE_CHECKING:
     from sitecopy.crawl.session import Crawl

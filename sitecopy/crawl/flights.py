@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from sitecopy import urls
 from sitecopy.crawl.exchange import Exchange, Stopped
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.links.model import Link, Role
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome, Visit
+from sitecopy.web import urls
+from sitecopy.web.documents import Link, Role
 
 if TYPE_CHECKING:
     from sitecopy.crawl.session import Crawl

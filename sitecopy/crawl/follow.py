@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from sitecopy import urls
+from sitecopy.folder.completion import named_after_source
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.links.model import Link, Role
 from sitecopy.scope.refusal import Refusal
-from sitecopy.scope.traps import NOTHING, Finding
+from sitecopy.scope.traps import NO_SIGNS, LoopSigns
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome, Version, Visit
-from sitecopy.views.settle import named_after_source
+from sitecopy.web import urls
+from sitecopy.web.documents import Link, Role
 
 if TYPE_CHECKING:
     from sitecopy.crawl.session import Crawl
@@ -44,7 +44,7 @@ class Follower:
         self._crawl.frontier.offer([Job(url) for url in self._crawl.options.start])
 
     def follow(
-        self, page: Job, links: Iterable[Link], nofollow: bool = False, finding: Finding = NOTHING
+        self, page: Job, links: Iterable[Link], nofollow: bool = False, signs: LoopSigns = NO_SIGNS
     ) -> None:
         """Judge the links of `page`, and queue those that are new and in scope."""
         if page.depth <= 1 or self._moved is None or self._crawl.fleet:
@@ -61,7 +61,7 @@ class Follower:
             known = self._offered.get(link.url)
             if known and known[0] <= depth and not known[1] & ~marks:
                 continue
-            job = self.admit(page, link, nofollow, finding)
+            job = self.admit(page, link, nofollow, signs)
             if isinstance(job, Job):
                 jobs.append(job)
                 best = (min(depth, known[0]), marks & known[1]) if known else (depth, marks)
@@ -72,7 +72,7 @@ class Follower:
             self._crawl.frontier.offer(jobs)
 
     def admit(
-        self, page: Job, link: Link, nofollow: bool = False, finding: Finding = NOTHING
+        self, page: Job, link: Link, nofollow: bool = False, signs: LoopSigns = NO_SIGNS
     ) -> Job | Visit:
         """The job for a link, or the record of its refusal."""
         crawl = self._crawl
@@ -82,8 +82,8 @@ class Follower:
             self._alias(link.url, url, depth, page.url)
             link = link._replace(url=url)
         refusal = crawl.scope.judge(link, depth, page.url, nofollow)
-        if refusal is None and finding is not NOTHING and link.role is not Role.ASSET:
-            refusal = crawl.traps.judge_link(page.url, finding, url)
+        if refusal is None and signs is not NO_SIGNS and link.role is not Role.ASSET:
+            refusal = crawl.traps.judge_link(page.url, signs, url)
         if refusal:
             return self._refuse(url, depth, page.url, refusal, quietly=link.guess)
         return Job(url, depth, link.role, marks, page.url)

@@ -8,19 +8,20 @@ import time
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from sitecopy import codings, media, urls
 from sitecopy.crawl.examine import Failure, Fresh, Kept, Redirect, Result, Unsaved
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.crawl.follow import refused_visit
 from sitecopy.errors import Exit
+from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.headers import RawHeaders
-from sitecopy.links.model import Role
 from sitecopy.scope.evidence import Prints
-from sitecopy.scope.traps import NOTHING, Finding
+from sitecopy.scope.traps import NO_SIGNS, LoopSigns
 from sitecopy.store import captures, renderings, visits
 from sitecopy.store.captures import Parsed
 from sitecopy.store.records import Capture, Content, Gone, Head, Outcome, Version, Visit
+from sitecopy.web import codings, media, urls
+from sitecopy.web.documents import Role
+from sitecopy.web.headers import RawHeaders
 
 if TYPE_CHECKING:
     from sitecopy.crawl.session import Crawl
@@ -110,10 +111,10 @@ class Recorder:
     def _good(self, exchange: Exchange, capture: Capture, parsed: Parsed | None) -> Recorded:
         crawl, job, earlier = self._crawl, exchange.job, exchange.earlier
         is_page = capture.content.media_type in media.HTML
-        finding = self._observe(job, capture, parsed)
-        if finding.same_as and crawl.options.aliases:
-            version = Version(job.url, capture, target=finding.same_as, shown=False)
-            visit = self._visit(exchange, Outcome.ALIAS, f"the same page as {finding.same_as}")
+        signs = self._observe(job, capture, parsed)
+        if signs.same_as and crawl.options.aliases:
+            version = Version(job.url, capture, target=signs.same_as, shown=False)
+            visit = self._visit(exchange, Outcome.ALIAS, f"the same page as {signs.same_as}")
         else:
             was_shown = earlier and earlier.capture and earlier.shown
             shown = bool(was_shown or self._is_shown(job, is_page))
@@ -121,13 +122,13 @@ class Recorder:
             visit = self._visit(exchange, self._outcome(exchange, capture))
         path = crawl.put_version(version, earlier)
         if parsed:
-            self._follow(job, capture, parsed, finding, renders=crawl.options.render != "off")
+            self._follow(job, capture, parsed, signs, renders=crawl.options.render != "off")
         if job.is_start and is_page and crawl.options.sitemaps and crawl.options.recursive:
             crawl.follower.sitemaps(job)
         return Recorded(visit, capture, path, parsed)
 
     def _follow(
-        self, job: Job, capture: Capture, parsed: Parsed, finding: Finding, *, renders: bool
+        self, job: Job, capture: Capture, parsed: Parsed, signs: LoopSigns, *, renders: bool
     ) -> None:
         """What a browser once found in the page counts too, unless it is about to look again."""
         is_page = capture.content.media_type in media.HTML
@@ -137,22 +138,22 @@ class Recorder:
         links = list(document.links)
         if document.has_scripts and (rendering := renderings.get(self._store, capture, self._run)):
             links += rendering.repairs if renders else rendering.all_links
-        self._crawl.follower.follow(job, links, document.nofollow, finding)
+        self._crawl.follower.follow(job, links, document.nofollow, signs)
 
-    def _observe(self, job: Job, capture: Capture, parsed: Parsed | None) -> Finding:
+    def _observe(self, job: Job, capture: Capture, parsed: Parsed | None) -> LoopSigns:
         if not self._crawl.options.traps:
-            return NOTHING
+            return NO_SIGNS
         prints = Prints(*parsed.prints) if parsed else Prints()
         links = (link.url for link in parsed.document.links) if parsed else ()
-        finding = self._crawl.traps.observe(job.url, prints, capture.content.digest, links)
-        return NOTHING if finding == NOTHING else finding
+        signs = self._crawl.traps.observe(job.url, prints, capture.content.digest, links)
+        return NO_SIGNS if signs == NO_SIGNS else signs
 
     def _is_shown(self, job: Job, is_page: bool) -> bool:
         options = self._crawl.options
         if job.marks & Mark.HIDDEN:
             return False
         is_listing = job.url.startswith("ftp") and job.url.endswith("/")
-        if is_listing and options.layout == "wget" and options.recursive:
+        if is_listing and options.recursive and not layout_of(options).saves_ftp_listings:
             return False
         return not is_page or self._crawl.scope.keeps(job.url)
 
@@ -224,7 +225,7 @@ class Recorder:
             held and failure.status not in _GONE_STATUSES and captures.parsed(self._store, held)
         )
         if held and parsed:
-            self._follow(job, held, parsed, NOTHING, renders=False)
+            self._follow(job, held, parsed, NO_SIGNS, renders=False)
         is_error = code or (held and failure.status not in _GONE_STATUSES)
         outcome = Outcome.FAILED if is_error else Outcome.ABSENT
         return Recorded(self._visit(exchange, outcome, failure.detail, code))

@@ -11,23 +11,24 @@ from pathlib import Path
 from sqlite3 import Error as SqliteError
 from typing import TYPE_CHECKING
 
-from sitecopy.access.cookies import Cookies
-from sitecopy.access.credentials import Credentials
-from sitecopy.access.proxies import Proxies
-from sitecopy.access.tls import Tls
-from sitecopy.configure import Config
+from sitecopy.config import access
+from sitecopy.config.configure import Config
+from sitecopy.config.options import Options
 from sitecopy.crawl.examine import Examiner
 from sitecopy.crawl.exchange import Stopped
 from sitecopy.crawl.flights import Flights
 from sitecopy.crawl.follow import Follower
-from sitecopy.crawl.helper import Helper, write_files, write_support
 from sitecopy.crawl.record import Recorder
 from sitecopy.crawl.tally import Tally
+from sitecopy.crawl.worker import Helper, write_files, write_support
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.export import warc_path
+from sitecopy.folder.completion import same_scope
+from sitecopy.folder.folder import Folder
+from sitecopy.folder.layouts import layout_of
+from sitecopy.folder.writer import Batch
 from sitecopy.frontier.base import Frontier
 from sitecopy.frontier.sqlite import SqliteFrontier
-from sitecopy.options import Options
-from sitecopy.politeness import Gate, LocalGate, RateLimit
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
 from sitecopy.scope.robots import Robots
@@ -37,10 +38,7 @@ from sitecopy.store.catalog import Store, cache_store
 from sitecopy.store.records import Run, RunState, Version
 from sitecopy.store.site import Site
 from sitecopy.store.spool import Partials
-from sitecopy.views.export import warc_path
-from sitecopy.views.folder import Folder
-from sitecopy.views.settle import same_scope
-from sitecopy.views.writer import Batch
+from sitecopy.web.politeness import Gate, LocalGate, RateLimit
 
 if TYPE_CHECKING:
     from sitecopy.frontier.redis import Fleet
@@ -56,10 +54,9 @@ class Crawl:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.options = options = config.options
-        self.credentials = Credentials(config)
-        self.cookies, self.proxies, self.tls = Cookies(), Proxies(options), Tls(options)
-        if options.load_cookies:
-            self.cookies.load(options.load_cookies)
+        self.credentials = access.read_credentials(config)
+        self.cookies = access.read_cookies(options)
+        self.proxies, self.tls = access.read_proxies(options), access.read_tls(options)
         self.scope = Scope(options, logged_in=self.credentials.in_use)
         self.canonical = Canonical(options)
         self.robots = Robots(options.robots_agent)
@@ -192,7 +189,7 @@ class Crawl:
             scratch = cache_store(out).parent
             scratch.mkdir(parents=True, exist_ok=True)
             return Store.create(Path(stack.enter_context(tempfile.TemporaryDirectory(dir=scratch))))
-        return Store.create(out, cache_store(out) if self.options.layout == "wget" else None)
+        return layout_of(self.options).create_store(out)
 
     def _begin_run(self) -> None:
         options, last = self.options, runs.last(self.store)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from sitecopy.configure import Config
+from sitecopy.config.configure import Config
 from sitecopy.crawl.session import Crawl
 from sitecopy.store.catalog import InUse
 

@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from sitecopy import atomic
+from sitecopy.util import atomic
 
 _BEAT_SECONDS = 2.0
 _VALID_SECONDS = 10.0

@@ -11,7 +11,7 @@ from sitecopy.crawl.session import Crawl
 from sitecopy.scope import traps
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome
-from sitecopy.text import format_size, plural, printable
+from sitecopy.util.text import format_size, plural, printable
 
 _MOST_LISTED = 10
 _LONGEST_URL = 200

@@ -11,17 +11,18 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from sitecopy.component import Component
 from sitecopy.crawl import closing
 from sitecopy.crawl.exchange import exchange_of
 from sitecopy.crawl.session import TICK
 from sitecopy.crawl.status import Status
 from sitecopy.crawl.summary import summary
+from sitecopy.engine.component import Component
+from sitecopy.engine.scheduler import WAKE
 from sitecopy.errors import SitecopyError
 from sitecopy.extensions.progress import Progress
-from sitecopy.frontier.scheduler import WAKE
+from sitecopy.folder.layouts import layout_of
 from sitecopy.items import Resource
-from sitecopy.text import printable
+from sitecopy.util.text import printable
 
 logger = logging.getLogger("sitecopy")
 
@@ -118,7 +119,9 @@ class Lifecycle(Component):
         if settings.get("LOG_FILE"):
             logger.info("%s", text)
         feeds_stdout = any(str(uri).startswith("stdout") for uri in settings.getdict("FEEDS"))
-        stdout_is_taken = feeds_stdout or options.layout == "wget" or options.output_document
+        stdout_is_taken = (
+            feeds_stdout or not layout_of(options).reports_on_stdout or options.output_document
+        )
         stream = sys.stderr if stdout_is_taken else sys.stdout
         encoding = stream.encoding or "ascii"
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from scrapy.settings import BaseSettings
 
 from sitecopy.crawl.session import Crawl
-from sitecopy.text import format_size
+from sitecopy.util.text import format_size
 
 if TYPE_CHECKING:
     from rich.status import Status

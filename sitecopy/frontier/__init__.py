@@ -1,1 +1,1 @@
-"""The queue of URLs, with leases, and the Scrapy scheduler on top of it."""
+"""The queue of URLs, with leases."""

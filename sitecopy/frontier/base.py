@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Final, Protocol
 
-from sitecopy import urls
-from sitecopy.links.model import Role
-from sitecopy.scope.traps import Memo
+from sitecopy.web import urls
+from sitecopy.web.documents import Role
 
 
 class Mark:
@@ -45,6 +44,14 @@ class Job:
     def is_start(self) -> bool:
         """A start URL, or where one redirects."""
         return not self.marks & Mark.NOT_A_START
+
+
+class Memo(Protocol):
+    """Notes that last as long as the run. A missing key reads as ""."""
+
+    def get(self, key: str) -> str: ...
+
+    def set(self, key: str, value: str) -> None: ...
 
 
 class Frontier(Protocol):

@@ -11,10 +11,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from sitecopy.frontier.base import Job, Mark
-from sitecopy.links.model import Role
-from sitecopy.scope.traps import Memo
+from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.store.catalog import Store
+from sitecopy.web.documents import Role
 
 _QUEUED, _LEASED, _DONE, _AGAIN = range(4)
 _BATCH = 16

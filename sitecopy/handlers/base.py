@@ -11,17 +11,17 @@ from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from sitecopy import limits, media, urls
-from sitecopy.component import crawl_of
 from sitecopy.crawl.exchange import Exchange, Purpose, Reply, Stopped, exchange_of
+from sitecopy.engine.component import crawl_of
 from sitecopy.errors import Exit, FetchError, TransientError
-from sitecopy.handlers.resolver import AddressGuard
 from sitecopy.links.find import can_hold_links
-from sitecopy.politeness import STRAIN_STATUSES, back_off
 from sitecopy.scope.refusal import Refusal, Refused
+from sitecopy.scope.resolver import AddressGuard
 from sitecopy.store.records import Head
 from sitecopy.store.spool import Spool
-from sitecopy.text import format_size
+from sitecopy.util.text import format_size
+from sitecopy.web import limits, media, urls
+from sitecopy.web.politeness import STRAIN_STATUSES, back_off
 
 _ENDLESS_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 
@@ -87,7 +87,7 @@ class StreamingHandler(BaseDownloadHandler):
         if head.status in STRAIN_STATUSES:
             pause = head.headers.retry_after(head.fetched)
             if pause is None or pause > limits.RETRY_AFTER:
-                pause = back_off(1, self.options)
+                pause = back_off(1, self.options.waitretry)
             self.crawl.gate.strained(host, pause)
         else:
             self.crawl.gate.answered(host, latency)

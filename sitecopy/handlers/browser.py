@@ -12,8 +12,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
+from sitecopy.config.options import Options
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.options import Options
 from sitecopy.render import browser
 from sitecopy.render.gateway import Redirects
 

@@ -6,8 +6,8 @@ import os
 import socket
 import ssl
 
+from sitecopy.config.options import Options
 from sitecopy.errors import Exit, FetchError, TransientError
-from sitecopy.options import Options
 
 
 def silence(options: Options) -> FetchError:

@@ -15,16 +15,16 @@ import aioftp
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from sitecopy import limits, urls
-from sitecopy.access.credentials import Login
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.errors import Exit, FetchError, TransientError
 from sitecopy.handlers.base import StreamingHandler
 from sitecopy.handlers.failures import connection_failure
-from sitecopy.headers import RawHeaders
 from sitecopy.scope import addresses
 from sitecopy.store.records import Head
 from sitecopy.store.spool import Body, Spool
+from sitecopy.web import limits, urls
+from sitecopy.web.access.credentials import Login
+from sitecopy.web.headers import RawHeaders
 
 _ANONYMOUS = Login("anonymous", "sitecopy@")
 _IMPLICIT_TLS_PORT = 990

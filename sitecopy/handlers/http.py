@@ -13,17 +13,17 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from yarl import URL
 
-from sitecopy import limits, urls
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.errors import Exit, FetchError, TransientError
+from sitecopy.folder.layouts import layout_of
 from sitecopy.handlers import leniency
 from sitecopy.handlers.base import StreamingHandler
 from sitecopy.handlers.failures import connection_failure, silence
-from sitecopy.headers import RawHeaders
 from sitecopy.store.records import Head
 from sitecopy.store.spool import Body, Spool, validator
+from sitecopy.web import limits, urls
+from sitecopy.web.headers import RawHeaders
 
-_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _ENCODINGS = {"auto": "gzip, br, zstd", "gzip": "gzip", "none": "identity"}
 _SECRET_HEADERS = ("authorization", "proxy-authorization", "cookie")
 _CONTENT_RANGE = re.compile(r"bytes[ =](\d{1,18})-(\d{1,18})/(\d{1,18}|\*)")
@@ -36,7 +36,7 @@ class HttpHandler(StreamingHandler):
         options = self.options
         self._defaults = {
             "User-Agent": options.user_agent,
-            "Accept": "*/*" if options.layout == "wget" else _ACCEPT,
+            "Accept": layout_of(options).accept,
             "Accept-Encoding": _ENCODINGS[options.compression],
         }
         self._session: aiohttp.ClientSession | None = None

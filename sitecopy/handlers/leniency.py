@@ -14,7 +14,7 @@ from typing import Any
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
 
-from sitecopy import limits
+from sitecopy.web import limits
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _BAD_LINE = re.compile(rb"\n(?![ \t]|[\w!#$%&'*+.^`|~-]+:)[^\r\n][^\n]*")

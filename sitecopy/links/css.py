@@ -9,10 +9,10 @@ import re
 
 from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.findings import Findings, Kind
-from sitecopy.links.model import Role
 from sitecopy.links.patterns import many
 from sitecopy.links.plan import Action
 from sitecopy.links.source import Source
+from sitecopy.web.documents import Role
 
 _ESCAPE = rb"\\(?:[0-9a-fA-F]{1,6}+(?:\r\n|[\t\n\f\r ])?+|[^\n\f\r])"
 _LETTER = rb"[\w\x00\x80-\xff-]"

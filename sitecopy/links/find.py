@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
-from sitecopy.limits import DOCUMENT_SIZE
-from sitecopy.links.model import Document, DocumentError, Role
+from sitecopy.web.documents import Document, DocumentError, Role
+from sitecopy.web.limits import DOCUMENT_SIZE
 
 
 class Format(Enum):

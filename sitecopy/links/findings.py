@@ -6,12 +6,12 @@ from collections import Counter
 from operator import le
 from typing import NamedTuple
 
-from sitecopy import urls
 from sitecopy.links.charsets import Decoded
-from sitecopy.links.model import Document, DocumentError, Link, Role
 from sitecopy.links.plan import Action, Plan, Style
 from sitecopy.links.references import Resolver
 from sitecopy.links.source import Base, Source
+from sitecopy.web import urls
+from sitecopy.web.documents import Document, DocumentError, Link, Role
 
 MAX_BASE_LENGTH = 16 * 1024
 MAX_URL_BYTES = 256 * 1024 * 1024

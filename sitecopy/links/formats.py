@@ -21,7 +21,7 @@ from sitecopy.links import (
 )
 from sitecopy.links.find import Format
 from sitecopy.links.findings import Findings
-from sitecopy.links.model import Document
+from sitecopy.web.documents import Document
 
 _STARTS_AS_XML = re.compile(rb"\s*+<")
 _STARTS_AS_HTML = re.compile(rb"\s*+<(?:!doctype\s++html|html)", re.IGNORECASE)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from sitecopy.links.findings import Findings, Kind
-from sitecopy.links.model import Role
+from sitecopy.web.documents import Role
 
 MAX_LIVE_SEGMENTS = 600
 

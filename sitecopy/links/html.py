@@ -11,11 +11,11 @@ from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.findings import Findings, Kind
 from sitecopy.links.html_head import Head, parse_refresh
 from sitecopy.links.html_tokens import Tag, character_data, stops, text_end
-from sitecopy.links.model import Role
 from sitecopy.links.plan import Action
 from sitecopy.links.script_built import looks_script_built
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
+from sitecopy.web.documents import Role
 
 _MAX_TITLE = 1024
 _ANCHOR = Kind(Role.PAGE, "a")

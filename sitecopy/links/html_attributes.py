@@ -8,11 +8,11 @@ from sitecopy.links import css, scripts
 from sitecopy.links.escapes import Escape
 from sitecopy.links.findings import Findings, Kind
 from sitecopy.links.html_tokens import Tag
-from sitecopy.links.model import Role
 from sitecopy.links.patterns import many
 from sitecopy.links.plan import Action
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Source
+from sitecopy.web.documents import Role
 
 
 def _on(role: Role, elements: str) -> dict[str, Role]:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from sitecopy.links import charsets, declarations
 from sitecopy.links.findings import Findings, Kind
 from sitecopy.links.html_tokens import COMMENT, REST_OF_TAG, Tag
-from sitecopy.links.model import Role
 from sitecopy.links.patterns import many
 from sitecopy.links.plan import PRESCAN, Action
 from sitecopy.links.source import Base, Source
+from sitecopy.web.documents import Role
 
 _SEARCHED = 1 << 16
 _META_ROOM = 64

@@ -13,8 +13,8 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from sitecopy import urls
 from sitecopy.links import charsets, declarations
+from sitecopy.web import urls
 
 MAX_INLINED = 8 * 1024 * 1024
 """For one document. Past it, the references stay ordinary links."""

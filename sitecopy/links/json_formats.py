@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from sitecopy.links.escapes import Escape
 from sitecopy.links.findings import Findings, Kind
-from sitecopy.links.model import Role
 from sitecopy.links.patterns import many
 from sitecopy.links.source import Source
+from sitecopy.web.documents import Role
 
 _TOKEN = re.compile(rb'"(%s)"?(\s*+:)?|[{}\[\]]' % many(rb'[^"\\]++', rb"\\."), re.DOTALL)
 _URL_LIKE = re.compile(rb"\.{0,2}/|https?:", re.IGNORECASE)

@@ -8,10 +8,10 @@ from dataclasses import replace
 from sitecopy.links import html_attributes
 from sitecopy.links.findings import Findings, Kind
 from sitecopy.links.html_tokens import Tag
-from sitecopy.links.model import Role
 from sitecopy.links.plan import Action
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
+from sitecopy.web.documents import Role
 
 _URL_PARAMS = frozenset((b"movie", b"src", b"url", b"filename", b"data", b"source", b"href"))
 _VARIABLE = re.compile(rb"=([^&=]++)")

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
-from sitecopy import urls
 from sitecopy.links.charsets import query_codec
+from sitecopy.web import urls
 
 _SCHEMES = ("http://", "https://", "ftp://", "ftps://")
 _TRIMMED = bytes(range(0x21))

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from sitecopy.links.escapes import Escape, escape
-from sitecopy.links.model import Document
 from sitecopy.links.plan import PRESCAN, Action, Plan, Style
+from sitecopy.web.documents import Document
 
 if TYPE_CHECKING:
     from sitecopy.links.inlining import Inliner

@@ -15,11 +15,11 @@ from tree_sitter import Node
 from sitecopy.links import css, html, html_attributes, scripts
 from sitecopy.links.escapes import Escape
 from sitecopy.links.findings import Findings, Kind
-from sitecopy.links.model import Role
 from sitecopy.links.plan import Action
 from sitecopy.links.script_syntax import WINDOW, nodes_around, operands, string_values
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
+from sitecopy.web.documents import Role
 
 _LONGEST_NAME = 120
 _WINDOW = re.compile(

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from sitecopy import urls
 from sitecopy.links.findings import Findings
-from sitecopy.links.model import Document, Role
 from sitecopy.links.patterns import many
 from sitecopy.links.source import Base, Source
+from sitecopy.web import urls
+from sitecopy.web.documents import Document, Role
 
 # Every construct that `script_links` knows has one of these words in it, and a literal close by.
 _ASSIGNED = rb"src|srcset|href|poster|action|location|innerHTML|outerHTML|background(?:Image)?"

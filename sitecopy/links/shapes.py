@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from sitecopy.links.model import Role
+from sitecopy.web.documents import Role
 
 _ASSETS = (
     rb"a?png|jpe?g|jxl|gif|webp|avif|svgz?|bmp|ico|tiff?|mp[34]|m4[av]|webm|og[gva]|opus|wav|flac"

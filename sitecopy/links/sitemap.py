@@ -6,7 +6,7 @@ import re
 import zlib
 
 from sitecopy.links.findings import Findings, Kind
-from sitecopy.links.model import DocumentError, Role
+from sitecopy.web.documents import DocumentError, Role
 
 MAX_UNPACKED = 64 * 1024 * 1024
 """The protocol allows 50 MiB."""

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sitecopy.links.escapes import DECODERS, Decoder, Escape
-from sitecopy.links.model import DocumentError
+from sitecopy.web.documents import DocumentError
 
 MAX_DEPTH = 24
 

@@ -14,8 +14,8 @@ from sitecopy.links import css, html, html_attributes, scripts
 from sitecopy.links.escapes import Escape
 from sitecopy.links.findings import Findings, Kind
 from sitecopy.links.html_tokens import REST_OF_TAG, Tag
-from sitecopy.links.model import Role
 from sitecopy.links.source import Base, Source
+from sitecopy.web.documents import Role
 
 _MAX_BASES = 16
 

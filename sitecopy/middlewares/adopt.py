@@ -10,13 +10,13 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
-from sitecopy import codings, limits, urls
-from sitecopy.component import Component
 from sitecopy.crawl.analyse import unpacked
 from sitecopy.crawl.exchange import Exchange, Purpose, Stopped, exchange_of
+from sitecopy.engine.component import Component
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.links.model import Role
 from sitecopy.store.records import SAVED, Head, Outcome
+from sitecopy.web import codings, limits, urls
+from sitecopy.web.documents import Role
 
 
 class AdoptMiddleware(Component):

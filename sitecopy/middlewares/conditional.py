@@ -5,11 +5,12 @@ from __future__ import annotations
 from scrapy import Request
 from scrapy.http import Response
 
-from sitecopy import limits, media
-from sitecopy.component import Component
 from sitecopy.crawl.exchange import Exchange, Purpose, exchange_of
+from sitecopy.engine.component import Component
+from sitecopy.folder.layouts import layout_of
 from sitecopy.store import visits
 from sitecopy.store.records import SAVED, Gone, Outcome
+from sitecopy.web import limits, media
 
 
 class ConditionalMiddleware(Component):
@@ -45,9 +46,11 @@ class ConditionalMiddleware(Component):
     def _is_in_folder(self, exchange: Exchange) -> bool:
         """wget's -nc: a file that something else put there stands for the URL, links and all."""
         options, folder = self.options, self.crawl.folder
-        if not (options.no_clobber and options.layout == "wget" and options.writes_folder):
+        if not (
+            options.no_clobber and layout_of(options).trusts_other_files and options.writes_folder
+        ):
             return False
-        path = folder.strangers_file(exchange.job.url)
+        path = folder.foreign_file(exchange.job.url)
         if path is None:
             return False
         has_links = media.from_name(path.name) in (*media.HTML, "text/css")

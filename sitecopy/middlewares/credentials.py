@@ -9,9 +9,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from sitecopy import urls
-from sitecopy.component import Component
 from sitecopy.crawl.exchange import Exchange, exchange_of
+from sitecopy.engine.component import Component
+from sitecopy.web import urls
 
 
 class CredentialsMiddleware(Component):

@@ -9,14 +9,14 @@ from contextlib import suppress
 from scrapy import Request
 from scrapy.http import Response
 
-from sitecopy import botcheck, codings, limits
-from sitecopy.component import Component
 from sitecopy.crawl.analyse import unpacked
 from sitecopy.crawl.exchange import Exchange, Reply, exchange_of
+from sitecopy.engine.component import Component
 from sitecopy.errors import FetchError, TransientError
 from sitecopy.frontier.base import Mark
-from sitecopy.politeness import back_off
-from sitecopy.text import printable
+from sitecopy.util.text import printable
+from sitecopy.web import botcheck, codings, limits
+from sitecopy.web.politeness import back_off
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class RetryMiddleware(Component):
             tries = 1 if tries == 1 else 2
         if 0 < tries <= exchange.failures or request.method not in ("GET", "HEAD"):
             return None
-        pause = max(asked or 0, back_off(exchange.failures, self.options))
+        pause = max(asked or 0, back_off(exchange.failures, self.options.waitretry))
         logger.info("retry in %.1f s: %s (%s)", pause, printable(request.url), printable(cause))
         self.crawler.stats.inc_value("sitecopy/retries")
         exchange.reply, exchange.progressed = None, False

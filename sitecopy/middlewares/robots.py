@@ -10,15 +10,16 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from sitecopy import codings, urls
-from sitecopy.component import Component
 from sitecopy.crawl import errands
 from sitecopy.crawl.analyse import unpacked
 from sitecopy.crawl.exchange import Exchange, Purpose, Reply, exchange_of
+from sitecopy.engine.component import Component
 from sitecopy.errors import Exit, FetchError
+from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.links.model import Role
 from sitecopy.scope.refusal import Refused
+from sitecopy.web import codings, urls
+from sitecopy.web.documents import Role
 
 
 class RobotsMiddleware(Component):
@@ -35,7 +36,7 @@ class RobotsMiddleware(Component):
         job, robots, parts = exchange.job, self.crawl.robots, urls.split(request.url)
         if not parts.scheme.startswith("http"):
             return
-        if job.is_start and self.options.layout == "wget":
+        if job.is_start and not layout_of(self.options).asks_robots_first:
             return  # wget asks only once there is a link to judge
         if not robots.knows(parts.origin):
             if parts.origin not in self._fetching:
@@ -74,7 +75,7 @@ class RobotsMiddleware(Component):
         """wget leaves the file among the others."""
         crawl, options = self.crawl, self.options
         url = exchange.job.url
-        if options.layout == "wget" and options.writes_folder and crawl.scope.keeps(url):
+        if layout_of(options).saves_robots_txt and options.writes_folder and crawl.scope.keeps(url):
             marks = Mark.NOT_A_START | Mark.NO_LINKS
             saving = Exchange(Job(url, 0, Role.ASSET, marks), earlier=crawl.site.version(url))
             saving.reply = reply

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from scrapy import Request
 
-from sitecopy import limits
-from sitecopy.component import Component
 from sitecopy.crawl.exchange import Purpose, exchange_of
+from sitecopy.engine.component import Component
 from sitecopy.errors import FetchError
-from sitecopy.links.model import Link
 from sitecopy.scope.refusal import Refused
+from sitecopy.web import limits
+from sitecopy.web.documents import Link
 
 
 class RulesMiddleware(Component):

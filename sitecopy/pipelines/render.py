@@ -10,16 +10,14 @@ from functools import partial
 
 from scrapy.crawler import Crawler
 
-from sitecopy import media
-from sitecopy.component import Component
 from sitecopy.crawl.exchange import Stopped
+from sitecopy.engine.component import Component
 from sitecopy.errors import SitecopyError
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.handlers.browser import BrowserHandler
 from sitecopy.items import Resource
-from sitecopy.links.model import Document, Link, Role
 from sitecopy.render import answers, browser
-from sitecopy.render.gateway import Answer
+from sitecopy.render.gateway import BrowserResponse
 from sitecopy.render.policy import Policy, Sample
 from sitecopy.render.renderer import Rendered, Renderer, RenderError, answer_digest
 from sitecopy.render.setup import Setup
@@ -27,7 +25,9 @@ from sitecopy.render.storage_state import load_storage_state
 from sitecopy.store import captures, renderings
 from sitecopy.store.records import SAVED, Capture, Visit
 from sitecopy.store.renderings import Asked, Rendering, Use, with_repairs
-from sitecopy.text import printable
+from sitecopy.util.text import printable
+from sitecopy.web import media
+from sitecopy.web.documents import Document, Link, Role
 
 logger = logging.getLogger("sitecopy")
 
@@ -165,14 +165,18 @@ class RenderPipeline(Component):
         captures.add_links(self.crawl.store, capture, rendered.frozen_links)
         return rendered
 
-    async def _obtain(self, job: Job, link: Link, headers: Mapping[str, str]) -> Answer | None:
+    async def _obtain(
+        self, job: Job, link: Link, headers: Mapping[str, str]
+    ) -> BrowserResponse | None:
         try:
             answer = await self._outline(job, link, headers)
             return answers.with_body(self.crawl.site, answer) if answer else None
         except (Stopped, SitecopyError):
             return None
 
-    async def _outline(self, job: Job, link: Link, headers: Mapping[str, str]) -> Answer | None:
+    async def _outline(
+        self, job: Job, link: Link, headers: Mapping[str, str]
+    ) -> BrowserResponse | None:
         flights = self.crawl.flights
         if redirect := self._redirects.get(link.url):
             visit = await flights.obtain_target(redirect, link.role)

@@ -12,11 +12,11 @@ import time
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from sitecopy.component import Component
 from sitecopy.crawl.session import TICK
+from sitecopy.engine.component import Component
 from sitecopy.items import Resource
-from sitecopy.links.model import Role
 from sitecopy.store.records import Outcome
+from sitecopy.web.documents import Role
 
 
 class RewritePipeline(Component):

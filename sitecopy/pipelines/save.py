@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import logging
 
-from sitecopy.component import Component
 from sitecopy.crawl import examine
 from sitecopy.crawl.record import Recorded
 from sitecopy.crawl.session import STORE_ERRORS
+from sitecopy.engine.component import Component
 from sitecopy.items import Resource
 from sitecopy.store.records import Outcome
-from sitecopy.text import format_size, printable
+from sitecopy.util.text import format_size, printable
 
 logger = logging.getLogger("sitecopy")
 

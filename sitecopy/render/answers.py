@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from sitecopy.links.model import Document
-from sitecopy.render.gateway import Answer
+from sitecopy.folder.offline.view import LARGEST_WRAPPED
+from sitecopy.render.gateway import BrowserResponse
 from sitecopy.store.records import Capture, Outcome, Visit
 from sitecopy.store.site import Site
-from sitecopy.views.offline.view import LARGEST_WRAPPED
+from sitecopy.web.documents import Document
 
 # These describe the transfer, or do not bind the saved page either. A stored cookie may have
 # been blanked, and the crawl's own jar has the real one.
@@ -19,34 +19,34 @@ _DROPPED = re.compile(
 _SOUND = re.compile(r"[\w-]+:[ -~]*", re.ASCII)
 
 
-def outline(site: Site, visit: Visit) -> Answer | None:
+def outline(site: Site, visit: Visit) -> BrowserResponse | None:
     """The answer without its body; None if there was none."""
     if visit.outcome is Outcome.REFUSED:
         return None
     if visit.outcome is Outcome.REDIRECT:
         version = site.version(visit.url)
         headers = _headers(version.redirect) if version and version.redirect else {}
-        return Answer(302, headers | {"location": visit.detail}, location=visit.detail)
+        return BrowserResponse(302, headers | {"location": visit.detail}, location=visit.detail)
     # After a passing failure the page is given the body that the copy will go on holding.
     capture = None if visit.status in (404, 410) else site.final(visit.url)
     if capture is None:
-        return Answer(visit.status) if visit.status and visit.status >= 400 else None
-    return Answer(200, _headers(capture), capture=capture)
+        return BrowserResponse(visit.status) if visit.status and visit.status >= 400 else None
+    return BrowserResponse(200, _headers(capture), capture=capture)
 
 
-def with_body(site: Site, answer: Answer) -> Answer | None:
+def with_body(site: Site, answer: BrowserResponse) -> BrowserResponse | None:
     if answer.capture is None:
         return answer
     if answer.capture.content.size > LARGEST_WRAPPED:
         return None
     body = site.store.bodies.read(answer.capture.content)
-    return Answer(answer.status, answer.headers, body, answer.capture)
+    return BrowserResponse(answer.status, answer.headers, body, answer.capture)
 
 
-def for_page(capture: Capture, document: Document, body: bytes) -> Answer:
+def for_page(capture: Capture, document: Document, body: bytes) -> BrowserResponse:
     """The browser reads the page in the charset that the saved page will declare."""
     content_type = f"{capture.content.media_type}; charset={document.charset}"
-    return Answer(200, _headers(capture) | {"content-type": content_type}, body, capture)
+    return BrowserResponse(200, _headers(capture) | {"content-type": content_type}, body, capture)
 
 
 def _headers(capture: Capture) -> dict[str, str]:

@@ -15,7 +15,7 @@ from playwright.async_api import BrowserContext, ConsoleMessage, Error, Request,
 
 from sitecopy.render.browser import first_line
 from sitecopy.render.tab import Tab, close, difference
-from sitecopy.store.renderings import Glance
+from sitecopy.store.renderings import Appearance
 
 _MISSING = "sitecopy: not in this copy: "  # as runtime/bodies.js reports it
 _LINKS = "[...__sitecopyWatch.elements()].filter(e => e.localName == 'a').map(e => `${e.href}`)"
@@ -43,7 +43,7 @@ async def read_from_disk(
     context: BrowserContext,
     folder: Path,
     file: Path,
-    expected: Glance | None,
+    expected: Appearance | None,
     *,
     patience: float,
     timeout: float,
@@ -92,7 +92,7 @@ async def read_from_disk(
             await tab.settle(time.monotonic() + timeout)
             give_up = time.monotonic() + patience
             while expected is not None:
-                reading.problem = difference(expected, await tab.glance())
+                reading.problem = difference(expected, await tab.appearance())
                 if not reading.problem or time.monotonic() > give_up:
                     break
                 await asyncio.sleep(0.2)

@@ -11,14 +11,14 @@ from urllib.parse import parse_qsl
 from playwright.async_api import Error
 from playwright.async_api import TimeoutError as BrowserTimeout
 
-from sitecopy import urls
 from sitecopy.links.find import find_links
-from sitecopy.links.model import DocumentError, Link, Role
 from sitecopy.render.browser import first_line, script
 from sitecopy.render.gateway import Gateway
 from sitecopy.render.setup import Setup
 from sitecopy.render.tab import Tab
-from sitecopy.store.renderings import Glance
+from sitecopy.store.renderings import Appearance
+from sitecopy.web import urls
+from sitecopy.web.documents import DocumentError, Link, Role
 
 MOST_ROUTES = 5000
 """Of one page's hash routes, how many are visited."""
@@ -31,11 +31,11 @@ _FRUITLESS_VARIANTS = 3
 
 @dataclass(slots=True)
 class Exploration:
-    on_arrival: Glance
+    on_arrival: Appearance
     """Before any scrolling."""
     took: float
     """Seconds until it had settled."""
-    at_end: Glance
+    at_end: Appearance
     markup: bytes
     selectors: list[str]
     """What the page's scripts looked for."""
@@ -61,9 +61,9 @@ class Explorer:
         took = time.monotonic() - self._started
         # Before our own scripts and the user's add theirs.
         selectors = await self._page.evaluate("[...__sitecopyWatch.selectors]")
-        on_arrival = at_end = await self._tab.glance()
+        on_arrival = at_end = await self._tab.appearance()
         if await self._run_user_script() | await self._scroll():
-            at_end = await self._tab.glance()
+            at_end = await self._tab.appearance()
         markup = await self._collect()
         await self._visit_routes()
         opened, synchronous = await self._page.evaluate(

@@ -10,10 +10,10 @@ from typing import Any
 
 from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route
 
-from sitecopy import urls
-from sitecopy.links.model import Link, Role
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Use
+from sitecopy.web import urls
+from sitecopy.web.documents import Link, Role
 
 # What a script may set and a server may need. Cookies and credentials are the crawl's business.
 _NOT_FORWARDED = (
@@ -37,7 +37,7 @@ _NOT_ANSWERED = ("eventsource", "media", "ping", "websocket")
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class BrowserResponse:
     """One response, without following its redirect."""
 
     status: int
@@ -47,7 +47,7 @@ class Answer:
     location: str | None = None
 
 
-Obtain = Callable[[Link, Mapping[str, str]], Awaitable[Answer | None]]
+Obtain = Callable[[Link, Mapping[str, str]], Awaitable[BrowserResponse | None]]
 """Fetches a link with these extra headers; None if it is refused or cannot be had."""
 
 
@@ -55,7 +55,7 @@ class Redirects:
     """Catches the requests that Playwright's routes never see: those after a redirect."""
 
     def __init__(self) -> None:
-        self._expected: dict[str, list[Callable[[], Awaitable[Answer | None]]]] = {}
+        self._expected: dict[str, list[Callable[[], Awaitable[BrowserResponse | None]]]] = {}
         self._browser: Browser | None = None
 
     async def guard(self, browser: Browser) -> None:
@@ -67,7 +67,7 @@ class Redirects:
         session.on("Fetch.requestPaused", lambda event: self._paused(session, event))
         await session.send("Fetch.enable", {"patterns": [{"urlPattern": "http*"}]})
 
-    def expect(self, url: str, answer: Callable[[], Awaitable[Answer | None]]) -> None:
+    def expect(self, url: str, answer: Callable[[], Awaitable[BrowserResponse | None]]) -> None:
         self._expected.setdefault(url, []).append(answer)
 
     async def _paused(self, session: CDPSession, event: dict[str, Any]) -> None:
@@ -91,8 +91,10 @@ class Redirects:
 class Gateway:
     """The requests of one page."""
 
-    def __init__(self, page: Page, first: Answer, obtain: Obtain, redirects: Redirects) -> None:
-        self.answers: dict[str, Answer | None] = {}
+    def __init__(
+        self, page: Page, first: BrowserResponse, obtain: Obtain, redirects: Redirects
+    ) -> None:
+        self.answers: dict[str, BrowserResponse | None] = {}
         """Without their bodies."""
         self.requested: dict[str, Link] = {}
         self.uses: dict[str, Use] = {}
@@ -101,7 +103,7 @@ class Gateway:
         self.has_sent_headers = False
         """A script gave a request headers, which are not stored: they may be secret."""
         self._page = page
-        self._first: Answer | None = first
+        self._first: BrowserResponse | None = first
         self._obtain = obtain
         self._redirects = redirects
 
@@ -114,7 +116,7 @@ class Gateway:
                 headers = dict(answer.headers)
                 await route.fulfill(status=answer.status, headers=headers, body=answer.body)
 
-    async def _answer(self, request: Request) -> Answer | None:
+    async def _answer(self, request: Request) -> BrowserResponse | None:
         url, kind = urls.resolve(request.url), request.resource_type
         is_document = request.is_navigation_request()
         is_leaving = is_document and request.frame is self._page.main_frame
@@ -123,11 +125,11 @@ class Gateway:
             return first
         is_wanted = request.method == "GET" and url is not None and url.startswith("http")
         if url is None or not is_wanted:
-            return Answer(204) if is_leaving else None
+            return BrowserResponse(204) if is_leaving else None
         url = urls.without_userinfo(url)
         if is_leaving:
             self.links[url] = Link(url, Role.PAGE, scripted=True)
-            return Answer(204)  # which leaves the page where it is
+            return BrowserResponse(204)  # which leaves the page where it is
         if "prefetch" in request.headers.get("sec-purpose", "") or kind == "prefetch":
             self.links[url] = Link(url, Role.ASSET, guess=True)  # nothing waits for it
             return None
@@ -146,12 +148,14 @@ class Gateway:
         link = Link(url, Role.FRAME if is_document else Role.ASSET, guess=is_guess)
         return await self._hop(link, headers, Use.DATA if kind in _DATA else Use.DISPLAY)
 
-    async def _hop(self, link: Link, headers: Mapping[str, str], use: Use) -> Answer | None:
+    async def _hop(
+        self, link: Link, headers: Mapping[str, str], use: Use
+    ) -> BrowserResponse | None:
         if self.uses.get(link.url, Use.DISPLAY) is Use.DISPLAY:
             self.uses[link.url] = use
         self.requested[link.url] = link
         answer = await self._obtain(link, headers)
-        self.answers[link.url] = answer and Answer(
+        self.answers[link.url] = answer and BrowserResponse(
             answer.status, capture=answer.capture, location=answer.location
         )
         if answer and answer.location:

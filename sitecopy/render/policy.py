@@ -16,10 +16,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache, partial
 
-from sitecopy import urls
-from sitecopy.links.model import Document
+from sitecopy.folder.offline.pages import script_elements
 from sitecopy.store.renderings import Choice, Rendering
-from sitecopy.views.offline.pages import script_elements
+from sitecopy.web import urls
+from sitecopy.web.documents import Document
 
 Hook = frozenset[frozenset[bytes]]
 """One selector: for each of its alternatives, the ids, classes and custom elements named."""

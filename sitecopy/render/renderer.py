@@ -11,11 +11,9 @@ from typing import Protocol
 
 from playwright.async_api import BrowserContext, Page
 
-from sitecopy import media
-from sitecopy.links.model import Document, Link, Role
 from sitecopy.render.browser import first_line
 from sitecopy.render.explore import Exploration, Explorer
-from sitecopy.render.gateway import Answer, Gateway, Obtain, Redirects
+from sitecopy.render.gateway import BrowserResponse, Gateway, Obtain, Redirects
 from sitecopy.render.setup import Setup
 from sitecopy.render.tab import Tab, close
 from sitecopy.render.trial import Trial
@@ -23,7 +21,9 @@ from sitecopy.store import captures
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Asked, Choice, Rendering, Use
-from sitecopy.text import printable
+from sitecopy.util.text import printable
+from sitecopy.web import media
+from sitecopy.web.documents import Document, Link, Role
 
 GRACE = 5.0
 """Seconds past its time-out after which a page counts as hung."""
@@ -51,7 +51,7 @@ class Rendered:
     selectors: list[str]
 
 
-def answer_digest(answer: Answer | None) -> str:
+def answer_digest(answer: BrowserResponse | None) -> str:
     """Differs between two answers that could make a page come out differently."""
     if answer is None:
         return ""
@@ -68,7 +68,7 @@ class Renderer:
         self,
         page: Capture,
         document: Document,
-        first: Answer,
+        first: BrowserResponse,
         obtain: Obtain,
         *,
         is_probe: bool = False,
@@ -109,7 +109,7 @@ class Renderer:
         return Rendered(rendering, found.warnings, frozen_links, found.selectors)
 
     async def _run_live(
-        self, url: str, first: Answer, obtain: Obtain
+        self, url: str, first: BrowserResponse, obtain: Obtain
     ) -> tuple[Exploration, Gateway, tuple[str, ...]]:
         opened: list[Page] = []
         ready: list[tuple[Tab, Gateway, Explorer]] = []
@@ -183,7 +183,7 @@ class Renderer:
         )
 
 
-def _final_captures(answers: Mapping[str, Answer | None]) -> dict[str, Capture]:
+def _final_captures(answers: Mapping[str, BrowserResponse | None]) -> dict[str, Capture]:
     held = {}
     for url, answer in answers.items():
         for _ in range(_LONGEST_CHAIN):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 
-from sitecopy.access.cookies import Cookies
+from sitecopy.config.options import Options
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.options import Options
 from sitecopy.render import browser
 from sitecopy.render.setup import Setup
 from sitecopy.render.storage_state import load_storage_state
+from sitecopy.web.access.cookies import Cookies
 
 
 def check(options: Options) -> None:

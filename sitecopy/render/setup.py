@@ -7,8 +7,9 @@ import json
 import re
 from dataclasses import dataclass
 
-from sitecopy import __version__, userfiles
-from sitecopy.options import Options
+from sitecopy import __version__
+from sitecopy.config import userfiles
+from sitecopy.config.options import Options
 
 _SECONDS = re.compile(r"(\d+(?:\.\d*)?|\.\d+)(m?s)?")
 

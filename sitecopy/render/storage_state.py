@@ -6,9 +6,9 @@ import json
 import re
 from typing import Any
 
-from sitecopy import userfiles
-from sitecopy.access.cookies import Cookies
+from sitecopy.config import userfiles
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.web.access.cookies import Cookies
 
 _LATEST_EXPIRY = 253_402_300_799  # the end of the year 9999; Playwright refuses a later one
 _NOT_IN_A_COOKIE = re.compile("[\x00-\x1f\x7f\ud800-\udfff;]")

@@ -12,7 +12,7 @@ from itertools import pairwise
 from playwright.async_api import Error, Page, Request
 
 from sitecopy.render.browser import first_line, script
-from sitecopy.store.renderings import Glance
+from sitecopy.store.renderings import Appearance
 
 QUIET = 0.15
 """A page has settled when for this many seconds nothing has loaded or changed."""
@@ -58,9 +58,9 @@ class Tab:
             await asyncio.sleep(max(quiet - calm, 0.05) if calm else 0.02)
         return False
 
-    async def glance(self) -> Glance:
-        text, images = await self.page.evaluate(script("glance"))
-        return Glance(" ".join(str(text).split()), int(images))
+    async def appearance(self) -> Appearance:
+        text, images = await self.page.evaluate(script("appearance"))
+        return Appearance(" ".join(str(text).split()), int(images))
 
     def _started(self, request: Request) -> None:
         name = _CLOCK.sub("", request.url)
@@ -85,9 +85,9 @@ async def close(page: Page) -> None:
         await asyncio.wait_for(page.close(), 5)
 
 
-def difference(expected: Glance, actual: Glance) -> str:
+def difference(expected: Appearance, actual: Appearance) -> str:
     """How `actual` falls short for a reader; empty if it does not."""
-    before, after = (_CLOCK.sub("", glance.text).split() for glance in (expected, actual))
+    before, after = (_CLOCK.sub("", seen.text).split() for seen in (expected, actual))
     if before != after:
         # Pairs of neighbours show a change of order, and are counted in linear time.
         old, new = (Counter(pairwise(["", *words, ""])) for words in (before, after))

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from playwright.async_api import BrowserContext
 
-from sitecopy import media
-from sitecopy.links.model import Document
+from sitecopy.folder.offline.support import key_of
+from sitecopy.folder.offline.view import OfflineView
 from sitecopy.render.disk import Reading, path_of, read_from_disk
 from sitecopy.store import captures
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering
-from sitecopy.views.offline.support import key_of
-from sitecopy.views.offline.view import OfflineView
+from sitecopy.web import media
+from sitecopy.web.documents import Document
 
 _DIRECTORY = "site"
 
@@ -95,7 +95,7 @@ class Trial:
 
 
 def _plain_fault(reading: Reading, rendering: Rendering) -> str:
-    """Without the runtime, more can go wrong than a glance shows."""
+    """Without the runtime, more can go wrong than its appearance shows."""
     if new := [error for error in reading.errors if error not in rendering.errors]:
         return f"a script fails: {new[0]}"
     held = {asked.url for asked in rendering.asked if asked.digest}

@@ -5,9 +5,9 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
-from sitecopy import urls
+from sitecopy.config.options import Options
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.options import Options
+from sitecopy.web import urls
 
 
 class Canonical:

@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from sitecopy import urls
-from sitecopy.links.model import Link, Role
-from sitecopy.options import Options
+from sitecopy.config.options import Options
 from sitecopy.scope import rules as r
 from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.roots import Roots
+from sitecopy.web import urls
+from sitecopy.web.documents import Link, Role
 
-CHAIN: tuple[type[r.Rule], ...] = (
+CHAIN: tuple[type[r.UrlFilter], ...] = (
     r.Tags,
     r.Nofollow,
     r.HttpsOnly,
@@ -76,11 +76,16 @@ class Scope:
         name = unquote(urls.split(url).file) or self._options.default_page
         return self._names.check_name(name) is None
 
-    def _only(self, kinds: tuple[type[r.Rule], ...]) -> list[r.Rule]:
+    def _only(self, kinds: tuple[type[r.UrlFilter], ...]) -> list[r.UrlFilter]:
         return [rule for rule in self._chain if isinstance(rule, kinds)]
 
     def _refusals(
-        self, rules: Iterable[r.Rule], link: Link, depth: int, referrer: str, nofollow: bool = False
+        self,
+        rules: Iterable[r.UrlFilter],
+        link: Link,
+        depth: int,
+        referrer: str,
+        nofollow: bool = False,
     ) -> filter[Refusal]:
         requisite = self._options.page_requisites and link.role in (Role.ASSET, Role.FRAME)
         url = r.Candidate(link, urls.split(link.url), depth, referrer, nofollow, requisite)

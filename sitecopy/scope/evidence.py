@@ -13,9 +13,9 @@ from html import escape
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from sitecopy import urls
-from sitecopy.links.model import Document, Role
 from sitecopy.scope import stamps
+from sitecopy.web import urls
+from sitecopy.web.documents import Document, Role
 
 _LARGEST_PAGE = 512 << 10
 _LONGEST_EMPTY_TEXT = 8000
@@ -65,7 +65,7 @@ class Prints(NamedTuple):
 @lru_cache(maxsize=4096)
 def pattern(url: str) -> str:
     """The URL with * for its numbers and months."""
-    parts = urls.split(stamps.examine(url).form)
+    parts = urls.split(stamps.split(url).form)
     return parts.origin + _VARYING.sub("*", parts.path + parts.query)
 
 
@@ -93,7 +93,7 @@ def gather(url: str, body: bytes, document: Document) -> Prints:
     parts = urls.split(url)
     site = parts.origin + "/"
     own = [link for link in pages if link.startswith(site)]
-    stamped = any(stamps.examine(link).stamps for link in (url, *own))
+    stamped = any(stamps.split(link).stamps for link in (url, *own))
     numbered = "*" in pattern(url) and any("*" in pattern(link) for link in own)
     is_nested = parts.query or parts.path.count("/") > 2
     deeper = [link for link in own if extends(url, link)] if is_nested else []
@@ -125,9 +125,9 @@ def _unstamp(
     url: str, text: str, pages: list[str], assets: list[str]
 ) -> tuple[str, list[str], list[str]]:
     # A value that the page's own URL has, and that it repeats, is what the page is about.
-    own = stamps.examine(url).stamps
+    own = stamps.split(url).stamps
     identity = {stamp.value for stamp in own if not stamp.is_evident}
-    found = {stamp for link in pages for stamp in stamps.examine(link).stamps}
+    found = {stamp for link in pages for stamp in stamps.split(link).stamps}
     names = {stamp.name for stamp in found}
 
     def without(links: Iterable[str], *, any_name: bool) -> list[str]:
@@ -139,7 +139,7 @@ def _unstamp(
                 if (value := stamp.value) in identity
                 or not (any_name or stamp.name in names or stamp.is_evident)
             )
-            for form, marks in map(stamps.examine, links)
+            for form, marks in map(stamps.split, links)
         ]
 
     minted = {stamp.value for stamp in (*own, *found) if len(stamp.value) >= 8} - identity

@@ -7,8 +7,8 @@ import re
 import warnings
 from collections.abc import Iterable
 
-from sitecopy import urls
 from sitecopy.errors import SitecopyError
+from sitecopy.web import urls
 
 _WILDCARD = re.compile(r"[*?\[\]]")
 _POSIX_CLASSES = {

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from protego import Protego
 
-from sitecopy import limits, urls
 from sitecopy.errors import Exit, FetchError
 from sitecopy.scope.refusal import Refusal
+from sitecopy.web import limits, urls
 
 
 @dataclass(frozen=True, slots=True)

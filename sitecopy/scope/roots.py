@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
 
-from sitecopy import urls
+from sitecopy.web import urls
 
 
 class Roots:

@@ -7,12 +7,12 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from sitecopy import urls
-from sitecopy.links.model import Link, Role
-from sitecopy.options import Options
+from sitecopy.config.options import Options
 from sitecopy.scope import patterns
 from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.roots import Roots
+from sitecopy.web import urls
+from sitecopy.web.documents import Link, Role
 
 
 @dataclass(slots=True)
@@ -27,7 +27,7 @@ class Candidate:
     """The page needs it in order to display, and `page_requisites` is on."""
 
 
-class Rule(ABC):
+class UrlFilter(ABC):
     def __init__(self, options: Options, roots: Roots) -> None:
         self.options = options
         self.roots = roots
@@ -46,7 +46,7 @@ class Rule(ABC):
         return url.requisite and self.options.requisites_anywhere
 
 
-class Tags(Rule):
+class Tags(UrlFilter):
     def is_active(self) -> object:
         return self.options.follow_tags or self.options.ignore_tags
 
@@ -59,7 +59,7 @@ class Tags(Rule):
         return None
 
 
-class Nofollow(Rule):
+class Nofollow(UrlFilter):
     def is_active(self) -> object:
         return self.options.robots
 
@@ -69,7 +69,7 @@ class Nofollow(Rule):
         return None
 
 
-class HttpsOnly(Rule):
+class HttpsOnly(UrlFilter):
     def is_active(self) -> object:
         return self.options.https_only
 
@@ -79,7 +79,7 @@ class HttpsOnly(Rule):
         return None
 
 
-class Scheme(Rule):
+class Scheme(UrlFilter):
     def is_active(self) -> object:
         return True
 
@@ -92,7 +92,7 @@ class Scheme(Rule):
         return None
 
 
-class Relative(Rule):
+class Relative(UrlFilter):
     def is_active(self) -> object:
         return self.options.relative
 
@@ -102,7 +102,7 @@ class Relative(Rule):
         return None
 
 
-class Domains(Rule):
+class Domains(UrlFilter):
     def __init__(self, options: Options, roots: Roots) -> None:
         super().__init__(options, roots)
         self._only = [patterns.domain(entry) for entry in options.domains]
@@ -123,7 +123,7 @@ class Domains(Rule):
         return None
 
 
-class NoParent(Rule):
+class NoParent(UrlFilter):
     def is_active(self) -> object:
         return self.options.no_parent
 
@@ -133,7 +133,7 @@ class NoParent(Rule):
         return Refusal("no_parent", "it is not under the start directory", "no_parent=false")
 
 
-class Directories(Rule):
+class Directories(UrlFilter):
     def is_active(self) -> object:
         return self.options.include_directories or self.options.exclude_directories
 
@@ -153,7 +153,7 @@ class Directories(Rule):
         return next((e for e in entries if patterns.in_directory(directory, self.fold(e))), "")
 
 
-class Regex(Rule):
+class Regex(UrlFilter):
     def __init__(self, options: Options, roots: Roots) -> None:
         super().__init__(options, roots)
         syntax = options.regex_type
@@ -173,7 +173,7 @@ class Regex(Rule):
         return None
 
 
-class Level(Rule):
+class Level(UrlFilter):
     # wget scans documents at the limit, and one level past it, for requisites.
     _REQUISITE_LEVELS = 2
 
@@ -192,7 +192,7 @@ class Level(Rule):
         return Refusal("level", reason, f"level={url.depth}")
 
 
-class FileNames(Rule):
+class FileNames(UrlFilter):
     _PAGE = re.compile(r"^$|\.(htm|.?html)$", re.IGNORECASE)
 
     def is_active(self) -> object:
@@ -219,7 +219,7 @@ class FileNames(Rule):
         )
 
 
-class SpanHosts(Rule):
+class SpanHosts(UrlFilter):
     def is_active(self) -> object:
         return not self.options.span_hosts
 
@@ -229,7 +229,7 @@ class SpanHosts(Rule):
         return Refusal("span_hosts", f"{url.parts.host} is another host", "span_hosts=true")
 
 
-class Logout(Rule):
+class Logout(UrlFilter):
     _WORDS = re.compile(
         r"(?<![a-z])((log|sign)[-_ ]?(out|off)|abmelden|d[eé]connexion|cerrar[-_]sesion)(?![a-z])"
     )

@@ -7,7 +7,7 @@ import time
 from functools import lru_cache
 from typing import NamedTuple
 
-from sitecopy import urls
+from sitecopy.web import urls
 
 _SESSION = re.compile(r"\w{0,20}sess\w{0,20}|_?sid|cfid|cftoken|oscsid|zenid|nonce", re.IGNORECASE)
 _COUNTER = re.compile(r"_|t|ts|time|(time)?stamp|now|rand(om)?|rnd|cb|nocache", re.IGNORECASE)
@@ -42,7 +42,7 @@ def is_now(number: str) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def examine(url: str) -> Stamped:
+def split(url: str) -> Stamped:
     stamps: list[Stamp] = []
 
     def field(match: re.Match[str]) -> str:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
-from sitecopy import urls
+from sitecopy.frontier.base import Memo
 from sitecopy.scope import evidence, stamps
 from sitecopy.scope.evidence import Prints
 from sitecopy.scope.refusal import Refusal
+from sitecopy.web import urls
 
 RULE = "traps"
 PATIENCE = {"empty": 120, "identical": 500, "dated": 1000, "numbered": 5000}
@@ -21,16 +22,8 @@ _MOST_EVIDENT_STAMPS = 20
 _REMEDY = "traps=false"
 
 
-class Memo(Protocol):
-    """Notes that last as long as the run. A missing key reads as ""."""
-
-    def get(self, key: str) -> str: ...
-
-    def set(self, key: str, value: str) -> None: ...
-
-
 @dataclass(frozen=True, slots=True)
-class Finding:
+class LoopSigns:
     """What the pages seen so far say about one more."""
 
     same_as: str = ""
@@ -39,27 +32,27 @@ class Finding:
     grows: bool = False
 
 
-NOTHING = Finding()
+NO_SIGNS = LoopSigns()
 
 
 class Traps:
     def __init__(self, memo: Memo) -> None:
         self._memo = memo
 
-    def observe(self, url: str, prints: Prints, digest: str, links: Iterable[str]) -> Finding:
-        return Finding(
+    def observe(self, url: str, prints: Prints, digest: str, links: Iterable[str]) -> LoopSigns:
+        return LoopSigns(
             self._observe_stamps(url, prints.unstamped, digest, links),
             bool(prints.undated) and self._observe_sequence(url, prints),
             bool(prints.unplaced) and self._observe_growth(url, prints),
         )
 
-    def judge_link(self, page: str, finding: Finding, link: str) -> Refusal | None:
+    def judge_link(self, page: str, signs: LoopSigns, link: str) -> Refusal | None:
         """Only a page that said nothing new ever loses a link."""
-        if finding.grows and evidence.extends(page, link):
+        if signs.grows and evidence.extends(page, link):
             parts = urls.split(page)
             start = parts.origin + "/".join(parts.path.split("/")[:3])
             return Refusal(RULE, f"{start}… grows while its page stays the same", _REMEDY)
-        if finding.barren and "*" in (pattern := evidence.pattern(link)):
+        if signs.barren and "*" in (pattern := evidence.pattern(link)):
             left, _ = self._load(f"sequence {pattern}", (1, []))
             if left <= 0:
                 return Refusal(RULE, f"{pattern} goes on with nothing new", _REMEDY)
@@ -67,7 +60,7 @@ class Traps:
 
     def judge_request(self, url: str) -> Refusal | None:
         """Refuse a page that we have, under a new stamp."""
-        form, found = stamps.examine(url)
+        form, found = stamps.split(url)
         if not found:
             return None
         first, _, _, fetched, differed = self._load(f"form {form}", ("", "", {}, 0, False))
@@ -83,10 +76,10 @@ class Traps:
         return None
 
     def _observe_stamps(self, url: str, unstamped: str, digest: str, links: Iterable[str]) -> str:
-        form, found = stamps.examine(url)
+        form, found = stamps.split(url)
         if not (found or unstamped):
             return ""
-        values = {name: value for link in links for name, value in stamps.examine(link).stamps}
+        values = {name: value for link in links for name, value in stamps.split(link).stamps}
         mine = unstamped or digest
         first, theirs, earlier, fetched, differed = self._load(
             f"form {form}", (url, mine, values, 0, False)

@@ -12,15 +12,15 @@ from scrapy.http import Response
 from scrapy.spiders import CrawlSpider
 from twisted.python.failure import Failure
 
-from sitecopy import wiring
-from sitecopy.configure import PREFIX, SITES, configure
+from sitecopy.config.configure import PREFIX, SITES, configure
+from sitecopy.config.options import Options
 from sitecopy.crawl import errands, examine, shards
 from sitecopy.crawl.exchange import Exchange, Stopped, exchange_of
 from sitecopy.crawl.session import Crawl
 from sitecopy.crawl.status import Status
+from sitecopy.engine import wiring
 from sitecopy.errors import SitecopyError
 from sitecopy.items import Resource
-from sitecopy.options import Options
 from sitecopy.scope.refusal import Refusal, Refused
 
 

@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sitecopy import codings
-from sitecopy.codings import zstd
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.store.records import Content
+from sitecopy.web import codings
+from sitecopy.web.codings import zstd
 
 _CHUNK = 1 << 20
 _FICLONE = 0x40049409

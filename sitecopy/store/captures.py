@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sitecopy.codings import compress, zstd
-from sitecopy.headers import RawHeaders
-from sitecopy.links.model import Document, Link, Role
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture, Content, Head
+from sitecopy.web.codings import compress, zstd
+from sitecopy.web.documents import Document, Link, Role
+from sitecopy.web.headers import RawHeaders
 
 _ROLES = tuple(Role)
 _SCALARS = tuple(f.name for f in fields(Document) if f.name not in ("links", "plan"))

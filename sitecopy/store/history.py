@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from sitecopy.codings import zstd
 from sitecopy.errors import SitecopyError
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Run, RunState
 from sitecopy.store.site import Site
+from sitecopy.web.codings import zstd
 
 _FACTS_ROOM = 1024
 _DECODER = json.JSONDecoder()

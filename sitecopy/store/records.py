@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
-from sitecopy.headers import RawHeaders
-from sitecopy.options import Options
+from sitecopy.config.options import Options
+from sitecopy.web.headers import RawHeaders
 
 
 class RunState(StrEnum):

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sitecopy.codings import zstd
-from sitecopy.links.model import Link, Role
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
+from sitecopy.web.codings import zstd
+from sitecopy.web.documents import Link, Role
 
 
 class Choice(StrEnum):
@@ -40,7 +40,7 @@ class Asked(NamedTuple):
     """Of the answer, so that an update can tell whether the page would come out the same."""
 
 
-class Glance(NamedTuple):
+class Appearance(NamedTuple):
     """What a reader sees."""
 
     text: str
@@ -53,7 +53,7 @@ class Rendering:
     reason: str = ""
     frozen: str | None = None
     """The SHA-256 of the frozen DOM, in UTF-8, if that is the choice."""
-    seen: Glance | None = None
+    seen: Appearance | None = None
     """None if the page was not rendered, and has the choice of others with the same scripts."""
     took: float = 0.0
     """Seconds until the live page had settled."""
@@ -109,7 +109,7 @@ def _rendering(row: tuple[Any, ...]) -> Rendering:
         Choice(row[0]),
         reason,
         row[1],
-        seen and Glance(*seen),
+        seen and Appearance(*seen),
         took,
         tuple(errors),
         tuple(Asked(url, Use(use), digest) for url, use, digest in asked),

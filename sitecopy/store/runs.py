@@ -7,8 +7,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from sitecopy.config.options import Options
 from sitecopy.errors import SitecopyError
-from sitecopy.options import Options
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Run, RunState
 

@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
-from sitecopy import media
 from sitecopy.store import captures
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture, Gone, Run, Version
+from sitecopy.web import media
 
 _LONGEST_CHAIN = 64
 _LATEST = "v.run = (SELECT max(run) FROM versions WHERE url = v.url AND run <= :run)"

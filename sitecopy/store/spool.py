@@ -13,10 +13,11 @@ from dataclasses import dataclass, replace
 from io import FileIO
 from pathlib import Path
 
-from sitecopy import atomic, media
-from sitecopy.headers import RawHeaders
 from sitecopy.store.bodies import file_chunks
 from sitecopy.store.records import Head
+from sitecopy.util import atomic
+from sitecopy.web import media
+from sitecopy.web.headers import RawHeaders
 
 # The largest bodies that are kept inside the catalog.
 _INLINE_TEXT = 4 << 20

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from sitecopy import urls
-from sitecopy.headers import RawHeaders
-from sitecopy.options import Options
+from sitecopy.config.options import Options
+from sitecopy.export import export, warc_path
+from sitecopy.export.cdxj import surt
 from sitecopy.store import captures, runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Content, Head, Version
 from sitecopy.store.site import Site
-from sitecopy.views.export import export, warc_path
-from sitecopy.views.export.cdxj import surt
+from sitecopy.web import urls
+from sitecopy.web.headers import RawHeaders
 from tests.archive.tools import fetch, pywb, replay_tool, wacz_validate, watched
 from tests.commands import crawl, run, sitecopy, tree
 from tests.origin import PNG, Answer, page, redirect

@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from sitecopy.codings import zstd
 from sitecopy.store.catalog import FORMAT_VERSION, Store
+from sitecopy.web.codings import zstd
 from tests.commands import ROOT, sitecopy, tree
 from tests.fixtures.make_store import LARGE
 

@@ -5,11 +5,11 @@ import os
 
 import pytest
 
-from sitecopy.access import netrc
-from sitecopy.access.cookies import Cookies
-from sitecopy.configure import configure
+from sitecopy.config import cookie_files, netrc
+from sitecopy.config.configure import configure
 from sitecopy.errors import SitecopyError, worst
 from sitecopy.render.storage_state import load_storage_state
+from sitecopy.web.access.cookies import Cookies
 
 
 def test_an_argument_beats_the_site_which_beats_the_setting():
@@ -70,7 +70,7 @@ def test_cookies_go_only_where_they_belong(tmp_path):
         "utf-16",
     )
     jar = Cookies()
-    jar.load(path)
+    cookie_files.load(jar, path)
     jar.take("http://x.co.uk/", ["planted=5; Domain=co.uk", "foreign=6; Domain=a.test"])
     sent = {
         "http://a.test/in": {"host=1", "wide=2"},
@@ -82,7 +82,7 @@ def test_cookies_go_only_where_they_belong(tmp_path):
     assert {url: set(jar.header_for(url).split("; ")) for url in sent} == sent
     path.write_text('[{"name": "json"}]')
     with pytest.raises(SitecopyError, match="line 1 of"):
-        jar.load(path)
+        cookie_files.load(jar, path)
 
 
 def test_the_lowest_exit_code_wins_but_1_ranks_last():

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitecopy import urls
-from sitecopy.options import Options
+from sitecopy.config.options import Options
+from sitecopy.folder.compose import reference
+from sitecopy.folder.namer import Namer
+from sitecopy.folder.naming import Naming
 from sitecopy.store.catalog import Store
-from sitecopy.views.compose import reference
-from sitecopy.views.namer import Namer
-from sitecopy.views.naming import Naming
+from sitecopy.web import urls
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 AWKWARD = [

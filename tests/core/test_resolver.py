@@ -5,9 +5,9 @@ import socket
 
 import pytest
 
-from sitecopy.configure import configure
+from sitecopy.config.configure import configure
 from sitecopy.crawl.session import Crawl
-from sitecopy.handlers import resolver
+from sitecopy.scope import resolver
 from sitecopy.scope.refusal import Refused
 
 PUBLIC = "93.184.216.34"

@@ -1,9 +1,9 @@
 import pytest
 
-from sitecopy.links.model import Link, Role
-from sitecopy.options import Options
+from sitecopy.config.options import Options
 from sitecopy.scope import addresses
 from sitecopy.scope.chain import Scope
+from sitecopy.web.documents import Link, Role
 
 START = "http://ex.test/a/"
 OPEN = {"no_parent": False, "span_hosts": True}

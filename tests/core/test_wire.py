@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitecopy import codings
 from sitecopy.errors import FetchError
-from sitecopy.headers import RawHeaders
-from sitecopy.politeness import Pace
+from sitecopy.web import codings
+from sitecopy.web.headers import RawHeaders
+from sitecopy.web.politeness import Pace
 
 CODERS = {
     "gzip": gzip.compress,

@@ -12,7 +12,7 @@ import threading
 import brotli
 import pytest
 
-from sitecopy.codings import zstd
+from sitecopy.web.codings import zstd
 from tests.commands import ROOT, crawl, crawl_command, rows, start_crawl, wait_until
 from tests.origin import PNG, Answer, page
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from sitecopy.options import SPECS
+from sitecopy.config.options import SPECS
 from sitecopy.settings import SITECOPY_SITES
 from tests.commands import ROOT, crawl, run, sitecopy, tree, wait_until
 from tests.fleet.servers import Node

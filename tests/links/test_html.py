@@ -1,7 +1,7 @@
 import pytest
 
 from sitecopy.links.find import can_hold_links
-from sitecopy.links.model import DocumentError, Role
+from sitecopy.web.documents import DocumentError, Role
 from tests.links.reading import SITE, find, saved, short, urls
 
 

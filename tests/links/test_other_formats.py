@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from sitecopy.links import hls, sitemap
-from sitecopy.links.model import DocumentError, Role
+from sitecopy.web.documents import DocumentError, Role
 from tests.links.reading import SITE, find, saved, short, urls
 
 HLS = "application/vnd.apple.mpegurl"

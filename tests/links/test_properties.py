@@ -9,7 +9,7 @@ import turbohtml
 
 from sitecopy.links.references import Resolver
 from sitecopy.links.rewrite import rewrite
-from sitecopy.urls import resolve, without_userinfo
+from sitecopy.web.urls import resolve, without_userinfo
 from tests.links.reading import SITE, URL, find
 
 HTML = (

@@ -1,7 +1,7 @@
 import pytest
 
-from sitecopy.links.model import Role
 from sitecopy.links.rewrite import rewrite
+from sitecopy.web.documents import Role
 from tests.links.reading import SITE, find, saved, urls
 
 SPRITE = b"""<svg xmlns="http://www.w3.org/2000/svg"><style>.k{fill:red}</style>

@@ -1,7 +1,7 @@
 import pytest
 
-from sitecopy.links.model import Role
 from sitecopy.links.script_syntax import WINDOW
+from sitecopy.web.documents import Role
 from tests.links.reading import SITE, find, saved, short, urls
 
 

@@ -5,8 +5,8 @@ import turbohtml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitecopy.views.offline.pages import Script, adapt_page, script_elements
-from sitecopy.views.offline.scripts import Import, adapt, as_classic
+from sitecopy.folder.offline.pages import Script, adapt_page, script_elements
+from sitecopy.folder.offline.scripts import Import, adapt, as_classic
 
 
 def adapted(code, url="http://h/s.js"):

@@ -3,7 +3,7 @@
 import zlib
 from functools import partial
 
-from sitecopy.views.offline import support
+from sitecopy.folder.offline import support
 from tests.commands import crawl, sitecopy, tree
 from tests.origin import page
 from tests.render.cases import LIVE, SVG

@@ -8,11 +8,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from sitecopy.configure import Config
+from sitecopy.config.configure import Config
 from sitecopy.errors import SitecopyError
+from sitecopy.frontier.redis.connection import Down
 from sitecopy.frontier.redis.frontier import POLL, FleetFrontier
 from sitecopy.frontier.redis.gate import FleetGate
-from sitecopy.frontier.redis.link import Down
 from sitecopy.frontier.redis.round import Round
 from sitecopy.store.catalog import Store
 
@@ -27,12 +27,12 @@ class Fleet:
     def __init__(self, config: Config, store: Store, *, depth_matters: bool) -> None:
         """Joins the crawl. Call it before the store's run is begun, or taken up if `resumed`."""
         self._round = round = Round(config, store)
-        self._link = round.link
+        self._connection = round.connection
         self.resumed = round.resumed
         self.frontier = FleetFrontier(
             round, store, depth_matters=depth_matters, passes_over=bool(config.options.max_pages)
         )
-        self.gate = FleetGate(round.link, config.for_host)
+        self.gate = FleetGate(round.connection, config.for_host)
 
     def start(self, wake: Callable[[], None], halt: Halt) -> None:
         """`wake` has the engine ask the frontier for work."""
@@ -55,18 +55,20 @@ class Fleet:
             halt("error", error)
 
     async def _beat(self) -> None:
-        link, frontier = self._link, self.frontier
-        if link.is_up and not frontier.is_lost:
+        connection, frontier = self._connection, self.frontier
+        if connection.is_up and not frontier.is_lost:
             frontier.renew()
-        elif await asyncio.to_thread(link.answers):
-            link.is_up = True
+        elif await asyncio.to_thread(connection.answers):
+            connection.is_up = True
             lost = self._round.rejoin() or frontier.is_lost
             frontier.is_lost = False
             if lost and not self._round.finished:
-                logger.warning("Redis at %s has lost data; sending it this shard's", link.address)
+                logger.warning(
+                    "Redis at %s has lost data; sending it this shard's", connection.address
+                )
                 frontier.restore()
             self.gate.report_all()
             frontier.renew()
-            if link.trouble:
-                logger.info("Redis at %s is back", link.address)
-                link.trouble = ""
+            if connection.trouble:
+                logger.info("Redis at %s is back", connection.address)
+                connection.trouble = ""

@@ -13,17 +13,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from sitecopy.frontier.base import Job, Mark
-from sitecopy.frontier.redis.link import Down
+from sitecopy.frontier.base import Job, Mark, Memo
+from sitecopy.frontier.redis.connection import Down
 from sitecopy.frontier.redis.memo import SharedMemo
 from sitecopy.frontier.redis.outbox import Entry, Outbox
 from sitecopy.frontier.redis.round import Round
 from sitecopy.frontier.sqlite import SqliteFrontier, waiting
-from sitecopy.links.model import Role
-from sitecopy.scope.traps import Memo
 from sitecopy.store import runs, visits
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Outcome
+from sitecopy.web.documents import Role
 
 POLL = 0.05
 """Seconds before Redis is asked again for work, when it had none."""
@@ -41,7 +40,7 @@ class FleetFrontier:
         self._journal = SqliteFrontier(store, resume=round.resumed, depth_matters=depth_matters)
         round.record(store)
         self._outbox = Outbox(store)
-        self._memo = SharedMemo(round.link, self._journal.memo, self._outbox.notes)
+        self._memo = SharedMemo(round.connection, self._journal.memo, self._outbox.notes)
         self.memo: Memo = self._memo
         self._rule = {"marks_that_matter": Mark.MATTERS, "depth_matters": depth_matters}
         self._passes_over = passes_over
@@ -126,7 +125,7 @@ class FleetFrontier:
         with suppress(Down):
             self._flush()
             self._sync(give_back=unfinished, leave=True)
-        self._round.link.close()
+        self._round.connection.close()
         self._round.record(self._store)
 
     def renew(self) -> None:
@@ -183,7 +182,7 @@ class FleetFrontier:
         news, is_all = self._outbox.peek(backlog=backlog)
         if not is_all:
             asked.pop("lease", None)
-        answer = round.link.run(
+        answer = round.connection.run(
             "sync",
             round=round.membership.round,
             calls=round.calls,

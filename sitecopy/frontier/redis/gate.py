@@ -8,9 +8,9 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from sitecopy.frontier.redis.link import Down, Link
-from sitecopy.options import Options
-from sitecopy.politeness import Pace, gap, wait_in_line
+from sitecopy.config.options import Options
+from sitecopy.frontier.redis.connection import Connection, Down
+from sitecopy.web.politeness import Pace, gap, wait_in_line
 
 # Nothing tells a worker that another has given up a permit, so it asks again.
 _SOONEST, _LATEST = 0.005, 0.25
@@ -21,8 +21,8 @@ def _milliseconds(seconds: float) -> int:
 
 
 class _Host:
-    def __init__(self, link: Link, name: str, options: Options) -> None:
-        self._link, self._name, self._options = link, name, options
+    def __init__(self, connection: Connection, name: str, options: Options) -> None:
+        self._connection, self._name, self._options = connection, name, options
         self.pace = Pace(options.connections, options.connections)
         self._agreed = options.connections
         """The fleet's allowance when we last heard of it."""
@@ -57,7 +57,7 @@ class _Host:
             self._due = asyncio.get_running_loop().call_later(min(delay, _LATEST), self.report)
 
     def _ask(self) -> tuple[int, float]:
-        answer = self._link.run(
+        answer = self._connection.run(
             "gate",
             host=self._name,
             using=self.using,
@@ -80,8 +80,8 @@ class _Host:
 class FleetGate:
     """No request starts while Redis is away."""
 
-    def __init__(self, link: Link, options_for: Callable[[str], Options]) -> None:
-        self._link = link
+    def __init__(self, connection: Connection, options_for: Callable[[str], Options]) -> None:
+        self._connection = connection
         self._options_for = options_for
         self._hosts: dict[str, _Host] = {}
 
@@ -115,5 +115,5 @@ class FleetGate:
 
     def _host(self, host: str) -> _Host:
         if host not in self._hosts:
-            self._hosts[host] = _Host(self._link, host, self._options_for(host))
+            self._hosts[host] = _Host(self._connection, host, self._options_for(host))
         return self._hosts[host]

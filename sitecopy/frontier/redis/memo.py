@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from sitecopy.frontier.redis.link import Down, Link
-from sitecopy.scope.traps import Memo
+from sitecopy.frontier.base import Memo
+from sitecopy.frontier.redis.connection import Connection, Down
 
 
 class SharedMemo:
     """What this worker wrote or read is in its own memo too, for when Redis cannot say."""
 
-    def __init__(self, link: Link, own: Memo, unsent: dict[str, str]) -> None:
-        self._link, self._own, self._unsent = link, own, unsent
+    def __init__(self, connection: Connection, own: Memo, unsent: dict[str, str]) -> None:
+        self._connection, self._own, self._unsent = connection, own, unsent
         self._read: dict[str, str] = {}
 
     def get(self, key: str) -> str:
         if key in self._unsent:
             return self._unsent[key]
         with suppress(Down):
-            if value := self._link.note(key):
+            if value := self._connection.note(key):
                 self._read[key] = value
         return self._read.get(key) or self._own.get(key)
 

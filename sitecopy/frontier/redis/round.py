@@ -10,10 +10,10 @@ import socket
 from dataclasses import replace
 from typing import Any
 
-from sitecopy.configure import Config
+from sitecopy.config.configure import Config
+from sitecopy.config.options import Group, Options
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.frontier.redis.link import Down, Link
-from sitecopy.options import Group, Options
+from sitecopy.frontier.redis.connection import Connection, Down
 from sitecopy.store import runs, shard
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import RunState
@@ -40,7 +40,7 @@ class Round:
         seed = known.seed or secrets.token_hex(8)
         # The same each time for one shard, and another for a copy of it.
         worker = _digest(f"{seed} {socket.gethostname()} {store.path}", 10)
-        self.link = Link(options.frontier, options.crawl_id, worker)
+        self.connection = Connection(options.frontier, options.crawl_id, worker)
         self.membership = replace(known, crawl_id=options.crawl_id, seed=seed)
         self.calls = 0
         self.finished = False
@@ -59,7 +59,7 @@ class Round:
                 peers=known.peers,
             )
         except Down:
-            message = f"cannot use Redis at {self.link.address}: {self.link.trouble}"
+            message = f"cannot use Redis at {self.connection.address}: {self.connection.trouble}"
             raise SitecopyError(message, Exit.NETWORK) from None
         self.resumed = self.membership.round == ours
         if not self.resumed:
@@ -87,7 +87,9 @@ class Round:
             self._is_recorded = True
 
     def _join(self, **call: object) -> None:
-        answer = self.link.run("join", terms=self._terms, new_round=secrets.token_hex(8), **call)
+        answer = self.connection.run(
+            "join", terms=self._terms, new_round=secrets.token_hex(8), **call
+        )
         name = self.membership.crawl_id
         if answer["verdict"] == "refused":
             raise SitecopyError(

@@ -1,0 +1,1 @@
+"""Options, their values, and the files that users write."""

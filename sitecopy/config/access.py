@@ -1,0 +1,55 @@
+"""From the options and the user's files to the credentials, proxies and TLS of a crawl."""
+
+from __future__ import annotations
+
+from sitecopy.config import cookie_files, netrc, userfiles
+from sitecopy.config.configure import Config, checked_url
+from sitecopy.config.options import Options
+from sitecopy.web.access.cookies import Cookies
+from sitecopy.web.access.credentials import Credentials, Login
+from sitecopy.web.access.proxies import Proxies
+from sitecopy.web.access.tls import Tls
+
+
+def read_credentials(config: Config) -> Credentials:
+    options = config.options
+    form = options.post_data.encode()
+    if options.post_file:
+        form = userfiles.read_bytes(options.post_file, "post_file")
+    headers = (line.partition(":") for line in options.header)
+    machines = netrc.read() if options.netrc else {}
+    default = machines.pop(netrc.DEFAULT, None)
+    credentials = Credentials(
+        user=Login(options.user, options.password) if options.user else None,
+        by_origin={origin: Login(*login) for origin, login in config.logins.items()},
+        by_host={host: Login(*login) for host, login in machines.items()},
+        default=Login(*default) if default else None,
+        headers=[(name, value.strip()) for name, _, value in headers],
+        login_url=options.login_url and checked_url(options.login_url, "login_url: "),
+        post_data=form,
+        has_session=bool(options.load_cookies or options.storage_state or options.certificate),
+    )
+    for url in options.start:
+        credentials.trust(url)
+    return credentials
+
+
+def read_cookies(options: Options) -> Cookies:
+    cookies = Cookies()
+    if options.load_cookies:
+        cookie_files.load(cookies, options.load_cookies)
+    return cookies
+
+
+def read_proxies(options: Options) -> Proxies:
+    login = Login(options.proxy_user, options.proxy_password) if options.proxy_user else None
+    return Proxies(options.proxy, login, is_off=options.no_proxy)
+
+
+def read_tls(options: Options) -> Tls:
+    return Tls(
+        authorities=options.ca_certificate,
+        certificate=options.certificate,
+        private_key=options.private_key,
+        verifies=not options.no_check_certificate,
+    )

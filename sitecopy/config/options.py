@@ -1,0 +1,236 @@
+"""Every option, declared once.
+
+A field gives `-a name=value`, `SITECOPY_NAME` in settings.py, the `--name` flag, its help and
+its row in docs/options.md. `wget=` is the default under `sitecopy wget`, where that differs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from enum import Enum
+from typing import Any, TypeVar
+
+from sitecopy import __version__
+from sitecopy.config import option_values as v
+
+_T = TypeVar("_T")
+_List = tuple[str, ...]
+
+
+class Group(Enum):
+    START = "What to copy, and where"
+    SCOPE = "Scope"
+    LOOPS = "Loops and aliases"
+    NAMES = "Files and names"
+    UPDATE = "Updating"
+    PACE = "Politeness and limits"
+    ACCESS = "Access"
+    RENDER = "Rendering"
+    OUTPUT = "Other output"
+    FLEET = "Several workers"
+
+    def __call__(
+        self,
+        default: _T,
+        read: Callable[[object], _T],
+        help: str,
+        *,
+        wget: _T | None = None,
+        secret: bool = False,
+    ) -> _T:
+        spec = Spec(self, default, default if wget is None else wget, read, help, secret)
+        return field(default=default, repr=not secret, metadata={"spec": spec})
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    group: Group
+    default: Any
+    wget_default: Any
+    read: Callable[[object], Any]
+    help: str
+    secret: bool
+
+
+START, SCOPE, LOOPS, NAMES, UPDATE, PACE, ACCESS, RENDER, OUTPUT, FLEET = Group
+_RESTRICTIONS = ("portable", "unix", "windows", "ascii", "lowercase", "uppercase", "nocontrol")
+
+
+@dataclass(frozen=True)
+class Options:
+    # A table reads better with one option to an entry than as the formatter would spread it.
+    # fmt: off
+    start: _List = START((), v.words,
+        "URLs, split at white space. A missing scheme is supplied.")
+    input_file: str = START("", v.text,
+        "A file of URLs, one a line, each with an optional local name; - is standard input.")
+    out: str = START("", v.text,
+        "The copy's folder; by default <output_root>/<host>.", wget=".")
+    output_root: str = START("mirror", v.text,
+        "Where the default folder goes. Under Scrapyd a relative `out` goes there too.")
+
+    recursive: bool = SCOPE(True, v.flag, "Follow links.", wget=False)
+    level: int = SCOPE(0, v.count, "How many links deep to go; 0 or inf is unlimited.", wget=5)
+    no_parent: bool = SCOPE(True, v.flag, "Stay under the start URL's directory.", wget=False)
+    page_requisites: bool = SCOPE(True, v.flag,
+        "Fetch what a page needs in order to display, past `level` and `no_parent`.", wget=False)
+    requisites_anywhere: bool = SCOPE(True, v.flag,
+        "Fetch requisites from any host, however deeply nested, and on nofollow pages.", wget=False)
+    span_hosts: bool = SCOPE(False, v.flag, "Follow links to other hosts.")
+    domains: _List = SCOPE((), v.commas,
+        "Request only these domains. It does not imply `span_hosts`.")
+    exclude_domains: _List = SCOPE((), v.commas, "Never request these domains.")
+    include_directories: _List = SCOPE((), v.commas, "Only these directories; wildcards allowed.")
+    exclude_directories: _List = SCOPE((), v.commas, "Not these directories; wildcards allowed.")
+    accept: _List = SCOPE((), v.commas, "Only files with these suffixes or name patterns.")
+    reject: _List = SCOPE((), v.commas, "No files with these suffixes or name patterns.")
+    accept_regex: str = SCOPE("", v.text, "Only URLs in which this expression is found.")
+    reject_regex: str = SCOPE("", v.text, "No URLs in which this expression is found.")
+    regex_type: str = SCOPE("pcre", v.one_of("pcre", "posix"),
+        "The syntax of those expressions: pcre (as Python reads it) or posix.", wget="posix")
+    ignore_case: bool = SCOPE(False, v.flag, "Match directories and file names in any case.")
+    https_only: bool = SCOPE(False, v.flag, "Follow only https links.")
+    follow_ftp: bool = SCOPE(False, v.flag, "Follow links from web pages to FTP servers.")
+    relative: bool = SCOPE(False, v.flag, "Follow only links that are written as relative.")
+    follow_tags: _List = SCOPE((), v.commas, "Follow only links in these HTML elements.")
+    ignore_tags: _List = SCOPE((), v.commas, "Follow no links in these HTML elements.")
+    script_links: bool = SCOPE(True, v.flag, "Look for links in JavaScript.", wget=False)
+    sitemaps: bool = SCOPE(True, v.flag,
+        "Take more pages from the site's sitemaps. With `level`, only if asked for.", wget=False)
+    robots: bool = SCOPE(True, v.flag, "Obey robots.txt, its Crawl-delay and the robots meta tag.")
+    robots_agent: str = SCOPE("sitecopy", v.line, "Our name in robots.txt.", wget="wget")
+    robots_errors: str = SCOPE("refuse", v.one_of("refuse", "allow"),
+        "What an unreachable robots.txt means: refuse (RFC 9309) or allow.", wget="allow")
+    judge_redirects: bool = SCOPE(True, v.flag,
+        "A start URL's redirect moves the scope; other redirects obey robots.txt and the "
+        "exclusions.", wget=False)
+    max_redirect: int = SCOPE(20, v.count, "The most redirects in a row.")
+
+    traps: bool = LOOPS(True, v.flag, "Cut loops: stamped links, growing paths, empty calendars.")
+    aliases: bool = LOOPS(True, v.flag, "Save a page that has several names once.", wget=False)
+    strip_query: _List = LOOPS((), v.commas,
+        "Query parameters to drop from links; wildcards allowed, * drops all.")
+    host_alias: _List = LOOPS((), v.pairs, "ALIAS=HOST pairs: read a link to ALIAS as one to HOST.")
+
+    layout: str = NAMES("copy", v.one_of("copy", "wget"),
+        "copy: typed names, an index.html and the store inside. wget: only wget's files.",
+        wget="wget")
+    convert_links: bool = NAMES(True, v.flag, "Rewrite links to work from disk.", wget=False)
+    backup_converted: bool = NAMES(False, v.flag, "Keep a rewritten file's original as NAME.orig.")
+    adjust_extension: bool = NAMES(True, v.flag, "Let the extension follow the type.", wget=False)
+    restrict_file_names: _List = NAMES(("portable",), v.some_of(*_RESTRICTIONS),
+        "Any of " + ", ".join(_RESTRICTIONS) + ".", wget=("unix",))
+    content_disposition: bool = NAMES(True, v.flag,
+        "Name a download as the server proposes.", wget=False)
+    trust_server_names: bool = NAMES(True, v.flag,
+        "Name a redirected file after the last URL, not the first.", wget=False)
+    no_host_directories: bool = NAMES(False, v.flag, "Make no folder for each host.")
+    no_directories: bool = NAMES(False, v.flag, "Put all files in one folder.")
+    force_directories: bool = NAMES(True, v.flag,
+        "Make folders even without `recursive` or `page_requisites`.", wget=False)
+    protocol_directories: bool = NAMES(False, v.flag, "Make a folder for each scheme.")
+    cut_dirs: int = NAMES(0, v.count, "Drop this many leading directories from names.")
+    default_page: str = NAMES("index.html", v.line, "The name for a URL that ends in a slash.")
+
+    timestamping: bool = UPDATE(True, v.flag,
+        "Ask the server whether a stored file has changed before fetching it.", wget=False)
+    no_clobber: bool = UPDATE(False, v.flag, "Fetch only what is missing.")
+    delete_gone: bool = UPDATE(False, v.flag, "Take pages that are gone out of the folder.")
+    restart: bool = UPDATE(False, v.flag, "Begin a new run even if the last one is unfinished.")
+
+    connections: int = PACE(6, v.positive, "The most requests at once to one host.", wget=1)
+    wait: float = PACE(0.0, v.seconds, "The least time between two requests to one host.")
+    random_wait: bool = PACE(False, v.flag, "Vary `wait` between 0.5 and 1.5 times its value.")
+    limit_rate: int = PACE(0, v.size, "Bytes a second, over the whole crawl.")
+    quota: int = PACE(0, v.size, "Start no more downloads after this many bytes.")
+    max_time: float = PACE(0.0, v.seconds, "Stop after this long.")
+    max_pages: int = PACE(0, v.count, "Stop after this many pages and their requisites.")
+    max_file_size: int = PACE(0, v.size, "Leave out larger files.")
+    max_stream_size: int = PACE(4 << 30, v.size, "Give up on a body of unstated length past this.")
+    max_stream_time: float = PACE(3600.0, v.seconds, "Or when it has run for this long.")
+    timeout: float = PACE(30.0, v.seconds, "Give up on a try after this much silence.", wget=900.0)
+    tries: int = PACE(3, v.count, "Tries for each URL; 0 or inf is unlimited.", wget=20)
+    waitretry: float = PACE(10.0, v.seconds, "The longest back-off between two tries.")
+    retry_connrefused: bool = PACE(True, v.flag, "Try again after a refusal.", wget=False)
+    retry_on_http_error: _List = PACE(("408", "429", "500", "502", "503", "504"), v.commas,
+        "Statuses that deserve another try, as does any error with Retry-After.", wget=())
+    user_agent: str = PACE(f"sitecopy/{__version__} (website archiver)", v.line,
+        "The User-Agent header.")
+    compression: str = PACE("auto", v.one_of("auto", "gzip", "none"),
+        "Ask for gzip, br and zstd (auto), for gzip, or for none.", wget="none")
+
+    user: str = ACCESS("", v.line, "The user name for the start URLs' servers.", secret=True)
+    password: str = ACCESS("", v.line, "The password for them.", secret=True)
+    auth_no_challenge: bool = ACCESS(False, v.flag, "Send Basic credentials before being asked.")
+    netrc: bool = ACCESS(True, v.flag, "Look for credentials in $NETRC or ~/.netrc.")
+    header: _List = ACCESS((), v.headers,
+        "'Name: value' lines for the start URLs' servers.", secret=True)
+    referer: str = ACCESS("", v.line, "The Referer header for the start URLs.")
+    cookies: bool = ACCESS(True, v.flag, "Keep cookies during the crawl.")
+    load_cookies: str = ACCESS("", v.text, "Read cookies from this cookies.txt.")
+    save_cookies: str = ACCESS("", v.text, "Write cookies to this cookies.txt at the end.")
+    keep_session_cookies: bool = ACCESS(True, v.flag, "Write session cookies too.", wget=False)
+    login_url: str = ACCESS("", v.line, "POST to this URL before the crawl.", secret=True)
+    post_data: str = ACCESS("", v.text,
+        "The form data for `login_url` or, without that, for the start URLs.", secret=True)
+    post_file: str = ACCESS("", v.text, "A file that holds that data.")
+    follow_logout: bool = ACCESS(False, v.flag, "Follow logout links even when logged in.")
+    proxy: str = ACCESS("", v.line,
+        "A proxy's URL, in place of $http_proxy and $https_proxy.", secret=True)
+    proxy_user: str = ACCESS("", v.line, "The user name for the proxy.", secret=True)
+    proxy_password: str = ACCESS("", v.line, "The password for the proxy.", secret=True)
+    no_proxy: bool = ACCESS(False, v.flag, "Use no proxy, whatever the environment says.")
+    ca_certificate: str = ACCESS("", v.text, "Also trust the authorities in this PEM file.")
+    certificate: str = ACCESS("", v.text, "A client certificate (PEM) for the start URLs' servers.")
+    private_key: str = ACCESS("", v.text, "Its key, if that is in another file.")
+    no_check_certificate: bool = ACCESS(False, v.flag, "Accept any server certificate.")
+    ftps_implicit: bool = ACCESS(False, v.flag, "ftps:// speaks TLS from the first byte.")
+    allow_private: bool = ACCESS(False, v.flag,
+        "Let a public site lead to loopback, private and link-local addresses.")
+
+    render: str = RENDER("off", v.one_of("off", "auto", "always"),
+        "Run pages in a browser: off, auto (where it adds something) or always.")
+    render_wait: str = RENDER("", v.line, "Also wait for this CSS selector, or this many seconds.")
+    render_timeout: float = RENDER(30.0, v.seconds, "The most time for one page.")
+    viewport: tuple[int, int] = RENDER((1280, 720), v.viewport, "The window, as WIDTHxHEIGHT.")
+    user_script: str = RENDER("", v.text, "A JavaScript file to run in each page once it loads.")
+    storage_state: str = RENDER("", v.text, "A Playwright storage state file, for logins.")
+    browser: str = RENDER("", v.text, "The path of Chromium or Chrome, if it is not on PATH.")
+
+    spider: bool = OUTPUT(False, v.flag, "Only check the links; save nothing.")
+    output_document: str = OUTPUT("", v.text,
+        "Write all bodies to this one file in place of a folder; - is standard output.")
+    rejected_log: str = OUTPUT("", v.text, "Write each refused URL and its rule to this file.")
+    warc_file: str = OUTPUT("", v.text, "Export the run to this .warc.gz or .wacz at the end.")
+    warc_max_size: int = OUTPUT(0, v.size, "Split that WARC into files of about this size.")
+    quiet: bool = OUTPUT(False, v.flag, "Print no progress and no summary.")
+    verbose: bool = OUTPUT(True, v.flag, "Log a line for each URL where there is no terminal.")
+
+    frontier: str = FLEET("", v.line, "A redis:// URL through which workers share a crawl.",
+        secret=True)
+    crawl_id: str = FLEET("", v.line, "The name of that shared crawl.")
+    # fmt: on
+
+    def public(self) -> dict[str, Any]:
+        """What may be written down: everything but the secrets."""
+        return {name: getattr(self, name) for name, spec in SPECS.items() if not spec.secret}
+
+    @classmethod
+    def from_public(cls, values: Mapping[str, Any]) -> Options:
+        known = {name: value for name, value in values.items() if name in SPECS}
+        restored: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in known.items()
+        }
+        return cls(**restored)
+
+    def of(self, *groups: Group) -> dict[str, Any]:
+        return {name: value for name, value in self.public().items() if SPECS[name].group in groups}
+
+    @property
+    def writes_folder(self) -> bool:
+        return not (self.spider or self.output_document)
+
+
+SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options)}

@@ -1,0 +1,1 @@
+"""What the Scrapy components share: the scheduler, request meta, leases and launching."""

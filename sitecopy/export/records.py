@@ -1,0 +1,101 @@
+"""WARC 1.1 records (ISO 28500:2017), each streamed as a gzip member of its own.
+
+warcio's writer is not used because it percent-encodes header bytes beyond ASCII, and so would
+not keep the server's headers as they were.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import uuid
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import chain
+from typing import IO, NamedTuple
+
+from sitecopy.store.records import Capture, Head
+from sitecopy.web import urls
+
+_GZIP = 31
+_LEVEL = 6
+_FRAMING = ("transfer-encoding", "content-length")
+
+
+def new_id() -> str:
+    return f"<urn:uuid:{uuid.uuid4()}>"
+
+
+def warc_date(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def fields(values: Mapping[str, str]) -> bytes:
+    """Named fields, a line each, without those that are empty."""
+    lines = (
+        f"{name}: {' '.join(value.splitlines())}\r\n" for name, value in values.items() if value
+    )
+    return "".join(lines).encode(errors="replace")
+
+
+def request_block(capture: Capture) -> bytes:
+    parts = urls.split(capture.url)
+    line = f"{capture.head.method} {parts.path}{parts.query} HTTP/1.1\r\n"
+    headers = capture.head.request_headers or f"Host: {parts.authority}\r\n".encode()
+    return line.encode() + headers + b"\r\n"
+
+
+def response_head(head: Head, payload_size: int) -> bytes:
+    """The status line and headers. Those that would frame the stored payload wrongly get the
+    prefix that replay tools use for a header that no longer applies.
+    """
+    framed = head.headers.content_length == payload_size
+    lines = [f"{head.protocol} {head.status} {head.reason}"]
+    for name, value in head.headers:
+        prefix = "X-Archive-Orig-" if name.lower() in _FRAMING and not framed else ""
+        lines.append(f"{prefix}{name}: {value}")
+    return ("\r\n".join(lines) + "\r\n\r\n").encode("latin-1")
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    header: Mapping[str, str]
+    """All but the block's length and digest."""
+    start: bytes
+    rest: Callable[[], Iterable[bytes]] = tuple
+    """The remainder of the block. It is read twice, since its digest comes before it."""
+
+
+class Extent(NamedTuple):
+    offset: int
+    length: int
+
+
+class RecordWriter:
+    def __init__(self, file: IO[bytes], *, compress: bool) -> None:
+        self._file = file
+        self._compress = compress
+        self.size = 0
+
+    def write(self, record: Record) -> Extent:
+        digest, length = hashlib.sha256(record.start), len(record.start)
+        for chunk in record.rest():
+            digest.update(chunk)
+            length += len(chunk)
+        measures = {
+            "WARC-Block-Digest": f"sha256:{digest.hexdigest()}",
+            "Content-Length": str(length),
+        }
+        header = b"WARC/1.1\r\n" + fields({**record.header, **measures}) + b"\r\n"
+        offset = self.size
+        packer = zlib.compressobj(_LEVEL, wbits=_GZIP) if self._compress else None
+        for chunk in chain([header, record.start], record.rest(), [b"\r\n\r\n"]):
+            self._put(packer.compress(chunk) if packer else chunk)
+        if packer:
+            self._put(packer.flush())
+        return Extent(offset, self.size - offset)
+
+    def _put(self, data: bytes) -> None:
+        self._file.write(data)
+        self.size += len(data)

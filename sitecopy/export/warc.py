@@ -1,0 +1,152 @@
+"""A run's captures as WARC records, in one file or several."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import IO
+
+from sitecopy import __version__
+from sitecopy.errors import SitecopyError
+from sitecopy.export import cdxj, records
+from sitecopy.export.records import Record, RecordWriter
+from sitecopy.store.bodies import DamagedBody
+from sitecopy.store.export_index import ExportIndex, Original
+from sitecopy.store.records import Capture, Gone, Version
+from sitecopy.store.site import Site
+
+SOFTWARE = f"sitecopy/{__version__}"
+_SPECIFICATION = "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/"
+_SAME_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+
+Opener = Callable[[str], AbstractContextManager[IO[bytes]]]
+"""Opens the file with a given name for writing."""
+
+
+def write(
+    site: Site, index: ExportIndex, stem: str, suffix: str, max_size: int, opener: Opener
+) -> None:
+    """The index lines go to `index`. With `max_size`, files are numbered as wget's are."""
+    waiting = (capture for capture in _captures(site) if index.is_new(capture.id))
+    capture, number = next(waiting, None), 0
+    while capture or number == 0:
+        name = part_name(stem, suffix, number) if max_size else stem + suffix
+        with opener(name) as file:
+            part = _Part(site, index, name, file)
+            while capture:
+                part.add(capture)
+                capture = next(waiting, None)
+                if 0 < max_size <= part.size:
+                    break
+        number += 1
+
+
+def part_name(stem: str, suffix: str, number: int) -> str:
+    return f"{stem}-{number:05}{suffix}"
+
+
+def standing(site: Site, version: Version) -> Capture | None:
+    """The URL's body. One that now redirects keeps it only if the redirect leads to nothing."""
+    if version.capture is None or version.gone is Gone.DELETED:
+        return None
+    final = site.final(version.url) if version.redirect else version.capture
+    return final if final and final.id == version.capture.id else None
+
+
+def _captures(site: Site) -> Iterator[Capture]:
+    """The responses that stood after the run, whichever run fetched them. Some come twice."""
+    for version in site.versions():
+        yield from filter(None, (standing(site, version), version.redirect))
+
+
+class _Part:
+    """One file."""
+
+    def __init__(self, site: Site, index: ExportIndex, name: str, file: IO[bytes]) -> None:
+        self._bodies = site.store.bodies
+        self._index = index
+        self._name = name
+        self._writer = RecordWriter(file, compress=name.lower().endswith(".gz"))
+        self._info_id = records.new_id()
+        self._writer.write(self._info(site))
+
+    @property
+    def size(self) -> int:
+        return self._writer.size
+
+    def add(self, capture: Capture) -> None:
+        is_http = capture.head.protocol.startswith("HTTP")
+        answer = self._response(capture) if is_http else self._resource(capture)
+        try:
+            extent = self._writer.write(answer)
+        except DamagedBody as error:
+            raise SitecopyError(f"cannot export {capture.url}: {error}", error.code) from None
+        self._index.add_line(cdxj.line(capture, answer.header, self._name, extent))
+        if is_http:
+            header = self._header("request", capture) | {
+                "WARC-Concurrent-To": answer.header["WARC-Record-ID"],
+                "Content-Type": "application/http; msgtype=request",
+            }
+            self._writer.write(Record(header, records.request_block(capture)))
+
+    def _info(self, site: Site) -> Record:
+        run = site.run
+        header = {
+            "WARC-Type": "warcinfo",
+            "WARC-Record-ID": self._info_id,
+            "WARC-Date": records.warc_date(run.started),
+            "WARC-Filename": self._name,
+            "Content-Type": "application/warc-fields",
+        }
+        facts = {
+            "software": SOFTWARE,
+            "format": "WARC File Format 1.1",
+            "conformsTo": _SPECIFICATION,
+            "description": f"Run {run.id} ({run.state}), from {json.dumps(run.options.start[:20])}",
+            "robots": "obey" if run.options.robots else "ignore",
+            "http-header-user-agent": run.options.user_agent,
+        }
+        return Record(header, records.fields(facts))
+
+    def _header(self, kind: str, capture: Capture) -> dict[str, str]:
+        return {
+            "WARC-Type": kind,
+            "WARC-Record-ID": records.new_id(),
+            "WARC-Date": records.warc_date(capture.head.fetched),
+            "WARC-Target-URI": capture.url,
+            "WARC-Warcinfo-ID": self._info_id,
+        }
+
+    def _resource(self, capture: Capture) -> Record:
+        """FTP has no headers to record."""
+        content = capture.content
+        header = self._header("resource", capture) | {
+            "WARC-Payload-Digest": f"sha256:{content.payload}",
+            "Content-Type": content.media_type,
+        }
+        return Record(header, b"", partial(self._bodies.chunks, content.payload))
+
+    def _response(self, capture: Capture) -> Record:
+        payload = capture.content.payload
+        size = self._bodies.size(payload)
+        head = records.response_head(capture.head, size)
+        header = self._header("response", capture) | {
+            "WARC-Payload-Digest": f"sha256:{payload}",
+            "Content-Type": "application/http; msgtype=response",
+        }
+        # Replay tools treat a redirect's record specially, so it neither refers nor is referred to.
+        if size and capture.head.status < 300:
+            if original := self._index.original(payload):
+                header |= {
+                    "WARC-Type": "revisit",
+                    "WARC-Profile": _SAME_PAYLOAD,
+                    "WARC-Refers-To": original.record_id,
+                    "WARC-Refers-To-Target-URI": original.url,
+                    "WARC-Refers-To-Date": original.date,
+                }
+                return Record(header, head)
+            original = Original(header["WARC-Record-ID"], capture.url, header["WARC-Date"])
+            self._index.add_original(payload, original)
+        return Record(header, head, partial(self._bodies.chunks, payload))

@@ -1,0 +1,1 @@
+"""The files that open from disk: their names, their writing and the offline runtime."""

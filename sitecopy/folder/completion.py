@@ -1,0 +1,76 @@
+"""What can be decided only once a run has met all that it will: for a crawl and a merge alike."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from sitecopy.config.options import Group, Options
+from sitecopy.store import runs, visits
+from sitecopy.store.records import Gone, Outcome, Run, Version, Visit
+from sitecopy.store.site import Site
+
+_TEMPORARY_REDIRECTS = (302, 303, 307)
+
+PutVersion = Callable[[Version, Version | None], object]
+"""Records a URL's version, given the one that it had."""
+
+
+def same_scope(one: Options, other: Options) -> bool:
+    groups = (Group.SCOPE, Group.LOOPS)
+    return set(one.start) == set(other.start) and one.of(*groups) == other.of(*groups)
+
+
+def named_after_source(run: Run, url: str, target: str, chain: tuple[str, ...] = ()) -> bool:
+    """Whether a redirect's file takes the name of the first URL, not of `target`."""
+    first = chain[0] if chain else url
+    if first in run.local_names:
+        return first != target
+    # A file named like the directory would be in that directory's way.
+    return not run.options.trust_server_names and target not in (first, first + "/")
+
+
+def name_redirects(site: Site, put: PutVersion) -> None:
+    """Give a redirecting URL its target's body, where the file is named after the first URL."""
+    run = site.run
+    if run.options.trust_server_names and not run.local_names:
+        return
+    for visit in list(visits.of_run(site.store, run.id, Outcome.REDIRECT)):
+        version, final = site.version(visit.url), site.final(visit.detail)
+        is_named = final and named_after_source(run, visit.url, final.url)
+        if version and version.shown and is_named:
+            put(replace(version, capture=final), version)
+
+
+def mark_unlinked(site: Site, put: PutVersion) -> None:
+    """After a run that came to its end: pages that it did not meet have left the site."""
+    if not _is_clean(site):
+        return
+    store, run, options = site.store, site.run.id, site.run.options
+    alike = {past.id for past in runs.all_runs(store) if same_scope(past.options, options)}
+    gone = Gone.DELETED if options.delete_gone else Gone.MARKED
+    for url in visits.unmet(store, run):
+        version, last = site.version(url), visits.get(store, url)
+        if version and version.capture and version.gone < gone and last and last.run in alike:
+            put(replace(version, gone=gone), version)
+            if version.shown:
+                visit = Visit(url, run, Outcome.GONE, last.depth, last.referrer, time=time.time())
+                visits.put(store, replace(visit, detail="nothing links to it any more"))
+
+
+def _is_clean(site: Site) -> bool:
+    """Whether a page that this run did not meet can be taken to have left the site."""
+    doubtful = (Outcome.FAILED, Outcome.GONE, Outcome.REFUSED, Outcome.REDIRECT)
+    if site.run.id == 1:
+        return False
+    for visit in visits.of_run(site.store, site.run.id, *doubtful):
+        if visit.outcome in (Outcome.FAILED, Outcome.GONE):
+            if visit.depth == 0 or visit.status not in (404, 410):
+                return False
+        elif visit.outcome is Outcome.REFUSED or visit.status in _TEMPORARY_REDIRECTS:
+            # A page that we have and could not see this time: behind a login, say.
+            version = site.version(visit.url)
+            if version and version.capture and version.capture.url == visit.url:
+                return False
+    return True

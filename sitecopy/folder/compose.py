@@ -1,0 +1,110 @@
+"""The bytes of the folder's documents, made from the store alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from sitecopy.folder.layouts import layout_of
+from sitecopy.store import captures
+from sitecopy.store.records import Capture
+from sitecopy.store.site import Site
+from sitecopy.web import limits
+from sitecopy.web.documents import Document
+
+if TYPE_CHECKING:
+    from sitecopy.folder.offline.support import SupportFile
+    from sitecopy.folder.offline.view import OfflineView
+
+
+@lru_cache(maxsize=1 << 15)
+def reference(directory: str, target: str) -> str:
+    """How a file in `directory` (with its final slash, or "") links to the file `target`."""
+    up = ""
+    while not target.startswith(directory):
+        directory = directory[: directory.rfind("/", 0, -1) + 1]
+        up += "../"
+    return up + quote(target[len(directory) :], safe="/@=+!$~")
+
+
+class _Holdings:
+    """The site's answers, remembered: every page asks about the same few scripts."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._final = lru_cache(maxsize=1024)(site.final)
+
+    def final(self, url: str) -> Capture | None:
+        return self._final(url)
+
+    def path_for(self, url: str) -> str | None:
+        return self._site.place(url)[0]
+
+    def forget(self) -> None:
+        self._final.cache_clear()
+        self._site.place.cache_clear()
+
+
+class Composer:
+    """Only reads the store, so that it can run in a second process."""
+
+    def __init__(self, site: Site, *, afresh: bool = False) -> None:
+        """`afresh` trusts no file that is there."""
+        self.site = site
+        self._layout = layout_of(site.run.options)
+        self._afresh = afresh
+        self._holdings = _Holdings(site)
+
+    def forget(self) -> None:
+        """The store may have changed since the last call."""
+        self._holdings.forget()
+
+    @cached_property
+    def _offline(self) -> OfflineView:
+        from sitecopy.folder.offline.view import OfflineView
+
+        return OfflineView.of(self.site, self._holdings)
+
+    def compose(self, capture: Capture, path: str) -> bytes | None:
+        """The file for this capture at `path`, or None if that is the body as it came."""
+        if not self.site.run.options.convert_links:
+            return None
+        document = captures.document(self.site.store, capture)
+        if document is None or not document.plan:
+            return None
+        from sitecopy.links.rewrite import rewrite
+
+        body = self.site.store.bodies.read(capture.content)
+        targets = self.targets(document, path)
+        if document.has_scripts and self._layout.has_own_files:
+            return self._offline.page(capture, path, body, document, targets, self._read)
+        return rewrite(body, document, targets, read=self._read)
+
+    def targets(self, document: Document, path: str) -> dict[str, str]:
+        directory = path[: path.rfind("/") + 1]
+        found = ((link.url, self.site.place(link.url)) for link in document.links)
+        return {
+            url: reference(directory, path) + fragment for url, (path, fragment) in found if path
+        }
+
+    def support_files(self) -> Iterator[SupportFile]:
+        """What the offline runtime reads."""
+        options = self.site.run.options
+        if options.convert_links and self._layout.has_own_files:
+            yield from self._offline.support_files(lambda: (v.url for v in self.site.versions()))
+
+    def finish(self, root: Path) -> None:
+        """Write the files that depend on the copy as a whole."""
+        from sitecopy.folder.offline.install import install
+
+        self.forget()
+        install(root, self.support_files(), afresh=self._afresh)
+
+    def _read(self, url: str) -> bytes | None:
+        capture = self.site.final(url)
+        if capture is None or capture.content.size > limits.DOCUMENT_SIZE:
+            return None
+        return self.site.store.bodies.read(capture.content)

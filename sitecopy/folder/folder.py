@@ -1,0 +1,264 @@
+"""Keeps the folder in step with the store: what to name, write again or remove.
+
+A name is committed before its file is written, so a kill never leaves a file that the next run
+would take for a stranger's.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import os
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from sitecopy.config.options import Group, Options
+from sitecopy.errors import Exit
+from sitecopy.folder import entry_page
+from sitecopy.folder.layouts import layout_of
+from sitecopy.folder.namer import Namer
+from sitecopy.folder.naming import Naming
+from sitecopy.folder.writer import Batch, Writer
+from sitecopy.store import visits
+from sitecopy.store.files import Files, Names, Pending
+from sitecopy.store.records import Capture, Gone, Outcome, Version
+from sitecopy.store.site import Site, fit_of
+from sitecopy.util import atomic
+from sitecopy.web import media
+
+BATCH = 64
+# A page waits a moment for its targets to get names. If it then has to be written again, it
+# waits as long as the crawl has lasted, so that no page is written more than a few times.
+_FIRST_DELAY = 2.0
+_FIRST_DELAY_IF_LARGE = 8.0
+_LARGE = 16 << 10
+_LEAST_REPEAT_DELAY = 30.0
+_ONLY_BYTES = ("convert_links", "backup_converted")
+
+
+def _naming_options(options: Options) -> dict[str, object]:
+    named = {name: v for name, v in options.of(Group.NAMES).items() if name not in _ONLY_BYTES}
+    return named | {"force_directories": Naming(options).flat}
+
+
+class Folder:
+    def __init__(self, site: Site, *, afresh: bool = False) -> None:
+        self.site = site
+        self._store = store = site.store
+        self._options = options = site.run.options
+        self._layout = layout_of(options)
+        self._naming = Naming(options)
+        self._namer = Namer(store, self._naming, site.run.id)
+        self._names, self.files, self.pending = Names(store), Files(store), Pending(store)
+        self.writer = Writer(site, afresh=afresh)
+        self._began = time.time()
+        # Here wget gives a second download of a URL a numbered name, and keeps the first.
+        self._keeps_downloads = (
+            self._layout.numbers_downloads
+            and not (options.recursive or options.page_requisites or options.force_directories)
+            and not (options.timestamping or options.no_clobber)
+        )
+        self.pending.give_back()
+
+    def follow_on(self, earlier: Options, *, resumed: bool) -> None:
+        """Begin a run in a folder that was last written with other options, perhaps."""
+        renamed = _naming_options(earlier) != _naming_options(self._options)
+        if renamed or (self._keeps_downloads and not resumed):
+            if self._layout.owns_old_files:
+                for file in list(self.files):
+                    self.files.discard(file.url, file.path)
+                self._remove_leftovers()
+            self._names.forget_files(everything=not self._layout.owns_old_files)
+            if self._layout.owns_old_files:
+                for version in self.site.versions():
+                    self.note(version)
+        elif any(getattr(earlier, name) != getattr(self._options, name) for name in _ONLY_BYTES):
+            self.pending.add_all()
+
+    def foreign_file(self, url: str) -> Path | None:
+        """A file that we did not write, where this URL's would be, going by the URL alone."""
+        name = "/".join(self._wish(url, media.BINARY, ""))
+        path = self._store.folder / name
+        is_there = path.is_file() and not path.is_symlink()
+        return path if is_there and not self._names.is_taken(self._naming.key(name)) else None
+
+    def note(self, version: Version, earlier: Version | None = None) -> str | None:
+        """The URL has a new version: name it, and plan the writing. Gives its own file."""
+        url = version.url
+        path = self._name(version)
+        now = time.time()
+        if path:
+            assert version.capture is not None
+            self.plan(url, version.capture)
+        if earlier is not None:
+            written = self.files.get(url)
+            if written and written.path != path:
+                self.files.discard(url, written.path)
+            elif written:  # it may be a hard link to a body that was edited and fetched again
+                self.files.put([written._replace(sha256="")])
+            self._name_twins(earlier, version)
+            # Other files may have an image or a script built in, but never a page.
+            is_page = version.capture and version.capture.content.media_type in media.HTML
+            if is_page and written and written.path == path and earlier.target == version.target:
+                return path
+        self._touch(url, now + max(_LEAST_REPEAT_DELAY, now - self._began))
+        return path
+
+    def plan(self, url: str, capture: Capture) -> None:
+        """Have the URL's file written, once what it links to has had time to get names."""
+        content = capture.content
+        delay = _FIRST_DELAY if content.size < _LARGE else _FIRST_DELAY_IF_LARGE
+        self.pending.add(url, time.time() + delay if media.is_text(content.media_type) else 0)
+
+    def ensure(self, version: Version) -> str | None:
+        """For an unchanged URL: its own file, named now if it has lost its name."""
+        if version.capture is None or not version.shown:
+            return None
+        path = self.site.own_path(version)
+        if path is None and not self._twin(version.capture):
+            return self.note(version)
+        return path
+
+    def take(self, before: float = math.inf) -> list[str]:
+        """The next URLs to write. Pass them, with the writer's result, to `done`."""
+        urls = self.pending.take(before, BATCH)
+        if urls:
+            self._remove_leftovers()
+            self._store.commit()
+        return urls
+
+    def done(self, urls: list[str], batch: Batch) -> None:
+        self.files.put(batch.written)
+        self.pending.done(urls)
+        for url, reason in batch.failed:
+            if visit := visits.get(self._store, url):
+                failure = replace(visit, outcome=Outcome.FAILED, detail=reason, exit_code=Exit.FILE)
+                visits.put(self._store, failure)
+
+    def write_pending(self) -> list[tuple[str, str]]:
+        """Gives the URLs that could not be written, with the reasons."""
+        failed = []
+        while urls := self.take():
+            batch = self.writer.write_all(urls)
+            self.done(urls, batch)
+            failed += batch.failed
+        return failed
+
+    def plan_missing(self) -> None:
+        """Plan to put back the files of this run that are no longer there."""
+        for url, path in self.files.of_run(self.site.run.id):
+            if path is None or not os.path.exists(os.path.join(self._store.folder, path)):
+                self.pending.add(url)
+
+    def finalise_names(self) -> None:
+        """Make the names of this run independent of the order in which the answers came."""
+        run = self.site.run.id
+        if not self._names.order_mattered(run) or self._naming.flat:
+            return
+        self._names.take_back(run)
+        self._namer = Namer(self._store, self._naming, run, self._names.was_given)
+        for url, _ in self._names.taken_back(run):  # directories go first: more depends on them
+            if (version := self.site.version(url)) and (capture := self._to_show(version)):
+                self._namer.directory(self._wish_for(url, capture)[:-1])
+        for url, old in self._names.taken_back(run):
+            version = self.site.version(url)
+            if version and self._name(version) != old:
+                if old:
+                    self.files.discard(url, old)
+                self.pending.add(url)
+                likeness = version.capture and version.capture.likeness
+                for other in self.site.alike(likeness) if likeness else [url]:
+                    self._touch(other, 0)
+        self._namer = Namer(self._store, self._naming, run)
+
+    def finish(self) -> str | None:
+        """Write what belongs to the copy as a whole. Gives the file to open, if there is one."""
+        self.writer.write_support()
+        return self.write_entry()
+
+    def write_entry(self) -> str | None:
+        self._remove_leftovers()
+        if not self._layout.has_own_files:
+            return None
+        if entry_page.NAME in entry_page.start_files(self.site):
+            return entry_page.NAME
+        page = entry_page.entry_page(self.site)
+        if page is None:
+            return None
+        name = self._namer.claim_for_us(entry_page.NAME, hashlib.sha256(page).hexdigest())
+        self._store.commit()
+        path = self._store.folder / name
+        if not path.is_file() or path.read_bytes() != page:
+            atomic.write(path, page)
+        return name
+
+    def _to_show(self, version: Version) -> Capture | None:
+        return version.capture if version.shown and version.gone is not Gone.DELETED else None
+
+    def _twin(self, capture: Capture) -> str | None:
+        return None if capture.likeness is None else self.site.twin_path(capture.likeness)
+
+    def _name(self, version: Version) -> str | None:
+        capture, url = self._to_show(version), version.url
+        if capture is None:
+            return None
+        path = self.site.own_path(version)
+        if path is None:
+            given = url in self.site.run.local_names
+            if capture.url == url and not given and self._twin(capture):
+                return None
+            typed = self._options.adjust_extension and not given
+            path = self._namer.claim(
+                self._wish_for(url, capture),
+                self._store.url_id(url),
+                fit_of(capture.content.media_type) if typed else "",
+                "" if self._keeps_downloads else capture.content.digest,
+            )
+        if self._options.backup_converted and media.is_text(capture.content.media_type):
+            self._namer.claim_for_us(path + ".orig", capture.content.digest)
+        return path
+
+    def _wish_for(self, url: str, capture: Capture) -> list[str]:
+        return self._wish(url, capture.content.media_type, capture.head.headers.filename)
+
+    def _wish(self, url: str, media_type: str, proposed: str) -> list[str]:
+        if given := self.site.run.local_names.get(url):
+            return self._naming.given(given)
+        return self._naming.wish(url, media_type, proposed)
+
+    def _name_twins(self, earlier: Version, version: Version) -> None:
+        """Pages that shared this one's file need one of their own, now that it has changed."""
+        likeness = earlier.capture and earlier.capture.likeness
+        if likeness:
+            for url in self.site.alike(likeness):
+                twin = self.site.version(url)
+                if twin and url != version.url:
+                    if self._name(twin):
+                        self.pending.add(url)
+                    self._touch(url, 0)
+
+    def _touch(self, url: str, due: float) -> None:
+        """Plan to look at each page with a link that ends up at this URL."""
+        seen, waiting = {url}, [url]
+        while waiting:
+            url = waiting.pop()
+            self.pending.add_referrers(url, due)
+            sources = set(self.site.leading_to(url)) - seen
+            seen |= sources
+            waiting += sources
+
+    def _remove_leftovers(self) -> None:
+        paths = self.files.leftovers()
+        if not paths:
+            return
+        self._store.commit()
+        for path in paths:
+            with suppress(OSError):
+                for name in (path, atomic.draft_of(path)):
+                    (self._store.folder / name).unlink(missing_ok=True)
+                while path := os.path.dirname(path):
+                    (self._store.folder / path).rmdir()
+        self.files.clear_leftovers()
+        self._store.commit()

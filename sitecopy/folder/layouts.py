@@ -1,0 +1,68 @@
+"""The two shapes of a folder, and everything that differs between them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sitecopy.config.options import Options
+from sitecopy.store.catalog import Store, cache_store
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    has_own_files: bool
+    """The store, the report, an index.html and the offline runtime lie inside the folder."""
+    owns_old_files: bool
+    """When names change, the old files go. Otherwise they are left to the user."""
+    has_typed_names: bool
+    """Every name ends in an extension that suits its type, with the query before that."""
+    numbers_downloads: bool
+    """Without directories, a second file of one name becomes NAME.1."""
+    trusts_other_files: bool
+    """With `no_clobber`, a file that another program left stands for its URL."""
+    protects_originals: bool
+    """A file that is a hard link to its stored original is made read-only."""
+    saves_robots_txt: bool
+    saves_ftp_listings: bool
+    asks_robots_first: bool
+    """robots.txt is fetched before a start URL, not only once there is a link to judge."""
+    reports_on_stdout: bool
+    accept: str
+    """The Accept header."""
+
+    def create_store(self, folder: Path) -> Store:
+        return Store.create(folder, None if self.has_own_files else cache_store(folder))
+
+
+COPY = Layout(
+    has_own_files=True,
+    owns_old_files=True,
+    has_typed_names=True,
+    numbers_downloads=False,
+    trusts_other_files=False,
+    protects_originals=True,
+    saves_robots_txt=False,
+    saves_ftp_listings=True,
+    asks_robots_first=True,
+    reports_on_stdout=True,
+    accept="text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
+)
+WGET = Layout(
+    has_own_files=False,
+    owns_old_files=False,
+    has_typed_names=False,
+    numbers_downloads=True,
+    trusts_other_files=True,
+    protects_originals=False,
+    saves_robots_txt=True,
+    saves_ftp_listings=False,
+    asks_robots_first=False,
+    reports_on_stdout=False,
+    accept="*/*",
+)
+_BY_NAME = {"copy": COPY, "wget": WGET}
+
+
+def layout_of(options: Options) -> Layout:
+    return _BY_NAME[options.layout]

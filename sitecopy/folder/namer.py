@@ -1,0 +1,75 @@
+"""Gives out names: each to one owner, for good, and never one that a stranger's file has."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from sitecopy.folder.naming import Naming
+from sitecopy.store.bodies import file_digest
+from sitecopy.store.catalog import STORE_NAME, Store
+from sitecopy.store.files import NO_URL, Name, Names
+
+SUPPORT_DIRECTORY = "_sitecopy"
+"""Holds the offline runtime's files."""
+
+
+class Namer:
+    def __init__(
+        self, store: Store, naming: Naming, run: int, ours: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        """`ours` knows paths on disk that are free although something is there."""
+        self._names = Names(store)
+        self._root = str(store.folder)
+        self._naming = naming
+        self._run = run
+        self._ours = ours
+        self._reserved = {naming.key(STORE_NAME), naming.key(SUPPORT_DIRECTORY)}
+        self._directory = lru_cache(maxsize=4096)(self._claim_directory)
+
+    def directory(self, wish: Sequence[str]) -> str:
+        """The path, with a final slash, that stands for these directories."""
+        path = ""
+        for name in wish:
+            path = self._directory(path, name) + "/"
+        return path
+
+    def claim(self, wish: Sequence[str], url: int, fit: str, digest: str = "") -> str:
+        """A file that is there already is taken over only if its SHA-256 is `digest`."""
+        return self._claim(self.directory(wish[:-1]), wish[-1], url, fit, digest)
+
+    def claim_for_us(self, path: str, digest: str = "") -> str:
+        """The name of a file that is no URL's, the same each time."""
+        parent, slash, name = path.rpartition("/")
+        return self._names.unowned(path) or self._claim(parent + slash, name, NO_URL, "", digest)
+
+    def _claim_directory(self, parent: str, name: str) -> str:
+        return self._names.directory(parent + name) or self._claim(parent, name, None, "", "")
+
+    def _claim(self, parent: str, name: str, url: int | None, fit: str, digest: str) -> str:
+        wish = path = parent + name
+        key = wished_key = self._naming.key(wish)
+        serial = 1
+        while not self._is_free(path, key, url is None, digest):
+            serial = max(serial, self._names.last_serial(wished_key)) + 1
+            path = parent + self._naming.numbered(name, serial)
+            key = self._naming.key(path)
+        clash = wished_key if serial > 1 else None
+        self._names.add(Name(key, path, wish, clash, serial, url, fit, self._run))
+        return path
+
+    def _is_free(self, path: str, key: bytes, for_directory: bool, digest: str) -> bool:
+        if key in self._reserved or self._names.is_taken(key):
+            return False
+        full = os.path.join(self._root, path)
+        try:
+            mode = os.lstat(full).st_mode
+        except OSError:
+            return True
+        if self._ours(path):
+            return True
+        if for_directory:
+            return stat.S_ISDIR(mode)  # a symbolic link could lead out of the folder
+        return bool(digest) and stat.S_ISREG(mode) and file_digest(full) == digest

@@ -1,0 +1,181 @@
+"""The files under OUT/_sitecopy/: the runtime, the manifest, wrapped bodies, adapted scripts."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from typing import NamedTuple
+from urllib.parse import quote
+
+from isal import isal_zlib
+
+from sitecopy.folder.offline.scripts import RUNTIME, Piece, adapt, as_classic
+from sitecopy.links import charsets
+
+FOLDER = "_sitecopy"
+RUNTIME_PATH = f"{FOLDER}/runtime.js"
+SHARD_SIZE = 1024
+"""How many URLs a shard of the manifest holds on average."""
+
+# In the order of their dependencies.
+_SOURCES = (
+    "patch",
+    "places",
+    "bodies",
+    "network",
+    "navigation",
+    "modules",
+    "styles",
+    "elements",
+    "markup",
+    "workers",
+    "main",
+)
+_LINKAGE = re.compile(r'^import \{[^}]*\} from "[^"]+";\n|^export ', re.MULTILINE)
+_DEFLATED = re.compile(rb'(?<="deflated":true,"base64":")([^"]*)')
+# Without the byte order mark, a page's own charset would apply to the scripts that it loads.
+MARK = "\ufeff/* sitecopy ".encode()
+"""How every support file begins."""
+
+
+@dataclass(frozen=True, slots=True)
+class SupportFile:
+    path: str
+    """Relative to the copy's folder."""
+    fingerprint: str
+    """Changes whenever the content does, and costs little."""
+    code: Callable[[], bytes]
+
+    @property
+    def opening(self) -> bytes:
+        """Its first bytes, which tell whether a file on disk is up to date."""
+        return MARK + key_of(self.fingerprint).encode() + b" */ "
+
+    def content(self) -> bytes:
+        return self.opening + self.code()
+
+    def matches(self, data: bytes) -> bool:
+        """Another processor or version of the compressor deflates the same body to other bytes."""
+        content = self.content()
+        try:
+            return data == content or _inflated(data) == _inflated(content)
+        except (ValueError, zlib.error):
+            return False
+
+    @classmethod
+    def of(cls, path: str, content: bytes) -> SupportFile:
+        return cls(path, hashlib.sha256(content).hexdigest(), lambda: content)
+
+
+class Row(NamedTuple):
+    """One URL in the manifest."""
+
+    url: str
+    path: str
+    final_url: str
+    """Where `url` leads after redirects."""
+    wrapped: bool
+    adapted: bool
+
+
+def key_of(url: str) -> str:
+    return hashlib.sha256(url.encode()).hexdigest()[:16]
+
+
+def wrapper_path(url: str) -> str:
+    key = key_of(url)
+    return f"{FOLDER}/bodies/{key[:2]}/{key}.js"
+
+
+def adapted_path(url: str, path: str) -> str:
+    """It keeps the saved file's name, by which some scripts look for their own element."""
+    return f"{FOLDER}/scripts/{key_of(url)}/{path.rpartition('/')[2]}"
+
+
+@cache
+def runtime() -> bytes:
+    """The runtime's modules as one classic script."""
+    folder = resources.files(__package__) / "runtime"
+    parts = (_LINKAGE.sub("", (folder / f"{name}.js").read_text("utf-8")) for name in _SOURCES)
+    return ('(() => {\n"use strict";\n\n' + "\n".join(parts) + "})();\n").encode()
+
+
+def manifest(rows: Iterable[Row]) -> Iterator[SupportFile]:
+    """The shards and their index, from rows in the order of their URLs.
+
+    A URL's own hash decides whether it starts a shard, so that a new URL changes one shard only.
+    """
+    index: list[tuple[str, str]] = []
+    shard: list[tuple[str, str, str, str]] = []
+
+    def finish() -> SupportFile:
+        first = shard[0][0] if index else ""
+        index.append((first, key_of(first)))
+        file = SupportFile.of(f"{FOLDER}/manifest/{key_of(first)}.js", _call("shard", shard))
+        shard.clear()
+        return file
+
+    for row in rows:
+        if shard and zlib.crc32(row.url.encode()) % SHARD_SIZE == 0:
+            yield finish()
+        flags = "w" * row.wrapped + "a" * row.adapted + "r" * (row.url != row.final_url)
+        shard.append((row.url, "./" + href_of(row.path), key_of(row.final_url), flags))
+    if shard:
+        yield finish()
+    yield SupportFile.of(f"{FOLDER}/manifest.js", _call("index", index))
+
+
+def href_of(path: str) -> str:
+    return quote(path, safe="/@!$&'()*+,;=~")
+
+
+def script_wrapper(url: str, charset: str, script: bytes) -> bytes:
+    pieces = plain_pieces(adapt(_text(script, charset), url))
+    return _call("body", key_of(url), {"url": url, "type": "text/javascript", "pieces": pieces})
+
+
+def plain_pieces(pieces: Iterable[Piece]) -> list[str | dict[str, str]]:
+    return [piece if isinstance(piece, str) else piece._asdict() for piece in pieces]
+
+
+def wrapper(url: str, content_type: str, content: bytes, *, deflate: bool) -> bytes:
+    """A script that hands `content` to the runtime, byte for byte."""
+    body: dict[str, str | bool] = {"url": url, "type": content_type}
+    if deflate:
+        body["deflated"] = True
+        body["base64"] = base64.b64encode(isal_zlib.compress(content, 1)).decode()
+    else:
+        try:
+            body["text"] = content.decode()
+        except UnicodeDecodeError:
+            body["base64"] = base64.b64encode(content).decode()
+    return _call("body", key_of(url), body)
+
+
+def _inflated(wrapped: bytes) -> bytes:
+    return _DEFLATED.sub(lambda body: zlib.decompress(base64.b64decode(body[1])), wrapped)
+
+
+def adapted_script(url: str, charset: str, script: bytes) -> bytes:
+    code = as_classic(adapt(_text(script, charset), url))
+    # A hashbang is a comment only at the very start of a file.
+    return ("//" + code if code.startswith("#!") else code).encode(errors="replace")
+
+
+def _text(script: bytes, charset: str) -> str:
+    decoded = charsets.decode(script, charset)
+    return decoded.text[decoded.start :].decode(errors="replace")
+
+
+def _call(function: str, *arguments: object) -> bytes:
+    text = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
+    data = memoryview(text.encode(errors="backslashreplace"))
+    del text  # it may be many megabytes
+    return b"".join([f"{RUNTIME}.{function}(".encode(), data[1:-1], b");\n"])

@@ -1,0 +1,135 @@
+"""Puts one URL's file on disk."""
+
+from __future__ import annotations
+
+import errno
+import hashlib
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sitecopy.errors import SitecopyError
+from sitecopy.folder.compose import Composer
+from sitecopy.folder.layouts import layout_of
+from sitecopy.store.bodies import DamagedBody, file_digest
+from sitecopy.store.files import Files, Names, Written
+from sitecopy.store.records import Capture
+from sitecopy.store.site import Site
+from sitecopy.util import atomic
+
+_FOR_EVERY_FILE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+
+
+@dataclass(slots=True)
+class Batch:
+    written: list[Written] = field(default_factory=list)
+    failed: list[tuple[str, str]] = field(default_factory=list)
+    """URLs, each with the reason."""
+
+
+class Writer:
+    """Only reads the store, so that it can run in a second process."""
+
+    def __init__(self, site: Site, root: Path | None = None, *, afresh: bool = False) -> None:
+        """With a `root` other than the copy's folder, files are independent of the store.
+
+        `afresh` trusts no file that is there, nor any large body before it has been hashed.
+        """
+        self._site = site
+        self._layout = layout_of(site.run.options)
+        self._bodies = site.store.bodies
+        self._root = str(root or site.store.folder)
+        self._elsewhere = root is not None
+        self._afresh = afresh or self._elsewhere
+        self._settled = False
+        self.composer = Composer(site, afresh=self._afresh)
+
+    def write_all(self, urls: Iterable[str], *, settled: bool = False) -> Batch:
+        """`settled`: no name or version will change any more, so what is looked up stays true."""
+        if not self._settled:
+            self.composer.forget()
+        self._settled = settled
+        batch = Batch()
+        for url in urls:
+            version = self._site.version(url)
+            path = version and self._site.own_path(version)
+            if not (version and version.capture and path):
+                continue
+            try:
+                batch.written.append(self.write(url, version.capture, path))
+            except (SitecopyError, ValueError) as error:
+                batch.failed.append((url, str(error)))
+            except OSError as error:
+                if error.errno in _FOR_EVERY_FILE:
+                    raise
+                batch.failed.append((url, f"cannot write {path}: {error.strerror}"))
+        return batch
+
+    def write_support(self) -> None:
+        """The files of the offline runtime."""
+        if self._layout.has_own_files:
+            self.composer.finish(Path(self._root))
+
+    def write(self, url: str, capture: Capture, path: str) -> Written:
+        content = capture.content
+        data = self.composer.compose(capture, path)
+        if data is None:
+            file = Written(url, path, content.digest, content.size)
+        else:
+            file = Written(url, path, hashlib.sha256(data).hexdigest(), len(data))
+        if not self._is_there(file):
+            self._put(path, capture, data)
+        if data is not None and self._site.run.options.backup_converted:
+            backup = Names(self._site.store).unowned(path + ".orig")
+            if backup and file.sha256 != content.digest:
+                self._put(backup, capture, None)
+        return file
+
+    def _is_there(self, file: Written) -> bool:
+        full = os.path.join(self._root, file.path)
+        try:
+            if os.stat(full).st_size != file.size:
+                return False
+        except OSError:
+            return False
+        if not self._afresh and Files(self._site.store).get(file.url) == file:
+            return True
+        return file_digest(full) == file.sha256
+
+    def _put(self, path: str, capture: Capture, data: bytes | None) -> None:
+        full = os.path.join(self._root, path)
+        try:
+            self._put_at(full, capture, data)
+        except FileNotFoundError:
+            os.makedirs(os.path.dirname(full), exist_ok=True)
+            self._put_at(full, capture, data)
+
+    def _put_at(self, full: str, capture: Capture, data: bytes | None) -> None:
+        content = capture.content
+        with atomic.replacing(full) as draft:
+            if (
+                data is None
+                and not (content.coding or self._elsewhere)
+                and self._share(capture, draft)
+            ):
+                return
+            if not os.path.exists(draft):
+                with open(draft, "xb") as file:
+                    file.writelines([data] if data is not None else self._bodies.decoded(content))
+            if (modified := capture.head.headers.last_modified) is not None:
+                with suppress(OverflowError):
+                    os.utime(draft, (modified, modified))
+
+    def _share(self, capture: Capture, draft: str) -> bool:
+        """Make `draft` from a large body's file, if it has one. True if they are now one file."""
+        bodies, payload = self._bodies, capture.content.payload
+        if not bodies.is_file(payload):
+            return False
+        if not (bodies.is_intact(payload) if self._afresh else bodies.looks_intact(payload)):
+            raise DamagedBody("its stored original is missing or was changed; crawl again")
+        linked = bodies.share(payload, draft)
+        if linked and self._layout.protects_originals and os.name == "posix":
+            os.chmod(draft, 0o444)  # an edit in place would reach the original
+        return linked

@@ -1,0 +1,1 @@
+"""Earlier runs: how they differ, and writing one out again."""

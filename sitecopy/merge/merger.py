@@ -1,0 +1,114 @@
+"""Adds one run to a copy: what the shards fetched, taken together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from sitecopy.errors import Exit, SitecopyError, worst
+from sitecopy.folder import completion
+from sitecopy.folder.folder import Folder
+from sitecopy.folder.layouts import layout_of
+from sitecopy.frontier.sqlite import SqliteFrontier
+from sitecopy.merge.adopt import Adopter
+from sitecopy.merge.shards import accounts, open_shards
+from sitecopy.report import write_report
+from sitecopy.store import merge, runs, shard, visits
+from sitecopy.store.catalog import Store
+from sitecopy.store.records import RunState
+from sitecopy.store.site import Site
+
+
+@dataclass(slots=True)
+class Merged:
+    shards: int
+    left_out: Sequence[Path]
+    crawl_ended: bool
+    """Some worker saw the crawl to its end."""
+    run: int = 0
+    missing: int = 0
+    """How many URLs were queued and are in none of the shards."""
+    first_missing: str = ""
+    totals: Mapping[str, int] = field(default_factory=dict)
+    failed: Sequence[tuple[str, str]] = ()
+    """URLs whose files could not be written, with the reasons."""
+    entry: Path | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        return self.crawl_ended and not self.missing
+
+
+def merge_shards(out: Path, folders: Sequence[Path]) -> Merged:
+    """The shards are checked before `out` is touched, and go into it in one transaction."""
+    if out in folders:
+        raise SitecopyError(f"{out} is one of the shards; merge into another folder", Exit.USAGE)
+    with ExitStack() as stack:
+        shards = open_shards(folders, stack)
+        sites = shards.sites
+        ended = any(site.run.state is RunState.FINISHED for site in sites)
+        merged = Merged(len(sites), shards.left_out, ended)
+        store = stack.enter_context(layout_of(sites[0].run.options).create_store(out))
+        folder = _begin(store, sites)
+        adopter = Adopter(folder, sites)
+        _fill(adopter, sites, merged)
+        _complete(folder, adopter, merged)
+        if merged.is_complete:
+            # A worker that starts from this copy then knows the round for a finished one.
+            theirs = shard.membership(sites[0].store)
+            shard.put_membership(store, shard.Membership(theirs.crawl_id, theirs.round))
+        _end(folder.site, merged)
+    return merged
+
+
+def _begin(store: Store, sites: Sequence[Site]) -> Folder:
+    last, theirs = runs.last(store), sites[0].run
+    if last and shard.membership(store).peers:
+        message = f"{store.folder} is a worker's shard; the folder to merge into comes first"
+        raise SitecopyError(message, Exit.USAGE)
+    if last and last.started > max(map(merge.last_activity, sites)):
+        raise SitecopyError(
+            f"{store.folder} is newer than these shards, which would turn its pages back; "
+            "merge into another folder"
+        )
+    SqliteFrontier(store, resume=False, depth_matters=False)  # drops an unfinished run's queue
+    run = runs.begin(store, replace(theirs.options, out=str(store.folder)), theirs.local_names)
+    merge.set_start(store, run.id, min(site.run.started for site in sites))
+    folder = Folder(Site(store, runs.get(store)))
+    if last:
+        folder.follow_on(last.options, resumed=False)
+    return folder
+
+
+def _fill(adopter: Adopter, sites: Sequence[Site], merged: Merged) -> None:
+    for found in accounts(sites):
+        if found.is_missing:
+            merged.missing += 1
+            merged.first_missing = merged.first_missing or found.url
+        elif found.best_first:
+            adopter.adopt(found)
+    adopter.finish()
+    merged.failed = [(url, "no shard has a sound copy of its body") for url in adopter.damaged]
+
+
+def _complete(folder: Folder, adopter: Adopter, merged: Merged) -> None:
+    site = folder.site
+    completion.name_redirects(site, adopter.put_version)
+    if merged.is_complete:
+        completion.mark_unlinked(site, adopter.put_version)
+    folder.finalise_names()
+    folder.plan_missing()
+    merged.failed = [*merged.failed, *folder.write_pending()]
+    name = folder.finish()
+    merged.entry = site.store.folder / name if name else None
+
+
+def _end(site: Site, merged: Merged) -> None:
+    store, merged.run = site.store, site.run.id
+    merged.totals = visits.totals(store, merged.run)
+    state = RunState.FINISHED if merged.is_complete else RunState.STOPPED
+    runs.end(store, merged.run, state, worst(visits.exit_codes(store, merged.run)), merged.totals)
+    store.commit()
+    write_report(Site(store, runs.get(store)))

@@ -1,0 +1,82 @@
+"""Points a document at the replay, for a browser. Links that get there by themselves stay."""
+
+from __future__ import annotations
+
+import json
+import re
+from html import escape as escape_html
+from itertools import pairwise
+from urllib.parse import quote
+
+from sitecopy.links.escapes import escape
+from sitecopy.links.plan import Action, Plan, Style
+from sitecopy.replay.addresses import SCRIPT, Addresses
+from sitecopy.web import media, urls
+from sitecopy.web.documents import Document, Link, Role
+
+_LINKS = (Action.LINK, Action.LINK_IF_SAVED, Action.SPRITE, Action.EMBED)
+_REMOVALS = (Action.TEXT, Action.TEXT_IF_SAVED)
+# Of what the folder's pages lose, these would also shut out the replay's script or style sheets.
+_IN_THE_WAY = re.compile(r"\s*integrity\b|<meta\b.*content-security-policy", re.I | re.DOTALL)
+_OWN_PATH = re.compile(r"/(?![/\\])")
+_PRECONNECT = re.compile(rb"""(<link\s[^<>]{0,500}?\brel=["']?[\w -]{0,40}?)preconnect""", re.I)
+_IMPORT_MAP = re.compile(rb"""<script\s[^<>]{0,500}?\btype=["']?importmap\b""", re.I)
+_SCRIPT_END = re.compile(rb"</script\s*>", re.I)
+
+
+def for_browser(body: bytes, document: Document, media_type: str, addresses: Addresses) -> bytes:
+    plan = Plan.load(document.plan)
+    codec = document.charset if document.charset.startswith("utf-16") else "latin-1"
+    own_map = _IMPORT_MAP.search(body) if document.has_scripts else None
+    head = _head(document, addresses, with_imports=own_map is None)
+    pieces = [body[start:end] for start, end in pairwise((0, *plan.cuts, len(body)))]
+    for number, form in enumerate(plan.slot_forms):
+        style, old = plan.styles[plan.form_styles[form]], pieces[2 * number + 1]
+        new = None
+        if style.action in _LINKS:
+            link = document.links[plan.form_links[form]]
+            new = _reference(link, style, old.decode(codec, "replace"), addresses)
+        elif style.action == Action.HEAD:
+            new = escape(head, style.escapes)
+        elif style.action in _REMOVALS and _IN_THE_WAY.match(old.decode(codec, "replace")):
+            new = ""
+        if new is not None:
+            pieces[2 * number + 1] = new.encode(codec, "xmlcharrefreplace")
+    body = b"".join(pieces)
+    if media_type not in media.HTML:
+        return body
+    # After the page's own map: a browser that takes only one then ignores ours.
+    own_map = own_map and _IMPORT_MAP.search(body)
+    if own_map and (end := _SCRIPT_END.search(body, own_map.end())):
+        body = body[: end.end()] + _import_map(addresses).encode() + body[end.end() :]
+    return _PRECONNECT.sub(rb"\1x-preconnect", body)  # which no policy stops
+
+
+def _reference(link: Link, style: Style, written: str, addresses: Addresses) -> str | None:
+    parts = urls.split(link.url)
+    if link.relative or parts.scheme not in urls.DEFAULT_PORTS:
+        return None
+    if parts.origin == addresses.main and _OWN_PATH.match(written):
+        return None
+    is_loaded = link.role in (Role.ASSET, Role.FRAME) and not link.guess
+    if not is_loaded and parts.origin not in addresses.held:
+        return None  # a link to another site is the reader's to follow
+    fragment = f"#{quote(style.text)}" if style.action == Action.SPRITE else ""
+    return escape(addresses.local(link.url) + fragment, style.escapes)
+
+
+def _head(document: Document, addresses: Addresses, *, with_imports: bool) -> str:
+    markup = ""
+    if document.base.startswith(("http:", "https:")):  # the first base element counts
+        markup += f'<base href="{escape_html(addresses.local(document.base))}"/>'
+    if document.has_scripts:
+        markup += f'<script src="{addresses.base}{SCRIPT}"></script>'
+        markup += _import_map(addresses) if with_imports else ""
+    return markup
+
+
+def _import_map(addresses: Addresses) -> str:
+    """Reaches modules that scripts import by their whole URLs, with no script rewritten."""
+    imports = {f"{origin}/": addresses.local(f"{origin}/") for origin in sorted(addresses.held)}
+    text = json.dumps({"imports": imports}).replace("<", "\\u003c").replace("&", "\\u0026")
+    return f'<script type="importmap">{text}</script>'

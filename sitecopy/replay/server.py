@@ -1,0 +1,88 @@
+"""The replay's HTTP server."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import re
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from aiohttp import web
+
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.replay.answers import Replay, ReplayResponse
+from sitecopy.util.text import printable
+
+ADDRESS = "127.0.0.1"
+# Any other name could be a website's, made to resolve to this machine in order to read the copy.
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d{1,5})?", re.ASCII | re.IGNORECASE)
+_LONGEST_LINE = 1 << 16
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((ADDRESS, port), backlog=128)
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0]
+        message = f"cannot listen on {ADDRESS}:{port}: {cause}; choose another --port"
+        raise SitecopyError(message, Exit.NETWORK) from None
+
+
+async def serve(replay: Replay, listener: socket.socket, ready: Callable[[], None]) -> None:
+    """Until SIGINT or SIGTERM."""
+
+    async def handle(request: web.BaseRequest) -> web.StreamResponse:
+        host = request.headers.get("Host", f"{ADDRESS}:{listener.getsockname()[1]}")
+        if not _OWN_HOST.fullmatch(host):
+            return await _send(
+                request, ReplayResponse.error(403, f"Ask for {ADDRESS} or localhost.")
+            )
+        asked = {name.lower(): value for name, value in request.headers.items()}
+        base = f"http://{host.lower()}"
+        return await _send(request, replay.answer(base, request.method, request.raw_path, asked))
+
+    logging.getLogger("aiohttp.server").addFilter(_in_one_line)
+    stop = asyncio.Event()
+    with suppress(NotImplementedError):  # on Windows, Ctrl-C raises KeyboardInterrupt
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    server = web.Server(
+        handle, access_log=None, max_line_size=_LONGEST_LINE, max_field_size=_LONGEST_LINE
+    )
+    runner = web.ServerRunner(server, shutdown_timeout=0.1)
+    await runner.setup()
+    try:
+        await web.SockSite(runner, listener).start()
+        ready()
+        await stop.wait()
+    finally:
+        await runner.cleanup()
+
+
+def _in_one_line(record: logging.LogRecord) -> bool:
+    """A malformed request gets its 400, and needs no traceback."""
+    if record.exc_info:
+        cause = " ".join(str(record.exc_info[1]).split())
+        record.msg = printable(f"sitecopy: {record.getMessage()}: {cause}")
+        record.args = record.exc_info = None
+    return True
+
+
+async def _send(request: web.BaseRequest, answer: ReplayResponse) -> web.StreamResponse:
+    response = web.StreamResponse(status=answer.status, headers=answer.headers)
+    response.content_length = answer.length
+    try:
+        await response.prepare(request)
+        for chunk in () if request.method == "HEAD" else answer.body:
+            await response.write(chunk)
+            await asyncio.sleep(0)  # a large file must not hold up the other requests
+    except ConnectionError:
+        pass
+    except (SitecopyError, OSError) as error:
+        print(printable(f"sitecopy: {request.raw_path}: {error}"), file=sys.stderr)
+        response.force_close()  # a body shorter than its length tells the client
+    return response

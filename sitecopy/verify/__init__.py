@@ -1,0 +1,1 @@
+"""Checks a copy against its store, and mends it."""

@@ -1,0 +1,147 @@
+"""Check a copy without a browser: the hashes of its files and originals, and every local link."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from sitecopy.folder import entry_page
+from sitecopy.folder.compose import Composer
+from sitecopy.folder.layouts import layout_of
+from sitecopy.folder.offline.view import is_script
+from sitecopy.links.find import can_hold_links, find_links
+from sitecopy.store.bodies import DamagedBody, file_digest
+from sitecopy.store.files import Files
+from sitecopy.store.records import Capture
+from sitecopy.store.site import Site
+from sitecopy.web import limits
+from sitecopy.web.documents import DocumentError, Role
+
+# Files are read as if served from here, so that a link out of the folder shows as one.
+_HOST = "http://copy.invalid/"
+_ROOT = _HOST + "folder/"
+
+
+class Kind(StrEnum):
+    MISSING_FILE = "missing-file"
+    CHANGED_FILE = "changed-file"
+    DAMAGED_ORIGINAL = "damaged-original"
+    BROKEN_LINK = "broken-link"
+    FAILED_REQUEST = "failed-request"
+    SCRIPT_ERROR = "script-error"
+    CONTENT_DIFFERS = "content-differs"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    kind: Kind
+    path: str
+    """The file, relative to the copy's folder."""
+    detail: str = ""
+    url: str = ""
+    """What would have to be written or fetched again."""
+
+
+@dataclass(slots=True)
+class Report:
+    files: int = 0
+    links: int = 0
+    pages: int = 0
+    """Opened in the browser."""
+    faults: list[Finding] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
+    """Flaws that the live site has too, or that the crawl's options asked for."""
+
+
+def saved_files(site: Site) -> Iterator[tuple[str, Capture, str]]:
+    """Each URL that has a file of its own, with its capture and that file."""
+    for version in site.versions():
+        if version.capture and (path := site.own_path(version)):
+            yield version.url, version.capture, path
+
+
+def check_files(site: Site) -> Report:
+    return _Checker(site).check()
+
+
+class _Checker:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._folder = site.store.folder
+        self._report = Report()
+        self._exists = lru_cache(maxsize=1 << 16)(lambda path: (self._folder / path).is_file())
+
+    def check(self) -> Report:
+        options = self._site.run.options
+        for url, capture, path in saved_files(self._site):
+            if not self._site.store.bodies.is_intact(capture.content.payload):
+                self._fault(Kind.DAMAGED_ORIGINAL, path, "its stored original has changed", url)
+            is_there = self._check_hash(url, path)
+            if is_there and options.convert_links and not is_script(capture):
+                self._check_links(path, capture.content.media_type)
+        if layout_of(options).has_own_files:
+            self._check_entry_page()
+            self._check_support()
+        return self._report
+
+    def _fault(self, kind: Kind, path: str, detail: str = "", url: str = "") -> None:
+        self._report.faults.append(Finding(kind, path, detail, url))
+
+    def _check_hash(self, url: str, path: str) -> bool:
+        self._report.files += 1
+        written = Files(self._site.store).get(url)
+        try:
+            digest = file_digest(self._folder / path)
+        except OSError as error:
+            self._fault(Kind.MISSING_FILE, path, error.strerror or "", url)
+            return False
+        if written is None or digest != written.sha256:
+            self._fault(Kind.CHANGED_FILE, path, "it is not as it was written", url)
+        return True
+
+    def _check_links(self, path: str, media_type: str) -> None:
+        url, file = _ROOT + quote(path), self._folder / path
+        if not can_hold_links(media_type, url, Role.PAGE):
+            return
+        if file.stat().st_size > limits.DOCUMENT_SIZE:
+            return
+        try:
+            document = find_links(file.read_bytes(), url, media_type, scripts=False)
+        except DocumentError:
+            return  # the crawl could not rewrite it either, and said so
+        for link in document.links if document else ():
+            if link.url.startswith(_HOST) and not link.guess:
+                self._report.links += 1
+                target = unquote(link.url.partition("?")[0].removeprefix(_ROOT))
+                if not link.url.startswith(_ROOT):
+                    self._fault(
+                        Kind.BROKEN_LINK,
+                        path,
+                        f"leaves the folder: /{link.url.removeprefix(_HOST)}",
+                    )
+                elif not self._exists(target):
+                    self._fault(Kind.BROKEN_LINK, path, target)
+
+    def _check_entry_page(self) -> None:
+        if entry_page.entry_page(self._site) is None:
+            return
+        if self._exists(entry_page.NAME):
+            self._check_links(entry_page.NAME, "text/html")
+        else:
+            self._fault(Kind.MISSING_FILE, entry_page.NAME, "it opens the copy")
+
+    def _check_support(self) -> None:
+        try:
+            for file in Composer(self._site).support_files():
+                self._report.files += 1
+                path: Path = self._folder / file.path
+                if not path.is_file():
+                    self._fault(Kind.MISSING_FILE, file.path, "scripts need it")
+                elif not file.matches(path.read_bytes()):
+                    self._fault(Kind.CHANGED_FILE, file.path, "it is not as it was written")
+        except DamagedBody:
+            return  # reported above; what the rest should hold cannot be known without it

@@ -1,1 +1,0 @@
-"""Everything that is derived from the store, with no network."""

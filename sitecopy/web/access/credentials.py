@@ -1,0 +1,77 @@
+"""Which secrets an origin gets. One that the user did not name gets none."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sitecopy.web import urls
+
+
+class Login(NamedTuple):
+    user: str
+    password: str
+
+    @property
+    def basic(self) -> str:
+        return "Basic " + base64.b64encode(f"{self.user}:{self.password}".encode()).decode()
+
+
+class Credentials:
+    PUBLIC_HEADERS = frozenset(
+        ("accept", "accept-language", "accept-encoding", "user-agent", "cache-control")
+    )
+    """These say nothing private, so every host gets them."""
+
+    def __init__(
+        self,
+        *,
+        user: Login | None,
+        by_origin: Mapping[str, Login],
+        by_host: Mapping[str, Login],
+        default: Login | None,
+        headers: Sequence[tuple[str, str]],
+        login_url: str,
+        post_data: bytes,
+        has_session: bool,
+    ) -> None:
+        """`by_host` and `default` are netrc's. `has_session`: by cookies or a certificate."""
+        self._user = user
+        self._by_origin = by_origin
+        self._by_host = by_host
+        self._default = default
+        self._headers = list(headers)
+        self._public_headers = [pair for pair in headers if pair[0].lower() in self.PUBLIC_HEADERS]
+        self.login_url = login_url
+        self.post_data = post_data
+        self._origins = {urls.split(login_url).origin} if login_url else set()
+        has_secret_headers = self._headers != self._public_headers
+        self.in_use = bool(user or by_origin or post_data or has_session or has_secret_headers)
+
+    def trust(self, start_url: str) -> None:
+        parts = urls.split(start_url)
+        self._origins.add(parts.origin)
+        self.in_use |= parts.host in self._by_host
+
+    def trusts(self, url: urls.Parts) -> bool:
+        return self._named_origin(url) is not None
+
+    def headers(self, url: urls.Parts) -> list[tuple[str, str]]:
+        return self._headers if self._headers and self.trusts(url) else self._public_headers
+
+    def login(self, url: urls.Parts) -> Login | None:
+        origin = self._named_origin(url)
+        if origin is None:
+            return self._by_host.get(url.host)
+        given = self._by_origin.get(origin) or self._user
+        return given or self._by_host.get(url.host) or self._default
+
+    def _named_origin(self, url: urls.Parts) -> str | None:
+        if url.origin in self._origins:
+            return url.origin
+        # A move from http to https on the standard ports only makes the secret safer.
+        plain = f"http://{url.host}"
+        return (
+            plain if url.scheme == "https" and url.port == 443 and plain in self._origins else None
+        )
