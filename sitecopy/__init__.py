@@ -1,3 +1,9 @@
 """Copy a website into a folder that opens from disk."""
 
+import sys
+
+from sitecopy.util.moved import MovedModules
+
 __version__ = "0.1.0"
+
+sys.meta_path.append(MovedModules())

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import InitVar, dataclass
-
-from sitecopy.crawl.examine import Result
-from sitecopy.crawl.exchange import Exchange
-from sitecopy.crawl.record import Recorded
+from dataclasses import dataclass
 
 
 @dataclass
 class Resource:
-    """The fields are what feeds export. The save pipeline fills in all but `url`."""
+    """What became of one URL. docs/extending.md describes the fields, which feeds export."""
 
-    source: InitVar[tuple[Exchange, Result]]
     url: str
     outcome: str = ""
     status: int | None = None
@@ -24,8 +19,3 @@ class Resource:
     depth: int = 0
     referrer: str | None = None
     detail: str | None = None
-
-    def __post_init__(self, source: tuple[Exchange, Result]) -> None:
-        self.exchange, self.result = source
-        self.recorded: Recorded | None = None
-        """None until it is saved, and if the crawl stopped before that."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import gc
-import os
 from collections.abc import Mapping
 
 from sitecopy.cli import flags
@@ -54,34 +53,6 @@ def crawl(
     """Run the spider as `scrapy crawl` would, from any directory."""
     read_values(values)  # fail before the slow imports
     gc.disable()  # importing makes many objects and no garbage
-    from scrapy.crawler import AsyncCrawlerProcess
-    from scrapy.exceptions import UsageError
-    from scrapy.settings import Settings
-    from scrapy.utils.conf import feed_process_params_from_cli
-
     from sitecopy.engine import launch
-    from sitecopy.spiders.sitecopy import SitecopySpider
 
-    settings = Settings()
-    settings.setmodule("sitecopy.settings", "project")
-    if module := os.environ.get("SCRAPY_SETTINGS_MODULE"):
-        try:
-            settings.setmodule(module, "project")
-        except ImportError as error:
-            raise SitecopyError(f"SCRAPY_SETTINGS_MODULE: {error}") from None
-    settings.setdict(dict(overrides), "cmdline")
-    if feed:
-        try:
-            settings.set(
-                "FEEDS",
-                feed_process_params_from_cli(settings, [], overwrite_output=[feed]),
-                "cmdline",
-            )
-        except UsageError as error:
-            raise SitecopyError(f"-O: {error}", Exit.USAGE) from None
-    launch.quieten_scrapy(settings)
-    try:
-        process = AsyncCrawlerProcess(settings)
-    except ValueError as error:
-        raise SitecopyError(f"bad setting: {error}", Exit.USAGE) from None
-    return launch.run(process, process.create_crawler(SitecopySpider), values)
+    return launch.crawl(values, overrides, feed)

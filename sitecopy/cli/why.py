@@ -35,6 +35,7 @@ _LABELS = {
     "referrer": "Linked from",
     "remedy": "To include it",
     "path": "File",
+    "edited": "Edited",
 }
 
 

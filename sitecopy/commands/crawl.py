@@ -8,25 +8,33 @@ import sys
 
 from scrapy.commands import crawl
 
-from sitecopy.engine import launch
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.util.text import printable
 
 
 class Command(crawl.Command):
+    """An entry point gives this to every Scrapy project, so other spiders get Scrapy's own."""
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
-        assert self.settings is not None
-        launch.quieten_scrapy(self.settings)
+        if self._is_own_project():
+            from sitecopy.engine import launch
+
+            assert self.settings is not None
+            launch.quieten_scrapy(self.settings)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         process = self.crawler_process
         assert process is not None and self.settings is not None
-        if len(args) != 1:
-            super().run(args, opts)  # says what is wrong
+        is_known = len(args) == 1 and args[0] in process.spider_loader.list()
         try:
-            if args[0] not in process.spider_loader.list():
+            if len(args) == 1 and not is_known and self._is_own_project():
                 raise SitecopyError(f"there is no spider {args[0]!r}; try: scrapy list")
+            if not (is_known and hasattr(process.spider_loader.load(args[0]), "prepare_shell")):
+                super().run(args, opts)
+                return
+            from sitecopy.engine import launch
+
             self.exitcode = launch.run(process, process.create_crawler(args[0]), opts.spargs)
         except SitecopyError as error:
             if self.settings.get("LOG_FILE"):
@@ -35,3 +43,6 @@ class Command(crawl.Command):
             self.exitcode = error.code
         except KeyboardInterrupt:  # before Scrapy's own handler was in place
             self.exitcode = Exit.INTERRUPTED
+
+    def _is_own_project(self) -> bool:
+        return self.settings is not None and self.settings["COMMANDS_MODULE"] == __package__

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from sitecopy.config import cookie_files, netrc, userfiles
 from sitecopy.config.configure import Config, checked_url
 from sitecopy.config.options import Options
@@ -11,7 +13,20 @@ from sitecopy.web.access.proxies import Proxies
 from sitecopy.web.access.tls import Tls
 
 
-def read_credentials(config: Config) -> Credentials:
+@dataclass(frozen=True, slots=True)
+class Access:
+    credentials: Credentials
+    cookies: Cookies
+    proxies: Proxies
+    tls: Tls
+
+
+def read(config: Config) -> Access:
+    options = config.options
+    return Access(_credentials(config), _cookies(options), _proxies(options), _tls(options))
+
+
+def _credentials(config: Config) -> Credentials:
     options = config.options
     form = options.post_data.encode()
     if options.post_file:
@@ -19,7 +34,7 @@ def read_credentials(config: Config) -> Credentials:
     headers = (line.partition(":") for line in options.header)
     machines = netrc.read() if options.netrc else {}
     default = machines.pop(netrc.DEFAULT, None)
-    credentials = Credentials(
+    return Credentials(
         user=Login(options.user, options.password) if options.user else None,
         by_origin={origin: Login(*login) for origin, login in config.logins.items()},
         by_host={host: Login(*login) for host, login in machines.items()},
@@ -29,24 +44,21 @@ def read_credentials(config: Config) -> Credentials:
         post_data=form,
         has_session=bool(options.load_cookies or options.storage_state or options.certificate),
     )
-    for url in options.start:
-        credentials.trust(url)
-    return credentials
 
 
-def read_cookies(options: Options) -> Cookies:
+def _cookies(options: Options) -> Cookies:
     cookies = Cookies()
     if options.load_cookies:
         cookie_files.load(cookies, options.load_cookies)
     return cookies
 
 
-def read_proxies(options: Options) -> Proxies:
+def _proxies(options: Options) -> Proxies:
     login = Login(options.proxy_user, options.proxy_password) if options.proxy_user else None
     return Proxies(options.proxy, login, is_off=options.no_proxy)
 
 
-def read_tls(options: Options) -> Tls:
+def _tls(options: Options) -> Tls:
     return Tls(
         authorities=options.ca_certificate,
         certificate=options.certificate,

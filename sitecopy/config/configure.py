@@ -29,9 +29,18 @@ class Config:
     sites: Mapping[str, Options] = field(default_factory=dict)
     """By host, the options with that host's tuning applied."""
     out_given: bool = True
+    has_more_starts: bool = False
+    """The spider makes start requests of its own."""
 
     def for_host(self, authority: str) -> Options:
         return self.sites.get(authority) or self.sites.get(authority.split(":")[0]) or self.options
+
+
+@dataclass(frozen=True)
+class _Starts:
+    urls: tuple[str, ...] = ()
+    local_names: Mapping[str, str] = field(default_factory=dict)
+    logins: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
 
 def read_values(values: Mapping[str, object], where: str = "") -> dict[str, Any]:
@@ -59,10 +68,12 @@ def configure(
     fallback: Mapping[str, object] | None = None,
     *,
     confined: bool = False,
+    spider_name: str = "",
 ) -> Config:
     """An argument beats the site's tuning, which beats a setting, which beats `fallback`.
 
-    With `confined`, a relative `out` lies under `output_root`.
+    With `confined`, a relative `out` lies under `output_root`. `spider_name` is for a spider
+    that makes its own start requests: it needs no start URL, and lends the folder its name.
     """
     settings = settings or {}
     plain = {
@@ -74,22 +85,29 @@ def configure(
     above = read_values(arguments)
     tuning = _tuning(settings.get(SITES) or {})
 
-    starts, local_names, logins = _starts(Options(**(below | above)))
-    first = urls.split(starts[0])
-    given = below | (tuning.get(first.authority) or tuning.get(first.host, {})) | above
+    untuned = Options(**(below | above))
+    if spider_name and not (untuned.start or untuned.input_file):
+        starts, host, site = _Starts(), spider_name, {}
+    else:
+        starts = _starts(untuned)
+        first = urls.split(starts.urls[0])
+        host, site = first.host, tuning.get(first.authority) or tuning.get(first.host, {})
+    given = below | site | above
     if given.get("level"):
         # A sitemap puts every page one link away, which would undo the limit.
         given.setdefault("sitemaps", False)
     if "frontier" not in above and not given.get("crawl_id"):
         given.pop("frontier", None)  # a node's setting is for the jobs that name a shared crawl
     options = Options(**given)
-    out = Path(options.out or re.sub(r"[^\w.-]+", "_", first.host)).expanduser()
+    out = Path(options.out or re.sub(r"[^\w.-]+", "_", host)).expanduser()
     if not options.out or confined:
         out = Path(options.output_root).expanduser() / out
-    options = replace(options, start=starts, input_file="", out=str(out.resolve()))
+    options = replace(options, start=starts.urls, input_file="", out=str(out.resolve()))
     _check(options)
     sites = {host: replace(options, **(values | above)) for host, values in tuning.items()}
-    return Config(options, local_names, logins, sites, bool(given.get("out")))
+    return Config(
+        options, starts.local_names, starts.logins, sites, bool(given.get("out")), bool(spider_name)
+    )
 
 
 def _tuning(sites: object) -> dict[str, dict[str, Any]]:
@@ -101,9 +119,7 @@ def _tuning(sites: object) -> dict[str, dict[str, Any]]:
     }
 
 
-def _starts(
-    options: Options,
-) -> tuple[tuple[str, ...], dict[str, str], dict[str, tuple[str, str]]]:
+def _starts(options: Options) -> _Starts:
     entries = [("", text, "") for text in options.start]
     if options.input_file:
         text = userfiles.read_text(options.input_file, "input_file")
@@ -128,7 +144,7 @@ def _starts(
             raise SitecopyError(f"{where}the local name {name!r} is not a path inside the folder")
         url = urls.without_userinfo(url)
         starts[url] = starts.get(url) or name
-    return tuple(starts), {url: name for url, name in starts.items() if name}, logins
+    return _Starts(tuple(starts), {url: name for url, name in starts.items() if name}, logins)
 
 
 def checked_url(typed: str, where: str = "") -> str:

@@ -1,1 +1,1 @@
-"""One run of the crawler: the state and steps that the Scrapy components share."""
+"""One run's steps: classify an answer, record it, follow its links, close the run."""

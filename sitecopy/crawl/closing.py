@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-import asyncio
 import math
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sitecopy.config import cookie_files
-from sitecopy.crawl.session import Crawl
+from sitecopy.crawl.budget import Budget
+from sitecopy.crawl.control import Control
+from sitecopy.crawl.files import FileWriter
 from sitecopy.errors import Exit, SitecopyError, worst
 from sitecopy.export import export, outputs, warc_path
 from sitecopy.folder import completion
+from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
+from sitecopy.frontier.base import Frontier
 from sitecopy.report import write_report
 from sitecopy.store import runs, visits
 from sitecopy.store.records import Outcome, RunState
 from sitecopy.store.site import Site
+from sitecopy.store.spool import Partials
+from sitecopy.web.access.cookies import Cookies
 
 # After Ctrl-C, pages that are on disk already get this long to have their links updated.
 _GRACE_SECONDS = 3.0
@@ -35,94 +39,100 @@ class Ending:
     """Other files that the run wrote, by what the summary calls them."""
 
 
-async def close(crawl: Crawl, reason: str) -> Ending:
-    """`reason` is Scrapy's."""
-    stopped_by = crawl.halted or ("" if reason == "finished" else reason)
-    if not stopped_by and crawl.flights.left_work:
-        stopped_by = crawl.flights.limit_reached
-    ending = Ending(stopped_by)
-    crawl.halt(stopped_by or "finished")
-    if not crawl.broken:
-        with crawl.guard():
-            await _complete_folder(crawl, ending)
-    if not crawl.broken:
-        with crawl.guard():
-            _end_run(crawl, ending)
-        _write_outputs(crawl, ending)
-    if crawl.error:
-        ending.code = crawl.error.code
-        ending.stopped_by = ending.stopped_by or ("error" if crawl.broken else "")
-    return ending
+class Closer:
+    """Brings the folder and the store to rest, however the run came to its end."""
 
+    def __init__(
+        self,
+        folder: Folder,
+        frontier: Frontier,
+        files: FileWriter,
+        control: Control,
+        budget: Budget,
+        partials: Partials,
+        cookies: Cookies,
+    ) -> None:
+        self._folder = folder
+        self._site = folder.site
+        self._options = folder.site.run.options
+        self._frontier = frontier
+        self._files = files
+        self._control = control
+        self._budget = budget
+        self._partials = partials
+        self._cookies = cookies
 
-async def _complete_folder(crawl: Crawl, ending: Ending) -> None:
-    if not crawl.options.writes_folder:
-        return
-    folder = crawl.folder
-    completion.name_redirects(crawl.site, crawl.put_version)
-    if ending.stopped_by:
-        folder.pending.unwritten_first()
-    else:
-        if not crawl.fleet:  # a worker sees only its share
-            completion.mark_unlinked(crawl.site, crawl.put_version)
-        folder.finalise_names()
-        folder.plan_missing()
-    deadline = time.monotonic() + (_GRACE_SECONDS if ending.stopped_by == "shutdown" else math.inf)
+    async def close(self, reason: str) -> Ending:
+        """`reason` is Scrapy's."""
+        control, budget = self._control, self._budget
+        stopped_by = control.halted or ("" if reason == "finished" else reason)
+        if not stopped_by and budget.limit_reached:
+            has_work_left = budget.has_skipped or self._frontier.has_work()
+            stopped_by = budget.limit_reached if has_work_left else ""
+        ending = Ending(stopped_by)
+        control.halt(stopped_by or "finished")
+        if not control.broken and self._options.writes_folder:
+            with control.guard():
+                await self._complete_folder(ending)
+        if not control.broken:
+            with control.guard():
+                self._end_run(ending)
+            self._write_outputs(ending)
+        if control.error:
+            ending.code = control.error.code
+            ending.stopped_by = ending.stopped_by or ("error" if control.broken else "")
+        return ending
 
-    async def write(*, here: bool) -> None:
-        if not here:
-            await support
-        while urls := folder.take(math.inf if time.monotonic() < deadline else 0):
-            await crawl.write(urls, here=here, settled=True)
-            await asyncio.sleep(0)
+    async def _complete_folder(self, ending: Ending) -> None:
+        folder = self._folder
+        completion.name_redirects(self._site, folder.put)
+        if ending.stopped_by:
+            folder.pending.unwritten_first()
+        else:
+            if not self._options.frontier:  # a worker sees only its share
+                completion.mark_unlinked(self._site, folder.put)
+            folder.finalise_names()
+            folder.plan_missing()
+        is_interrupted = ending.stopped_by == "shutdown"
+        await self._files.write_rest(_GRACE_SECONDS if is_interrupted else math.inf)
+        name = folder.write_entry()
+        ending.entry = self._site.store.folder / name if name else None
 
-    support = asyncio.ensure_future(crawl.write_support())
-    # The helper gets two batches, so that it has the next in hand when it finishes one.
-    work = (write(here=False), write(here=False), write(here=True))
-    results = await asyncio.gather(*work, return_exceptions=True)
-    for result in results:
-        if result is not None:
-            raise result
-    name = folder.write_entry()
-    ending.entry = crawl.store.folder / name if name else None
+    def _end_run(self, ending: Ending) -> None:
+        store, run, error = self._site.store, self._site.run.id, self._control.error
+        ending.totals = visits.totals(store, run)
+        ending.code = error.code if error else worst(visits.exit_codes(store, run))
+        if ending.stopped_by == "shutdown":
+            ending.code = Exit.INTERRUPTED
+        state = RunState.STOPPED if ending.stopped_by else RunState.FINISHED
+        self._control.commit()
+        self._frontier.close(finished=not ending.stopped_by)
+        runs.end(store, run, state, ending.code, ending.totals)
+        store.commit()
+        if not ending.stopped_by:
+            store.give_back_space()
+            failed = visits.of_run(store, run, Outcome.FAILED)
+            self._partials.discard_all_but([visit.url for visit in failed])
 
-
-def _end_run(crawl: Crawl, ending: Ending) -> None:
-    store, run = crawl.store, crawl.run.id
-    ending.totals = visits.totals(store, run)
-    ending.code = crawl.error.code if crawl.error else worst(visits.exit_codes(store, run))
-    if ending.stopped_by == "shutdown":
-        ending.code = Exit.INTERRUPTED
-    state = RunState.STOPPED if ending.stopped_by else RunState.FINISHED
-    crawl.commit()
-    crawl.frontier.close(finished=not ending.stopped_by)
-    runs.end(store, run, state, ending.code, ending.totals)
-    store.commit()
-    if not ending.stopped_by:
-        store.give_back_space()
-        crawl.partials.discard_all_but([v.url for v in visits.of_run(store, run, Outcome.FAILED)])
-
-
-def _write_outputs(crawl: Crawl, ending: Ending) -> None:
-    options = crawl.options
-    try:
-        if options.save_cookies:
-            cookie_files.save(
-                crawl.cookies, options.save_cookies, session_too=options.keep_session_cookies
-            )
-        if options.rejected_log:
-            outputs.write_rejected_log(crawl.site, options.rejected_log)
-        if options.output_document and not options.spider:
-            outputs.write_document(crawl.site, options.output_document)
-        site = Site(crawl.store, runs.get(crawl.store))
-        if options.writes_folder:
-            report = write_report(site)
-            if layout_of(options).has_own_files:
-                ending.also["Report"] = report
-        if options.warc_file and ending.stopped_by != "shutdown":
-            written = export(site, warc_path(options.warc_file), max_size=options.warc_max_size)
-            ending.also["Export"] = written[0]
-    except SitecopyError as error:
-        crawl.error = crawl.error or error
-    except OSError as error:
-        crawl.error = crawl.error or crawl.disk_error(error)
+    def _write_outputs(self, ending: Ending) -> None:
+        options, control = self._options, self._control
+        try:
+            site = Site(self._site.store, runs.get(self._site.store))
+            if options.save_cookies:
+                session_too = options.keep_session_cookies
+                cookie_files.save(self._cookies, options.save_cookies, session_too=session_too)
+            if options.rejected_log:
+                outputs.write_rejected_log(site, options.rejected_log)
+            if options.output_document and not options.spider:
+                outputs.write_document(site, options.output_document)
+            if options.writes_folder:
+                report = write_report(site)
+                if layout_of(options).has_own_files:
+                    ending.also["Report"] = report
+            if options.warc_file and ending.stopped_by != "shutdown":
+                written = export(site, warc_path(options.warc_file), max_size=options.warc_max_size)
+                ending.also["Export"] = written[0]
+        except SitecopyError as error:
+            control.error = control.error or error
+        except OSError as error:
+            control.error = control.error or control.disk_error(error)

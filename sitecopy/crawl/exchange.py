@@ -1,12 +1,10 @@
-"""One URL's way through Scrapy. This is all that sitecopy keeps in `request.meta`."""
+"""What is known about one request, apart from its response."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any
-
-from scrapy import Request
+from typing import TYPE_CHECKING
 
 from sitecopy.frontier.base import Job
 from sitecopy.store.records import Head, Version, Visit
@@ -15,24 +13,22 @@ from sitecopy.store.spool import Body
 if TYPE_CHECKING:
     from aiohttp import DigestAuthMiddleware
 
-_KEY = "sitecopy"
-
 
 class Purpose(Enum):
     COPY = auto()
-    """A job from the frontier."""
+    """Its response becomes part of the copy."""
     ROBOTS = auto()
     LOGIN = auto()
+    RENDER = auto()
+    """It opens a page that has been fetched already in the browser."""
     OTHER = auto()
-    """A subclass's request that is not a GET: it is sent, but is no part of the copy."""
-
-
-class Stopped(Exception):
-    """The crawl is stopping; the URL stays in the frontier."""
+    """It is sent and not stored: a user's POST, or a request that never meets the scheduler."""
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """A response in the store's terms."""
+
     head: Head
     body: Body | None
     """None if it was not wanted."""
@@ -40,35 +36,22 @@ class Reply:
 
 @dataclass(slots=True, eq=False)
 class Exchange:
+    """The state that all the tries of one request share. It holds no body."""
+
     job: Job
     purpose: Purpose = Purpose.COPY
     earlier: Version | None = None
+    """What the copy held for the URL when the request was made."""
     last_visit: Visit | None = None
-    reply: Reply | None = None
-    """None if the store answered, or a file that was in the folder already (`local`)."""
-    local: bytes | None = None
+    is_repeat: bool = False
+    """This run has dealt with the URL already, and a callback asks for it again."""
+    wants_server: bool = False
+    """The store's word is not enough, because the user's request is not like ours."""
     transferred: int = 0
     failures: int = 0
     progressed: bool = False
     """The last try added to a download that can be resumed."""
     challenged: bool = False
     digest_auth: DigestAuthMiddleware | None = None
-    secret_headers: set[str] = field(default_factory=set)
-
-    def request(self, **arguments: Any) -> Request:
-        meta = {
-            _KEY: self,
-            "depth": self.job.depth,
-            "verbatim_url": True,  # or Scrapy would escape the URL in its own way
-            "handle_httpstatus_all": True,
-        }
-        return Request(self.job.url, meta=meta, dont_filter=True, **arguments)
-
-    def attach(self, request: Request) -> None:
-        request.meta[_KEY] = self
-
-
-def exchange_of(request: Request) -> Exchange | None:
-    """None for a request that a subclass or another component made."""
-    found: Exchange | None = request.meta.get(_KEY)
-    return found
+    given_cookie: bytes | None = None
+    """The Cookie header that the request came with, before the jar's were added."""

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from sitecopy.folder.completion import named_after_source
-from sitecopy.frontier.base import Job, Mark
+from sitecopy.folder.folder import Folder
+from sitecopy.frontier.base import Frontier, Job, Mark
+from sitecopy.scope.canonical import Canonical
+from sitecopy.scope.chain import Scope
 from sitecopy.scope.refusal import Refusal
-from sitecopy.scope.traps import NO_SIGNS, LoopSigns
+from sitecopy.scope.robots import Robots
+from sitecopy.scope.roots import Roots
+from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome, Version, Visit
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
-
-if TYPE_CHECKING:
-    from sitecopy.crawl.session import Crawl
 
 _REMEMBERED = 1 << 15
 _WHEREVER_FOUND = ("span_hosts", "no_parent", "domains", "exclude_domains")
@@ -30,139 +32,188 @@ _ROLE_MARKS = {
 }
 
 
+class _Offer(NamedTuple):
+    """The best terms on which a URL has been given to the frontier."""
+
+    depth: int
+    marks: int
+
+
 class Follower:
-    def __init__(self, crawl: Crawl) -> None:
-        self._crawl = crawl
-        self._canonical = crawl.canonical
+    """Makes a job of each link. One that the filters refuse has Mark.REFUSED, and a visit.
+
+    It has no filters of its own: `use_filters` lends it those of the rules middleware.
+    """
+
+    def __init__(self, folder: Folder, frontier: Frontier, roots: Roots, robots: Robots) -> None:
+        self._folder = folder
+        self._site = folder.site
+        self._options = options = folder.site.run.options
+        self._frontier = frontier
+        self._roots = roots
+        self._robots = robots
+        self._canonical = Canonical(options)
+        self._scope = Scope(options, roots, chain=())
+        self._traps: Traps | None = None
+        self._drops_refused = False
         self._moved: str | None = None
         # Most links were met a moment ago. These only save work: the frontier knows better.
-        self._offered: dict[str, tuple[int, int]] = {}
+        self._offered: dict[str, _Offer] = {}
         self._refused: set[str] = set()
-        self._hopeless: set[Link] = set()
+        self._refused_anywhere: set[Link] = set()
 
-    def seed(self) -> None:
-        self._crawl.frontier.offer([Job(url) for url in self._crawl.options.start])
+    def use_filters(self, scope: Scope, traps: Traps | None, *, are_final: bool) -> None:
+        """Unless they `are_final`, a refused link is queued all the same."""
+        self._scope, self._traps, self._drops_refused = scope, traps, are_final
 
-    def follow(
-        self, page: Job, links: Iterable[Link], nofollow: bool = False, signs: LoopSigns = NO_SIGNS
-    ) -> None:
-        """Judge the links of `page`, and queue those that are new and in scope."""
-        if page.depth <= 1 or self._moved is None or self._crawl.fleet:
+    def keeps(self, url: str) -> bool:
+        return self._scope.keeps(url)
+
+    def is_dropped(self, job: Job) -> bool:
+        """Whether the job is refused, and no middleware would say otherwise."""
+        return self._drops_refused and bool(job.marks & Mark.REFUSED)
+
+    def unseen(self, page: Job, links: Iterable[Link]) -> Iterator[Link]:
+        """The links of `page` that may be news to the frontier."""
+        if page.depth <= 1 or self._moved is None or self._options.frontier:
             self._read_roots()
-        if len(self._offered) > _REMEMBERED:
-            self._offered.clear()
-        if len(self._hopeless) > _REMEMBERED:
-            self._hopeless.clear()
-        jobs = []
+        for cache in (self._offered, self._refused, self._refused_anywhere):
+            if len(cache) > _REMEMBERED:
+                cache.clear()
+        skipped = (Role.INERT, Role.PAGE) if page.marks & Mark.NO_PAGES else (Role.INERT,)
         for link in links:
-            if link.role is Role.INERT or link in self._hopeless:
+            if link.role in skipped or link in self._refused_anywhere:
                 continue
-            depth, marks = self._place(page, link)
-            known = self._offered.get(link.url)
-            if known and known[0] <= depth and not known[1] & ~marks:
-                continue
-            job = self.admit(page, link, nofollow, signs)
-            if isinstance(job, Job):
-                jobs.append(job)
-                best = (min(depth, known[0]), marks & known[1]) if known else (depth, marks)
-                self._offered[link.url] = best
-            elif job.rule in _WHEREVER_FOUND:
-                self._hopeless.add(link)
-        if jobs:
-            self._crawl.frontier.offer(jobs)
+            if known := self._offered.get(link.url):
+                depth, marks = _place(page, link)
+                if known.depth <= depth and not known.marks & ~marks:
+                    continue
+            yield link
 
     def admit(
         self, page: Job, link: Link, nofollow: bool = False, signs: LoopSigns = NO_SIGNS
-    ) -> Job | Visit:
-        """The job for a link, or the record of its refusal."""
-        crawl = self._crawl
-        depth, marks = self._place(page, link)
-        url = self._canonical(link.url)
-        if url != link.url:
-            self._alias(link.url, url, depth, page.url)
-            link = link._replace(url=url)
-        refusal = crawl.scope.judge(link, depth, page.url, nofollow)
-        if refusal is None and signs is not NO_SIGNS and link.role is not Role.ASSET:
-            refusal = crawl.traps.judge_link(page.url, signs, url)
-        if refusal:
-            return self._refuse(url, depth, page.url, refusal, quietly=link.guess)
-        return Job(url, depth, link.role, marks, page.url)
+    ) -> Job:
+        depth, marks = _place(page, link)
+        job = Job(self._canonical(link.url), depth, link.role, marks, page.url)
+        judged = link
+        if job.url != link.url:
+            self.alias(link.url, job)
+            judged = link._replace(url=job.url)
+        refusal = self._scope.judge(judged, depth, page.url, nofollow)
+        if not refusal and self._traps and signs is not NO_SIGNS and link.role is not Role.ASSET:
+            refusal = self._traps.judge_link(page.url, signs, job.url)
+        if refusal is None:
+            return job
+        if refusal.rule in _WHEREVER_FOUND and self._drops_refused:
+            self._refused_anywhere.add(link)
+        return self.refuse(job, refusal)
 
-    def redirect(self, job: Job, target: str, *, again: bool) -> str:
-        """Queue where `job` redirects to; `again` even if that is done. Gives that URL."""
-        crawl, options = self._crawl, self._crawl.options
+    def offer(self, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            known = self._offered.get(job.url) or job
+            best = _Offer(min(job.depth, known.depth), job.marks & known.marks)
+            if not job.chain:  # a redirect has been judged more leniently than a link would be
+                self._offered[job.url] = best
+        self._frontier.offer(jobs)
+
+    def refuse(self, job: Job, refusal: Refusal) -> Job:
+        """Record why the URL is left out, unless it was only a guess or has been let in."""
+        is_guess = job.marks & Mark.GUESS and not job.chain
+        if job.url not in self._refused and not is_guess:
+            self._refused.add(job.url)
+            visit = refused_visit(job, self._site.run.id, refusal)
+            visits.put_unless_met(self._site.store, visit)
+        return Job(job.url, job.depth, job.role, job.marks | Mark.REFUSED, job.referrer, job.chain)
+
+    def refuse_link(self, page: Job, link: Link, refusal: Refusal) -> Job:
+        depth, marks = _place(page, link)
+        return self.refuse(Job(link.url, depth, link.role, marks, page.url), refusal)
+
+    def alias(self, url: str, job: Job) -> None:
+        """Record that `url` is another name for the job's."""
+        site = self._site
+        # A redirect from the plain form to this one must not be turned back into a loop.
+        if url in self._roots.starts or site.leading_to(url):
+            return
+        earlier = site.version(url)
+        self._folder.put(replace(earlier or Version(url), target=job.url), earlier)
+        visit = Visit(url, site.run.id, Outcome.ALIAS, job.depth, job.referrer, time=time.time())
+        visits.put_unless_met(site.store, replace(visit, detail=f"another name for {job.url}"))
+
+    def redirect_target(self, job: Job, location: str) -> str:
+        """The URL that will be asked for when `job` redirects to `location`."""
+        plain = self._canonical(location)
+        return location if plain in (*job.chain, job.url) else plain
+
+    def admit_redirect(self, job: Job, target: str) -> Job:
+        """The job for where `job` redirects to. A start URL takes the scope along."""
         self._read_roots()
-        if self._canonical(target) not in (*job.chain, job.url):
-            target = self._canonical(target)
         link = Link(target, job.role, relative=True)
+        chain = (*job.chain, job.url)
         if job.is_start:
-            refusal = crawl.scope.judge_request(link, job.url)
-            if options.judge_redirects and not refusal:
-                self._move_root((*job.chain, job.url)[0], target)
+            refusal = self._scope.judge_request(link, job.url)
+            if self._options.judge_redirects and not refusal:
+                self._move_root(chain[0], target)
         else:
-            refusal = crawl.scope.judge_redirect(link, job.depth, job.url)
-        if refusal:
-            self._refuse(target, job.depth, job.url, refusal)
-            return target
-        marks = job.marks & ~Mark.NO_LINKS
-        if not crawl.scope.scans_redirect(link, job.depth, job.url):
+            refusal = self._scope.judge_redirect(link, job.depth, job.url)
+        marks = job.marks & ~(Mark.NO_LINKS | Mark.REFUSED)
+        if not self._scope.scans_redirect(link, job.depth, job.url):
             marks |= Mark.NO_LINKS
-        if named_after_source(crawl.run, job.url, target, job.chain):
+        if named_after_source(self._site.run, job.url, target, job.chain):
             marks |= Mark.HIDDEN
         elif job.role is not Role.SITEMAP:
             marks &= ~Mark.HIDDEN
-        onward = replace(job, url=target, marks=marks, chain=(*job.chain, job.url))
-        if again:
-            crawl.frontier.repeat(onward)
-        else:
-            crawl.frontier.offer([onward])
-        return target
+        onward = replace(job, url=target, marks=marks, chain=chain)
+        return self.refuse(replace(onward, referrer=job.url), refusal) if refusal else onward
 
-    def sitemaps(self, start: Job) -> None:
-        parts = urls.split(start.url)
-        if parts.scheme.startswith("http"):
-            listed = self._crawl.robots.sitemaps(parts.origin)
-            usual = [f"{parts.origin}{place}sitemap.xml" for place in ("/", parts.directory)]
-            self.follow(start, [Link(url, Role.SITEMAP, guess=True) for url in [*listed, *usual]])
+    def leads_back(self, onward: Job) -> bool:
+        """Whether a redirect leads to a URL that has itself redirected, and must be asked again."""
+        if onward.url == onward.chain[-1]:
+            return True
+        met = visits.get(self._site.store, onward.url)
+        return bool(met and met.run == self._site.run.id and met.outcome is Outcome.REDIRECT)
 
-    def _place(self, page: Job, link: Link) -> tuple[int, int]:
-        depth = page.depth + (link.role is not Role.SITEMAP)
-        return depth, _ROLE_MARKS[link.role] | link.guess * Mark.GUESS
-
-    def _refuse(
-        self, url: str, depth: int, referrer: str, refusal: Refusal, *, quietly: bool = False
-    ) -> Visit:
-        visit = refused_visit(url, self._crawl.run.id, depth, referrer, refusal)
-        if url not in self._refused and not quietly:
-            if len(self._refused) > _REMEMBERED:
-                self._refused.clear()
-            self._refused.add(url)
-            visits.put_unless_met(self._crawl.store, visit)
-        return visit
-
-    def _alias(self, url: str, target: str, depth: int, referrer: str) -> None:
-        crawl = self._crawl
-        earlier = crawl.site.version(url)
-        # A redirect from the plain form to this one must not be turned back into a loop.
-        if url not in crawl.options.start and not crawl.site.leading_to(url):
-            crawl.put_version(replace(earlier or Version(url), target=target), earlier)
-            detail = f"another name for {target}"
-            visit = Visit(url, crawl.run.id, Outcome.ALIAS, depth, referrer, detail=detail)
-            visits.put_unless_met(crawl.store, replace(visit, time=time.time()))
+    def sitemap_links(self, start: str) -> tuple[Link, ...]:
+        parts = urls.split(start)
+        if not parts.scheme.startswith("http"):
+            return ()
+        listed = self._robots.sitemaps(parts.origin)
+        usual = [f"{parts.origin}{place}sitemap.xml" for place in ("/", parts.directory)]
+        return tuple(Link(url, Role.SITEMAP, guess=True) for url in dict.fromkeys(listed + usual))
 
     def _move_root(self, start: str, target: str) -> None:
-        memo = self._crawl.frontier.memo
+        memo = self._frontier.memo
         memo.set("moved", json.dumps(json.loads(memo.get("moved") or "{}") | {start: target}))
         self._read_roots()
 
     def _read_roots(self) -> None:
-        moved = self._crawl.frontier.memo.get("moved")
+        moved = self._frontier.memo.get("moved")
         if moved != self._moved:
             self._moved = moved
-            self._hopeless.clear()
-            self._crawl.scope.roots.update(json.loads(moved or "{}"))
+            self.forget_refusals()
+            self._roots.update(json.loads(moved or "{}"))
+
+    def forget_refusals(self) -> None:
+        """The scope has widened."""
+        self._refused_anywhere.clear()
 
 
-def refused_visit(url: str, run: int, depth: int, referrer: str, refusal: Refusal) -> Visit:
-    why = (refusal.rule, refusal.reason, refusal.remedy)
-    return Visit(url, run, Outcome.REFUSED, depth, referrer, None, *why, time=time.time())
+def _place(page: Job, link: Link) -> tuple[int, int]:
+    """The depth and the marks of a link's job."""
+    depth = page.depth if link.role is Role.SITEMAP else page.depth + 1
+    marks = _ROLE_MARKS[link.role]
+    return depth, marks | Mark.GUESS if link.guess else marks
+
+
+def refused_visit(job: Job, run: int, refusal: Refusal) -> Visit:
+    return Visit(
+        job.url,
+        run,
+        Outcome.REFUSED,
+        depth=job.depth,
+        referrer=job.referrer,
+        rule=refusal.rule,
+        detail=refusal.reason,
+        remedy=refusal.remedy,
+        time=time.time(),
+    )

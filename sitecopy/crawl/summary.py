@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sitecopy.crawl.closing import Ending
-from sitecopy.crawl.session import Crawl
+from sitecopy.crawl.tally import Tally
 from sitecopy.scope import traps
 from sitecopy.store import visits
+from sitecopy.store.files import Files
 from sitecopy.store.records import Outcome
+from sitecopy.store.site import Site
 from sitecopy.util.text import format_size, plural, printable
 
 _MOST_LISTED = 10
@@ -18,12 +20,13 @@ _LONGEST_URL = 200
 _COUNTED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED, Outcome.GONE, Outcome.FAILED)
 
 
-def summary(crawl: Crawl, ending: Ending) -> str:
-    return "\n".join(map(printable, _lines(crawl, ending)))
+def summary(site: Site, tally: Tally, ending: Ending) -> str:
+    return "\n".join(map(printable, _lines(site, tally, ending)))
 
 
-def _lines(crawl: Crawl, ending: Ending) -> Iterator[str]:
-    tally, options, folder = crawl.tally, crawl.options, shlex.quote(crawl.options.out)
+def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
+    options = site.run.options
+    folder = shlex.quote(options.out)
     cause = "interrupted" if ending.stopped_by == "shutdown" else ending.stopped_by
     verdict = f"Stopped ({cause})" if cause else "Finished"
     yield f"{verdict} after {tally.elapsed:.1f} s; {format_size(tally.transferred)} downloaded."
@@ -34,12 +37,12 @@ def _lines(crawl: Crawl, ending: Ending) -> Iterator[str]:
         yield f"Checked: {found} found, {ending.totals[Outcome.FAILED]} failed."
     else:
         counts = ", ".join(f"{ending.totals[outcome]} {outcome}" for outcome in _COUNTED)
-        yield f"Run {crawl.run.id}: {counts}."
+        yield f"Run {site.run.id}: {counts}."
     if options.writes_folder:
-        count, size = crawl.folder.files.totals()
+        count, size = Files(site.store).totals()
         yield f"Saved: {plural(count, 'file')} ({format_size(size)}) in {options.out}"
-    yield from _failures(crawl, ending.totals[Outcome.FAILED])
-    yield from _refusals(crawl)
+    yield from _failures(site, ending.totals[Outcome.FAILED])
+    yield from _refusals(site)
     if ending.totals[Outcome.REFUSED] and options.writes_folder:
         yield f"  To ask about one URL: sitecopy why {folder} URL"
     if tally.script_built_count:
@@ -50,28 +53,28 @@ def _lines(crawl: Crawl, ending: Ending) -> Iterator[str]:
         yield "The copy is not complete. Run the same command again to go on."
     for label, path in ending.also.items():
         yield f"{label}: {path}"
-    if crawl.fleet and not cause:
+    if options.frontier and not cause:
         yield "This is one worker's shard. Make the copy with: sitecopy merge OUT SHARD..."
     elif ending.entry:
         yield f"Open: {ending.entry}"
 
 
-def _failures(crawl: Crawl, total: int) -> Iterator[str]:
+def _failures(site: Site, total: int) -> Iterator[str]:
     if total:
         yield "Failed:"
-    for visit in islice(visits.of_run(crawl.store, crawl.run.id, Outcome.FAILED), _MOST_LISTED):
+    for visit in islice(visits.of_run(site.store, site.run.id, Outcome.FAILED), _MOST_LISTED):
         source = f" (linked from {visit.referrer[:_LONGEST_URL]})" if visit.referrer else ""
         yield f"  {visit.url[:_LONGEST_URL]}: {visit.detail}{source}"
     if total > _MOST_LISTED:
         yield f"  and {total - _MOST_LISTED} more"
 
 
-def _refusals(crawl: Crawl) -> Iterator[str]:
-    counts = visits.refusals_by_rule(crawl.store, crawl.run.id)
+def _refusals(site: Site) -> Iterator[str]:
+    counts = visits.refusals_by_rule(site.store, site.run.id)
     if counts:
         yield "Left out:"
     for rule, total, remedy in counts:
         yield f"  {plural(total, 'URL')} by {rule}" + (f" (to include: {remedy})" if remedy else "")
         if rule == traps.RULE:
-            cuts = visits.details_of_rule(crawl.store, crawl.run.id, rule)
+            cuts = visits.details_of_rule(site.store, site.run.id, rule)
             yield from (f"    {detail}: {count}" for detail, count in cuts[:_MOST_LISTED])

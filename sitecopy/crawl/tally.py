@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, field
 
+_SCRIPT_BUILT_LISTED = 5
+
 
 @dataclass(slots=True)
 class Tally:
@@ -19,3 +21,8 @@ class Tally:
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self.started
+
+    def note_script_built(self, url: str) -> None:
+        self.script_built_count += 1
+        if len(self.script_built) < _SCRIPT_BUILT_LISTED:
+            self.script_built.append(url)

@@ -140,7 +140,7 @@ def write_support(folder: Path, path: Path, run: int) -> None:
 def serve() -> None:
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    for module in ("sitecopy.crawl.analyse", "sitecopy.links.formats"):
+    for module in ("sitecopy.crawl.parsing", "sitecopy.links.formats"):
         import_module(module)  # now, while nothing waits for it
     gc.freeze()
     gc.set_threshold(20_000, 20, 100)

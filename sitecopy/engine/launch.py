@@ -5,41 +5,60 @@ from __future__ import annotations
 import asyncio
 import gc
 import logging
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from scrapy.crawler import Crawler, CrawlerProcessBase
-from scrapy.settings import BaseSettings
+from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
+from scrapy.exceptions import UsageError
+from scrapy.settings import BaseSettings, Settings
+from scrapy.utils.conf import feed_process_params_from_cli
+from scrapy.utils.misc import load_object
 
+from sitecopy.engine.wiring import is_debugging
 from sitecopy.errors import Exit, SitecopyError
+
+_SPIDER = "sitecopy.spiders.sitecopy.SitecopySpider"
+
+
+def crawl(values: Mapping[str, object], overrides: Mapping[str, object], feed: str | None) -> int:
+    """Run the spider as `scrapy crawl` would, from any directory."""
+    settings = Settings()
+    settings.setmodule("sitecopy.settings", "project")
+    if module := os.environ.get("SCRAPY_SETTINGS_MODULE"):
+        try:
+            settings.setmodule(module, "project")
+        except ImportError as error:
+            raise SitecopyError(f"SCRAPY_SETTINGS_MODULE: {error}") from None
+    settings.setdict(dict(overrides), "cmdline")
+    if feed:
+        try:
+            feeds = feed_process_params_from_cli(settings, [], overwrite_output=[feed])
+        except UsageError as error:
+            raise SitecopyError(f"-O: {error}", Exit.USAGE) from None
+        settings.set("FEEDS", feeds, "cmdline")
+    quieten_scrapy(settings)
+    spider = load_object(_SPIDER)
+    try:
+        process = AsyncCrawlerProcess(settings)
+    except ValueError as error:
+        raise SitecopyError(f"bad setting: {error}", Exit.USAGE) from None
+    return run(process, process.create_crawler(spider), values)
 
 
 def quieten_scrapy(settings: BaseSettings) -> None:
     """Its lists of components and statistics are shown only at the DEBUG level."""
-    if settings.get("LOG_LEVEL") not in ("DEBUG", logging.DEBUG):
+    if not is_debugging(settings):
         # A filter on each logger, because Scrapy sets their level anew as it starts.
         for name in ("scrapy.utils.log", "scrapy.addons", "scrapy.crawler", "scrapy.middleware"):
             logging.getLogger(name).addFilter(lambda record: record.levelno > logging.INFO)
 
 
-def _check_feeds(settings: BaseSettings) -> None:
-    """Scrapy would find out only with the first item, and crawl on without the feed."""
-    for uri in map(str, settings.getdict("FEEDS")):
-        if not re.search(r"^\w\w+:|%\(", uri):  # a plain path
-            try:
-                Path(uri).parent.mkdir(parents=True, exist_ok=True)
-                Path(uri).open("ab").close()
-            except OSError as error:
-                message = f"cannot write the feed {uri}: {error.strerror}"
-                raise SitecopyError(message, Exit.FILE) from None
-
-
 def run(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, object]) -> int:
     """Raises SitecopyError if the crawl cannot start."""
     _check_feeds(crawler.settings)
-    debugging = crawler.settings.get("LOG_LEVEL") in ("DEBUG", logging.DEBUG)
-    if not debugging:
+    if not is_debugging(crawler.settings):
         logging.getLogger("scrapy").setLevel(logging.WARNING)
     # The modules loaded so far stay for good, so the collector need not look at them again.
     gc.freeze()
@@ -52,6 +71,16 @@ def run(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, o
         task.result()
     if crawler.spider is None or process.bootstrap_failed:
         raise SitecopyError("the crawl could not start")
-    if not hasattr(crawler.spider, "crawl"):
-        return Exit.OK
     return int(crawler.stats.get_value("sitecopy/exit_code", Exit.INTERRUPTED))
+
+
+def _check_feeds(settings: BaseSettings) -> None:
+    """Scrapy would find out only with the first item, and crawl on without the feed."""
+    for uri in map(str, settings.getdict("FEEDS")):
+        if not re.search(r"^\w\w+:|%\(", uri):  # a plain path
+            try:
+                Path(uri).parent.mkdir(parents=True, exist_ok=True)
+                Path(uri).open("ab").close()
+            except OSError as error:
+                message = f"cannot write the feed {uri}: {error.strerror}"
+                raise SitecopyError(message, Exit.FILE) from None

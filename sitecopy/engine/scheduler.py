@@ -2,69 +2,67 @@
 
 from __future__ import annotations
 
-from collections import deque
-from typing import TYPE_CHECKING, Self, cast
+from typing import Self
 
 from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from scrapy.statscollectors import StatsCollector
 
-from sitecopy.crawl.exchange import exchange_of
-from sitecopy.engine.component import crawl_of
-
-if TYPE_CHECKING:
-    from sitecopy.spiders.sitecopy import SitecopySpider
-
-# A subclass's request waits in the downloader for one of ours, so they must not fill it.
-_MOST_ADOPTED = 8
-
-WAKE = Request("about:wake")
-"""Scheduling this makes an idle engine ask for work now, not at its next heartbeat."""
+from sitecopy.crawl.control import Control
+from sitecopy.engine.leases import Leases
+from sitecopy.engine.parts import parts_of
+from sitecopy.engine.queue import RequestQueue
 
 
 class FrontierScheduler(BaseScheduler):
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._crawl = crawl_of(crawler)
-        self._leased: deque[Request] = deque()
-        """Retries, and what a browser is waiting for."""
-        self._others: deque[Request] = deque()
-        self._others_seen: set[bytes] = set()
+    """Keeps the queue in the frontier, which outlives a kill and which workers can share."""
+
+    def __init__(
+        self, queue: RequestQueue, leases: Leases, control: Control, stats: StatsCollector
+    ) -> None:
+        self._queue = queue
+        self._leases = leases
+        self._control = control
+        self._stats = stats
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        parts = parts_of(crawler)
+        return cls(parts.queue, parts.leases, parts.crawl.control, crawler.stats)
 
     def has_pending_requests(self) -> bool:
-        crawl = self._crawl
-        if self._leased or self._others:
-            return not crawl.halted
-        with crawl.guard():
-            return crawl.flights.may_start() and crawl.frontier.has_work()
+        self._leases.sweep()
+        if self._control.halted:
+            return False
+        with self._control.guard():
+            return not self._control.has_begun or bool(self._leases) or self._queue.has_work()
         return False
 
     def enqueue_request(self, request: Request) -> bool:
-        if request is WAKE:
-            return True
-        if exchange_of(request):
-            self._leased.append(request)
-            return True
-        fingerprint = self._crawler.request_fingerprinter.fingerprint(request)
-        if fingerprint in self._others_seen and not request.dont_filter:
-            return False
-        self._others_seen.add(fingerprint)
-        self._others.append(request)
-        return True
+        is_taken = self._leases.requeue(request)
+        if not (is_taken or self._control.broken):
+            with self._control.guard():
+                is_taken = self._queue.add(request)
+        if is_taken:
+            self._stats.inc_value("scheduler/enqueued")
+        return is_taken
 
     def next_request(self) -> Request | None:
-        if self._leased:
-            return self._leased.popleft()
-        if self._others and self._crawl.begun and self._adopted() < _MOST_ADOPTED:
-            return self._others.popleft()
-        with self._crawl.guard():
-            if exchange := self._crawl.flights.next():
-                return cast("SitecopySpider", self._crawler.spider).request_for(exchange)
-        return None
+        request = self._leases.start_next() or self._lease()
+        if request is None:
+            # Only now, so that the engine's turn costs one sweep however many requests it takes.
+            self._leases.sweep()
+            request = self._lease()
+        if request is not None:
+            self._stats.inc_value("scheduler/dequeued")
+        return request
 
-    def _adopted(self) -> int:
-        return sum(not exchange_of(request) for request in self._crawler.engine.downloader.active)
+    def close(self, reason: str) -> None:
+        self._leases.sweep()
+
+    def _lease(self) -> Request | None:
+        if self._control.has_begun and not self._control.halted:
+            with self._control.guard():
+                self._queue.lease_next()
+        return self._leases.start_next()

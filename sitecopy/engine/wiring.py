@@ -9,23 +9,30 @@ from scrapy import Request, Spider
 from scrapy.http import Response
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
 from sitecopy.config.options import Options
-from sitecopy.crawl.flights import MOST_JOBS
+from sitecopy.engine.leases import MOST_JOBS
 
 _PRIORITY = "addon"
-_HTTP = "sitecopy.handlers.http.HttpHandler"
+_ABOVE_ALL = 100
+_WEB = "sitecopy.handlers.browser.BrowserHandler"
 _FTP = "sitecopy.handlers.ftp.FtpHandler"
 
-_SETTINGS: dict[str, Any] = {
+# No copy can be made without these. A project's own choice is for its other spiders.
+_REQUIRED = {
     "SCHEDULER": "sitecopy.engine.scheduler.FrontierScheduler",
+    "DOWNLOADER": "sitecopy.engine.downloader.Downloader",
+    "ITEM_PROCESSOR": "sitecopy.engine.items.ItemProcessor",
+}
+_SETTINGS: dict[str, Any] = {
     "LOG_FORMATTER": "sitecopy.engine.wiring.QuietLogFormatter",
     "CONCURRENT_REQUESTS": MOST_JOBS,
-    # Scrapy starts this many tasks for every response, and ours yield one item each.
-    "CONCURRENT_ITEMS": 1,
     # The frontier holds back for us. Scrapy doing so would starve a browser that waits for a file.
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 1 << 40,
+    # Scrapy starts this many tasks for every response, and ours yield one item each.
+    "CONCURRENT_ITEMS": 1,
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
@@ -35,11 +42,13 @@ _SETTINGS: dict[str, Any] = {
 # something that an archive needs, and with no file, data or s3 handler a page cannot reach those.
 _DOWNLOADER_MIDDLEWARES = {
     "sitecopy.middlewares.rules.RulesMiddleware": 50,
-    "sitecopy.middlewares.conditional.ConditionalMiddleware": 150,
     "sitecopy.middlewares.robots.RobotsMiddleware": 100,
     "sitecopy.middlewares.retry.RetryMiddleware": 550,
     "sitecopy.middlewares.credentials.CredentialsMiddleware": 700,
+    "sitecopy.middlewares.conditional.ConditionalMiddleware": 900,
+    "sitecopy.middlewares.stats.StatsMiddleware": 950,
 }
+_SPIDER_MIDDLEWARES = {"sitecopy.middlewares.adopt.AdoptMiddleware": 10}
 _ITEM_PIPELINES = {
     "sitecopy.pipelines.save.SavePipeline": 10,
     "sitecopy.pipelines.rewrite.RewritePipeline": 30,
@@ -67,41 +76,52 @@ def options_from_scrapy(settings: BaseSettings) -> dict[str, object]:
 
     found = {option: settings[name] for name, option in _OPTION_FOR_SETTING.items() if is_set(name)}
     if "wait" in found:
-        jitter = settings.getbool("RANDOMIZE_DOWNLOAD_DELAY") and settings.getfloat(
-            "DOWNLOAD_DELAY_JITTER"
-        )
-        found["random_wait"] = bool(jitter)
+        is_random = settings.getbool("RANDOMIZE_DOWNLOAD_DELAY")
+        found["random_wait"] = is_random and settings.getfloat("DOWNLOAD_DELAY_JITTER") > 0
     if is_set("RETRY_TIMES") or is_set("RETRY_ENABLED"):
-        found["tries"] = 1 + settings.getbool("RETRY_ENABLED") * settings.getint("RETRY_TIMES")
+        retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
+        found["tries"] = 1 + retries
     if is_set("DOWNLOAD_VERIFY_CERTIFICATES"):
         found["no_check_certificate"] = not settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
     return found
 
 
-def wire(settings: BaseSettings, options: Options, *, subclassed: bool) -> None:
+def install(settings: BaseSettings) -> None:
+    """Our components, as far as they do not depend on the options."""
     settings.setdict(_SETTINGS, _PRIORITY)
-    # The gate enforces these two, across workers too; Scrapy's slots would apply them again.
-    settings.set("DOWNLOAD_DELAY", 0, 100)
-    settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", MOST_JOBS, 100)
-
-    middlewares, pipelines = dict(_DOWNLOADER_MIDDLEWARES), dict(_ITEM_PIPELINES)
+    for name, ours in _REQUIRED.items():
+        is_users = settings.getpriority(name) and settings[name] != ours
+        if not (is_users and issubclass(load_object(settings[name]), load_object(ours))):
+            settings.set(name, ours, _ABOVE_ALL)
+    middlewares = dict(_DOWNLOADER_MIDDLEWARES)
     if settings["DEFAULT_REQUEST_HEADERS"].maxpriority():
         middlewares["scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware"] = 400
-    if subclassed:
-        middlewares["sitecopy.middlewares.adopt.AdoptMiddleware"] = 10
-    else:
-        _replace(settings, "SPIDER_MIDDLEWARES_BASE", {})
-    if options.render != "off":
-        pipelines["sitecopy.pipelines.render.RenderPipeline"] = 20
-    handlers = {"http": _HTTP, "https": _HTTP}
-    if options.follow_ftp or any(url.startswith("ftp") for url in options.start):
-        handlers |= {"ftp": _FTP, "ftps": _FTP}
-    _replace(settings, "DOWNLOAD_HANDLERS_BASE", handlers)
     _replace(settings, "DOWNLOADER_MIDDLEWARES_BASE", middlewares)
-    _replace(settings, "ITEM_PIPELINES_BASE", pipelines)
+    _replace(settings, "SPIDER_MIDDLEWARES_BASE", _SPIDER_MIDDLEWARES)
+    _replace(settings, "ITEM_PIPELINES_BASE", _ITEM_PIPELINES)
+    handlers = {"http": _WEB, "https": _WEB, "ftp": _FTP, "ftps": _FTP}
+    _replace(settings, "DOWNLOAD_HANDLERS_BASE", handlers)
+    extensions = {**settings["EXTENSIONS_BASE"], "sitecopy.extensions.lifecycle.Lifecycle": 0}
+    _replace(settings, "EXTENSIONS_BASE", extensions)
 
+
+def tune(settings: BaseSettings, options: Options, *, is_subclass: bool) -> None:
+    """The rest, once the options are known."""
+    # The gate enforces these two, across workers too; Scrapy's slots would apply them again.
+    settings.set("DOWNLOAD_DELAY", 0, _ABOVE_ALL)
+    settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", MOST_JOBS, _ABOVE_ALL)
+    # For a download handler that is not ours.
+    settings.set("DOWNLOAD_VERIFY_CERTIFICATES", not options.no_check_certificate, _ABOVE_ALL)
+    if options.render != "off":
+        render = {"sitecopy.pipelines.render.RenderPipeline": 20}
+        _replace(settings, "ITEM_PIPELINES_BASE", _ITEM_PIPELINES | render)
+
+    # Scrapy would import these only to find that they are off.
+    may_meet_ftp = options.follow_ftp or any(url.startswith("ftp") for url in options.start)
+    if not (may_meet_ftp or is_subclass or has_user_middlewares(settings)):
+        _replace(settings, "DOWNLOAD_HANDLERS_BASE", {"http": _WEB, "https": _WEB})
     extensions = dict(settings["EXTENSIONS_BASE"])
-    wanted = {  # Scrapy would import these only to find that they are off
+    wanted = {
         "telnet.TelnetConsole": settings.getbool("TELNETCONSOLE_ENABLED"),
         "remote_control.RemoteControl": settings.getbool("REMOTE_CONTROL_ENABLED"),
         "feedexport.FeedExporter": settings["FEEDS"] or settings["FEED_URI"],
@@ -109,9 +129,15 @@ def wire(settings: BaseSettings, options: Options, *, subclassed: bool) -> None:
     for extension, is_wanted in wanted.items():
         if not is_wanted:
             extensions.pop(f"scrapy.extensions.{extension}", None)
-    _replace(
-        settings, "EXTENSIONS_BASE", extensions | {"sitecopy.extensions.lifecycle.Lifecycle": 0}
-    )
+    _replace(settings, "EXTENSIONS_BASE", extensions)
+
+
+def has_user_middlewares(settings: BaseSettings) -> bool:
+    return bool(settings["DOWNLOADER_MIDDLEWARES"] or settings["SPIDER_MIDDLEWARES"])
+
+
+def is_debugging(settings: BaseSettings) -> bool:
+    return settings.get("LOG_LEVEL") in ("DEBUG", logging.DEBUG)
 
 
 def _replace(settings: BaseSettings, name: str, components: dict[str, Any]) -> None:
@@ -119,10 +145,11 @@ def _replace(settings: BaseSettings, name: str, components: dict[str, Any]) -> N
 
 
 class QuietLogFormatter(LogFormatter):
-    """The save pipeline logs each URL; Scrapy's lines would repeat that, unescaped."""
+    """The copy logs each URL; Scrapy's lines would repeat that, unescaped."""
 
     def crawled(self, request: Request, response: Response, spider: Spider) -> Any:
-        return super().crawled(request, response, spider) if _debugging() else None
+        is_wanted = logging.getLogger("scrapy").isEnabledFor(logging.DEBUG)
+        return super().crawled(request, response, spider) if is_wanted else None
 
     def scraped(self, item: Any, response: Response | Failure | None, spider: Spider) -> Any:
         return None
@@ -135,7 +162,3 @@ class QuietLogFormatter(LogFormatter):
         spider: Spider,
     ) -> LogFormatterResult:
         return super().dropped(getattr(item, "url", item), exception, response, spider)
-
-
-def _debugging() -> bool:
-    return logging.getLogger("scrapy").isEnabledFor(logging.DEBUG)

@@ -78,6 +78,8 @@ class _Part:
 
     def add(self, capture: Capture) -> None:
         is_http = capture.head.protocol.startswith("HTTP")
+        # Only a response record can hold a redirect, so there the note alone must say it.
+        is_http &= not capture.head.edit or 300 <= capture.head.status < 400
         answer = self._response(capture) if is_http else self._resource(capture)
         try:
             extent = self._writer.write(answer)
@@ -117,16 +119,18 @@ class _Part:
             "WARC-Date": records.warc_date(capture.head.fetched),
             "WARC-Target-URI": capture.url,
             "WARC-Warcinfo-ID": self._info_id,
+            "Sitecopy-Edited": capture.head.edit,
         }
 
     def _resource(self, capture: Capture) -> Record:
-        """FTP has no headers to record."""
+        """FTP has no headers to record, and an edited body is no server's response."""
         content = capture.content
+        charset = capture.head.headers.content_type[1] if capture.head.edit else ""
         header = self._header("resource", capture) | {
-            "WARC-Payload-Digest": f"sha256:{content.payload}",
-            "Content-Type": content.media_type,
+            "WARC-Payload-Digest": f"sha256:{content.digest}",
+            "Content-Type": content.media_type + (f"; charset={charset}" if charset else ""),
         }
-        return Record(header, b"", partial(self._bodies.chunks, content.payload))
+        return Record(header, b"", partial(self._bodies.decoded, content))
 
     def _response(self, capture: Capture) -> Record:
         payload = capture.content.payload

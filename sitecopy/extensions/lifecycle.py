@@ -1,127 +1,145 @@
-"""Keeps a run going and ends it: commits, stopping, the closing work and the summary."""
+"""Begins a run, keeps it going and ends it: the login, commits, stopping and the summary."""
 
 from __future__ import annotations
 
 import asyncio
 import logging
 import sys
+from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.http import Response
-from twisted.python.failure import Failure
 
-from sitecopy.crawl import closing
-from sitecopy.crawl.exchange import exchange_of
-from sitecopy.crawl.session import TICK
-from sitecopy.crawl.status import Status
+from sitecopy.crawl.control import TICK, Stopped
 from sitecopy.crawl.summary import summary
-from sitecopy.engine.component import Component
-from sitecopy.engine.scheduler import WAKE
+from sitecopy.engine import internals
+from sitecopy.engine.fetching import Fetcher
+from sitecopy.engine.parts import Parts, parts_of
 from sitecopy.errors import SitecopyError
 from sitecopy.extensions.progress import Progress
 from sitecopy.folder.layouts import layout_of
-from sitecopy.items import Resource
 from sitecopy.util.text import printable
 
 logger = logging.getLogger("sitecopy")
 
 
-class Lifecycle(Component):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._status: Status = getattr(crawler.spider, "status")  # noqa: B009
-        self._progress = Progress(self.crawl, crawler.settings)
+class Lifecycle:
+    """Opens and closes the parts with the spider. It is the one component that sees them all."""
+
+    def __init__(self, crawler: Crawler, parts: Parts) -> None:
+        self.crawler = crawler
+        self._parts = parts
+        self._crawl = crawl = parts.crawl
+        self._options = parts.options
+        self._control = crawl.control
+        self._progress = Progress(
+            parts.options, crawl.tally, crawl.opening.frontier, crawler.settings
+        )
         self._ticking: asyncio.Task[None] | None = None
-        self._closing: asyncio.Task[None] | None = None
+        self._tasks: list[asyncio.Task[None]] = []
         crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._closed, signals.spider_closed)
-        crawler.signals.connect(self._item_lost, signals.item_dropped)
-        crawler.signals.connect(self._item_failed, signals.item_error)
-        crawler.signals.connect(self._spider_failed, signals.spider_error)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler, parts_of(crawler))
 
     async def _opened(self) -> None:
-        crawl = self.crawl
+        crawl, control, status = self._crawl, self._control, self._parts.status
         await crawl.helper.connect()
-        self._status.paths.append(crawl.store.path / "status.json")
-        self._status.write(out=self.options.out, run=crawl.run.id)
+        status.paths.append(crawl.site.store.path / "status.json")
+        status.write(out=self._options.out, run=crawl.site.run.id)
         self._progress.start()
-        verb = "Resuming" if crawl.resumed else "Starting"
-        logger.info("%s run %d in %s", verb, crawl.run.id, self.options.out)
-        crawl.on_halt += [crawl.flights.fail_waiters, self._close_engine]
-        if crawl.fleet:
-            crawl.fleet.start(lambda: self.crawler.engine.crawl(WAKE), crawl.halt)
-            crawl.on_halt.append(crawl.fleet.stop)
+        verb = "Resuming" if crawl.opening.is_resumed else "Starting"
+        logger.info("%s run %d in %s", verb, crawl.site.run.id, self._options.out)
+        control.on_halt += [self._parts.leases.stop_waiters, self._close_engine]
+        if fleet := crawl.opening.fleet:
+            fleet.start(lambda: internals.wake(self.crawler.engine), control.halt)
+            control.on_halt.append(fleet.stop)
         self._ticking = asyncio.ensure_future(self._tick())
+        if crawl.access.credentials.login_url:
+            self._tasks.append(asyncio.ensure_future(self._log_in()))
+        else:
+            control.has_begun = True
+
+    async def _log_in(self) -> None:
+        credentials = self._crawl.access.credentials
+        try:
+            fetcher = Fetcher(self.crawler, self._parts.originals)
+            await fetcher.log_in(credentials.login_url, credentials.post_data)
+        except Stopped:
+            return
+        except SitecopyError as error:
+            self._control.halt("error", error)
+        except Exception as error:  # in a middleware of the user's
+            self._control.halt("error", SitecopyError(f"the login failed: {error!r}"))
+        self._control.has_begun = True
+        internals.wake(self.crawler.engine)
 
     async def _tick(self) -> None:
+        control, tally = self._control, self._crawl.tally
         while True:
             await asyncio.sleep(TICK)
-            if not self.crawler.crawling:  # Scrapy has no signal for the start of a shutdown
-                self.crawl.halt("shutdown")
-            self.crawl.tick()
-            self._progress.update()
+            # Scrapy has no signal for the start of a shutdown. Its shell is never "crawling".
+            if not (self.crawler.crawling or self._parts.is_inspection):
+                control.halt("shutdown")
+            self._parts.leases.sweep()
+            self._save_starts()
+            control.commit()
+            if 0 < self._options.max_time <= tally.elapsed:
+                control.halt("max_time")
+            if not control.broken:
+                self._progress.update()
+
+    def _save_starts(self) -> None:
+        if not self._control.broken:
+            with self._control.guard():
+                self._crawl.starts.save()
 
     def _close_engine(self) -> None:
         engine = self.crawler.engine
         for slot in engine.downloader.slots.values():
             slot.delay = 0  # what waits there would otherwise leave one delay at a time
         if self._ticking and self.crawler.crawling:
-            self._closing = asyncio.ensure_future(
-                engine.close_spider_async(reason=self.crawl.halted)
-            )
-
-    def _item_lost(self, item: object) -> None:
-        """A pipeline ahead of ours dropped it: the user does not want it saved."""
-        if isinstance(item, Resource):
-            with self.crawl.guard():
-                self.crawl.flights.release(item.exchange, done=not self.crawl.broken)
-            self.crawl.flights.fail_waiters(item.url)
-
-    def _item_failed(self, item: object, failure: Failure) -> None:
-        if isinstance(item, Resource) and self.crawl.flights.holds(item.exchange):
-            self._give_up(item.url, failure)
-
-    def _spider_failed(self, failure: Failure, response: object) -> None:
-        request = response.request if isinstance(response, Response) else None
-        exchange = exchange_of(request) if request else None
-        if exchange and self.crawl.flights.holds(exchange):
-            self._give_up(exchange.job.url, failure)
-
-    def _give_up(self, url: str, failure: Failure) -> None:
-        """A fault in the code may have left half a record, which must not be committed."""
-        with self.crawl.guard():
-            raise SitecopyError(f"internal error at {url}: {failure.value!r}")
+            closing = engine.close_spider_async(reason=self._control.halted)
+            self._tasks.append(asyncio.ensure_future(closing))
 
     async def _closed(self, reason: str) -> None:
-        crawl = self.crawl
+        crawl, control = self._crawl, self._control
         if self._ticking:
             self._ticking.cancel()
             self._ticking = None
         with crawl.resources:
-            ending = await closing.close(crawl, reason)
+            if self._parts.is_inspection:
+                control.halt(reason)
+                return
+            self._save_starts()
+            if reason == "start_error":
+                control.error = SitecopyError("the spider's start() raised an exception")
+            ending = await crawl.closer.close(reason)
             self._progress.stop()
             self.crawler.stats.set_value("sitecopy/exit_code", int(ending.code))
-            if not self.options.quiet:
-                self._say(summary(crawl, ending))
-            if crawl.error:
-                logger.error("%s", printable(str(crawl.error)))
-            self._status.write(
-                state="failed" if crawl.error else "stopped" if ending.stopped_by else "finished",
+            if not self._options.quiet:
+                self._say(summary(crawl.site, crawl.tally, ending))
+            if control.error:
+                logger.error("%s", printable(str(control.error)))
+            state = "stopped" if ending.stopped_by else "finished"
+            self._parts.status.write(
+                state="failed" if control.error else state,
                 exit_code=int(ending.code),
                 stopped_by=ending.stopped_by or None,
-                error=crawl.error and str(crawl.error),
+                error=control.error and str(control.error),
                 totals=ending.totals,
             )
 
     def _say(self, text: str) -> None:
-        settings, options = self.crawler.settings, self.options
+        settings, options = self.crawler.settings, self._options
         if settings.get("LOG_FILE"):
             logger.info("%s", text)
         feeds_stdout = any(str(uri).startswith("stdout") for uri in settings.getdict("FEEDS"))
-        stdout_is_taken = (
-            feeds_stdout or not layout_of(options).reports_on_stdout or options.output_document
+        is_free = layout_of(options).reports_on_stdout and not (
+            feeds_stdout or options.output_document
         )
-        stream = sys.stderr if stdout_is_taken else sys.stdout
+        stream = sys.stdout if is_free else sys.stderr
         encoding = stream.encoding or "ascii"
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING
 
 from scrapy.settings import BaseSettings
 
-from sitecopy.crawl.session import Crawl
+from sitecopy.config.options import Options
+from sitecopy.crawl.tally import Tally
+from sitecopy.engine.wiring import is_debugging
+from sitecopy.frontier.base import Frontier
 from sitecopy.util.text import format_size
 
 if TYPE_CHECKING:
@@ -19,16 +22,22 @@ _RATE_SAMPLES = 15
 
 
 class Progress:
-    def __init__(self, crawl: Crawl, settings: BaseSettings) -> None:
-        self._crawl = crawl
-        self._debugging = settings.get("LOG_LEVEL") in ("DEBUG", logging.DEBUG)
+    """Shows the counts and the rate, and sets how much is logged."""
+
+    def __init__(
+        self, options: Options, tally: Tally, frontier: Frontier, settings: BaseSettings
+    ) -> None:
+        self._options = options
+        self._tally = tally
+        self._frontier = frontier
+        self._debugging = is_debugging(settings)
         self._logs_to_file = bool(settings.get("LOG_FILE"))
         self._status: Status | None = None
         self._handlers: list[logging.StreamHandler] = []  # type: ignore[type-arg]
         self._samples: deque[tuple[float, int]] = deque([(0.0, 0)], _RATE_SAMPLES)
 
     def start(self) -> None:
-        options = self._crawl.options
+        options = self._options
         live = sys.stderr.isatty() and not (options.quiet or self._debugging)
         if options.quiet or not self._debugging:
             terse = (live and not self._logs_to_file) or not options.verbose
@@ -48,15 +57,15 @@ class Progress:
         self._redirect_log()
 
     def update(self) -> None:
-        if self._status is None or self._crawl.broken:
+        if self._status is None:
             return
-        tally = self._crawl.tally
+        tally = self._tally
         then, before = self._samples[0]
         self._samples.append((tally.elapsed, tally.transferred))
         rate = (tally.transferred - before) / max(tally.elapsed - then, 0.001)
         errors = f"{tally.failed:,} errors"
         self._status.update(
-            f"[bold]{tally.done:,}[/] done  {self._crawl.frontier.queued():,} queued  "
+            f"[bold]{tally.done:,}[/] done  {self._frontier.queued():,} queued  "
             f"{format_size(tally.transferred)}  {format_size(rate)}/s  "
             + (f"[red]{errors}[/]" if tally.failed else errors)
         )

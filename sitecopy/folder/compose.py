@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from sitecopy.folder.layouts import layout_of
 from sitecopy.store import captures
-from sitecopy.store.records import Capture
+from sitecopy.store.records import Capture, Edit
 from sitecopy.store.site import Site
 from sitecopy.web import limits
 from sitecopy.web.documents import Document
@@ -79,6 +79,8 @@ class Composer:
 
         body = self.site.store.bodies.read(capture.content)
         targets = self.targets(document, path)
+        if capture.head.edit is Edit.BROWSER:  # its scripts have done their work
+            return rewrite(body, document, targets, scripts_off=True, read=self._read)
         if document.has_scripts and self._layout.has_own_files:
             return self._offline.page(capture, path, body, document, targets, self._read)
         return rewrite(body, document, targets, read=self._read)

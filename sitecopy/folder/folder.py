@@ -12,6 +12,7 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from sitecopy.config.options import Group, Options
@@ -54,6 +55,7 @@ class Folder:
         self._names, self.files, self.pending = Names(store), Files(store), Pending(store)
         self.writer = Writer(site, afresh=afresh)
         self._began = time.time()
+        self._wish = lru_cache(maxsize=256)(self._make_wish)
         # Here wget gives a second download of a URL a numbered name, and keeps the first.
         self._keeps_downloads = (
             self._layout.numbers_downloads
@@ -83,6 +85,23 @@ class Folder:
         path = self._store.folder / name
         is_there = path.is_file() and not path.is_symlink()
         return path if is_there and not self._names.is_taken(self._naming.key(name)) else None
+
+    def put(self, version: Version, earlier: Version | None) -> str | None:
+        """Record what the copy now holds for a URL. Gives the URL's own file, if it has one."""
+        is_changed = earlier is None or version.identity != earlier.identity
+        if is_changed:
+            self.site.put(version)
+        if not self._options.writes_folder:
+            return None
+        return self.note(version, earlier) if is_changed else self.ensure(version)
+
+    def likely_path(self, version: Version, earlier: Version | None) -> str | None:
+        """The file that `put` will give, unless another URL or file has that name."""
+        capture = self._to_show(version)
+        if capture is None or not self._options.writes_folder:
+            return None
+        known = self.site.own_path(version) if earlier else None
+        return known or "/".join(self._wish_for(version.url, capture))
 
     def note(self, version: Version, earlier: Version | None = None) -> str | None:
         """The URL has a new version: name it, and plan the writing. Gives its own file."""
@@ -223,7 +242,7 @@ class Folder:
     def _wish_for(self, url: str, capture: Capture) -> list[str]:
         return self._wish(url, capture.content.media_type, capture.head.headers.filename)
 
-    def _wish(self, url: str, media_type: str, proposed: str) -> list[str]:
+    def _make_wish(self, url: str, media_type: str, proposed: str) -> list[str]:
         if given := self.site.run.local_names.get(url):
             return self._naming.given(given)
         return self._naming.wish(url, media_type, proposed)

@@ -21,8 +21,12 @@ class Mark:
     HIDDEN: Final = 8
     """Give it no file."""
     NOT_A_START: Final = 16
+    NO_PAGES: Final = 32
+    """Follow only its requisites."""
+    REFUSED: Final = 64
+    """The filter chain has refused every link to it so far."""
 
-    MATTERS: Final = NOT_A_PAGE | NO_LINKS | HIDDEN
+    MATTERS: Final = NOT_A_PAGE | NO_LINKS | HIDDEN | NO_PAGES | REFUSED
     """Losing one of these changes what is done with a body that has been fetched already."""
 
 

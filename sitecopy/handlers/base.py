@@ -1,96 +1,152 @@
-"""What HTTP and FTP transfers share: the host's gate, the limits, and keeping a cut download."""
+"""What HTTP and FTP transfers share: the limits, the signals, and keeping a cut download."""
 
 from __future__ import annotations
 
 import time
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from typing import Any, Self
 
-from scrapy import Request
-from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import StopDownload
 from scrapy.http import Response
+from twisted.python.failure import Failure
 
-from sitecopy.crawl.exchange import Exchange, Purpose, Reply, Stopped, exchange_of
-from sitecopy.engine.component import crawl_of
+from sitecopy.config.access import Access
+from sitecopy.config.options import Options
+from sitecopy.crawl.control import Control, Stopped
+from sitecopy.crawl.exchange import Exchange, Purpose, Reply
+from sitecopy.crawl.tally import Tally
+from sitecopy.engine.meta import exchange_of
+from sitecopy.engine.parts import parts_of
+from sitecopy.engine.responses import Originals, response_for, scrapy_headers
+from sitecopy.engine.transport import Transport
 from sitecopy.errors import Exit, FetchError, TransientError
 from sitecopy.links.find import can_hold_links
 from sitecopy.scope.refusal import Refusal, Refused
 from sitecopy.scope.resolver import AddressGuard
 from sitecopy.store.records import Head
-from sitecopy.store.spool import Spool
+from sitecopy.store.spool import Body, Partials, Spool
 from sitecopy.util.text import format_size
 from sitecopy.web import limits, media, urls
-from sitecopy.web.politeness import STRAIN_STATUSES, back_off
 
 _ENDLESS_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 
 Read = Callable[[int], Awaitable[bytes]]
 
 
-class StreamingHandler(BaseDownloadHandler):
-    lazy = True
+class _Cut(Exception):
+    """A signal's receiver has raised StopDownload."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self.crawl = crawl_of(crawler)
-        self.options = self.crawl.options
-        self.guard = AddressGuard(self.crawl)
+    def __init__(self, stop: StopDownload, reply: Reply) -> None:
+        self.stop = stop
+        self.reply = reply
+
+
+class StreamingHandler(ABC):
+    """A download handler whose bodies go to a file once they are large, and can be resumed."""
+
+    lazy = True
+    uses_transport = True
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        options: Options,
+        access: Access,
+        guard: AddressGuard,
+        transport: Transport,
+        originals: Originals,
+        partials: Partials,
+        control: Control,
+        tally: Tally,
+    ) -> None:
+        self.crawler = crawler
+        self.options = options
+        self.access = access
+        self.guard = guard
+        self.transport = transport
+        self._originals = originals
+        self._partials = partials
+        self._control = control
+        self._tally = tally
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        parts = parts_of(crawler)
+        crawl = parts.crawl
+        return cls(
+            crawler,
+            parts.options,
+            crawl.access,
+            crawl.guard,
+            parts.transport,
+            parts.originals,
+            crawl.partials,
+            crawl.control,
+            crawl.tally,
+        )
 
     @abstractmethod
     async def transfer(self, request: Request, exchange: Exchange, spool: Spool) -> Reply:
         """Make one try. Network trouble is raised as a FetchError, disk trouble as an OSError."""
 
-    async def download_request(self, request: Request) -> Response:
-        crawl, exchange = self.crawl, exchange_of(request)
-        assert exchange is not None
-        host = exchange.job.host
-        async with crawl.interruptible():
-            await crawl.gate.enter(host)
-            try:
-                if exchange.purpose is Purpose.COPY and not crawl.flights.may_start():
-                    raise Stopped
-                exchange.reply = reply = await self._try(request, exchange)
-            finally:
-                crawl.gate.leave(host)
-        headers: dict[str, list[bytes]] = {}
-        for name, value in reply.head.headers:
-            headers.setdefault(name.title(), []).append(value.encode("latin-1"))
-        body = reply.body.data if reply.body else b""
-        return Response(request.url, reply.head.status, headers, body, request=request)
+    @abstractmethod
+    async def close(self) -> None: ...
 
-    async def _try(self, request: Request, exchange: Exchange) -> Reply:
-        whose = "" if exchange.purpose is Purpose.COPY else exchange.purpose.name
-        spool = Spool(self.crawl.partials, whose + request.url)
-        had = spool.size
+    async def download_request(self, request: Request) -> Response:
+        return await self.transport.send(request, self._download)
+
+    async def _download(self, request: Request) -> Response:
         try:
-            try:
-                return await self.transfer(request, exchange, spool)
-            except BaseException as error:
-                final = isinstance(error, FetchError | Refused) and not isinstance(
-                    error, TransientError
-                )
-                if final:
-                    spool.discard()
-                exchange.progressed = not final and spool.keep() and spool.size > had
-                raise
+            return self._originals.present(request, await self._try(request))
+        except _Cut as cut:
+            response = _partial_response(request, cut.reply)
+            if not cut.stop.fail:
+                return response
+            cut.stop.response = response
+            raise cut.stop from None
         except TimeoutError:
             raise
         except OSError as error:
-            self.crawl.halt("error", self.crawl.disk_error(error))
+            self._control.halt("error", self._control.disk_error(error))
             raise Stopped from None
 
-    def answered(self, request: Request, exchange: Exchange, head: Head, sent: float) -> None:
-        """Tell the gate how the host is doing, before the next request is let through."""
-        host = exchange.job.host
-        request.meta["download_latency"] = latency = time.monotonic() - sent
-        if head.status in STRAIN_STATUSES:
-            pause = head.headers.retry_after(head.fetched)
-            if pause is None or pause > limits.RETRY_AFTER:
-                pause = back_off(1, self.options.waitretry)
-            self.crawl.gate.strained(host, pause)
-        else:
-            self.crawl.gate.answered(host, latency)
+    async def _try(self, request: Request) -> Reply:
+        exchange = exchange_of(request)
+        whose = "" if exchange.purpose is Purpose.COPY else f"{exchange.purpose.name}{id(exchange)}"
+        spool = Spool(self._partials, whose + exchange.job.url)
+        had = spool.size
+        try:
+            return await self.transfer(request, exchange, spool)
+        except BaseException as error:
+            is_passing = isinstance(error, TransientError)
+            is_final = isinstance(error, FetchError | Refused | _Cut) and not is_passing
+            if is_final:
+                spool.discard()
+            exchange.progressed = not is_final and spool.keep() and spool.size > had
+            raise
+
+    def headers_received(self, request: Request, head: Head, sent: float) -> None:
+        request.meta["download_latency"] = time.monotonic() - sent
+        length = head.headers.content_length
+        stop = self._signal(
+            signals.headers_received,
+            request,
+            headers=scrapy_headers(head.headers),
+            body_length=-1 if length is None else length,
+        )
+        if stop:
+            raise _Cut(stop, Reply(head, None))
+
+    def bytes_received(
+        self, request: Request, head: Head, data: bytes, so_far: Callable[[], Body]
+    ) -> None:
+        exchange_of(request).transferred += len(data)
+        self._tally.transferred += len(data)
+        if stop := self._signal(signals.bytes_received, request, data=data):
+            raise _Cut(stop, Reply(head, so_far()))
 
     def wants_body(self, exchange: Exchange, head: Head) -> bool:
         """For a good answer. Raises if the body is not to be had."""
@@ -104,19 +160,32 @@ class StreamingHandler(BaseDownloadHandler):
         self._check_size(exchange, head.headers.content_length or 0)
         return True
 
-    async def receive(self, exchange: Exchange, spool: Spool, read: Read) -> None:
+    async def receive(self, request: Request, spool: Spool, read: Read) -> None:
         assert spool.head is not None
-        crawl, started = self.crawl, time.monotonic()
-        rate_limit, unbounded = crawl.rate_limit, spool.head.headers.content_length is None
+        exchange, started, rate_limit = (
+            exchange_of(request),
+            time.monotonic(),
+            self.transport.rate_limit,
+        )
+        is_unbounded = spool.head.headers.content_length is None
         while chunk := await read(rate_limit.chunk if rate_limit else 1 << 20):
-            exchange.transferred += len(chunk)
-            crawl.tally.transferred += len(chunk)
             await spool.write(chunk)
-            if unbounded:
+            self.bytes_received(request, spool.head, chunk, spool.beginning)
+            if is_unbounded:
                 self._check_size(exchange, spool.size)
                 self._check_stream(spool.head, spool.size, time.monotonic() - started)
             if rate_limit:
                 await rate_limit.pay(len(chunk))
+
+    def _signal(self, signal: object, request: Request, **facts: Any) -> StopDownload | None:
+        crawler = self.crawler
+        results = crawler.signals.send_catch_log(
+            signal, request=request, spider=crawler.spider, **facts
+        )
+        for _, result in results:
+            if isinstance(result, Failure) and isinstance(result.value, StopDownload):
+                return result.value
+        return None
 
     def _check_size(self, exchange: Exchange, size: int) -> None:
         most = self.options.max_file_size
@@ -139,3 +208,12 @@ class StreamingHandler(BaseDownloadHandler):
         else:
             return
         raise FetchError(f"the body seems endless: {sign}", Exit.PROTOCOL)
+
+
+def _partial_response(request: Request, reply: Reply) -> Response:
+    try:
+        response = response_for(request.url, reply)
+    except FetchError:  # the start of a compressed body
+        response = Response(request.url, reply.head.status, scrapy_headers(reply.head.headers))
+    response.flags.append("download_stopped")
+    return response

@@ -1,88 +1,63 @@
-"""scrapy-playwright's download handler, set up so that pages reach only what we hand them."""
+"""The registered handler for http and https. `meta["playwright"]` chooses the browser."""
 
 from __future__ import annotations
 
-import asyncio
-import logging
-from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
-from playwright.async_api import BrowserContext, Error, Page
 from scrapy import Request
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
-from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+from scrapy.http import Response
 
-from sitecopy.config.options import Options
-from sitecopy.errors import Exit, SitecopyError
-from sitecopy.render import browser
-from sitecopy.render.gateway import Redirects
+from sitecopy.crawl.exchange import Purpose
+from sitecopy.engine import meta
+from sitecopy.engine.parts import parts_of
+from sitecopy.errors import FetchError, SitecopyError
+from sitecopy.handlers.http import HttpHandler
+from sitecopy.web.documents import Role
+
+if TYPE_CHECKING:
+    from sitecopy.handlers.pages import Pages
 
 
-class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
-    """Opens pages for `render.renderer`. A browser that has crashed is started again."""
+class BrowserHandler(BaseDownloadHandler):
+    """As scrapy-playwright's handler, with the crawl in place of the browser's own network."""
 
-    def __init__(self, crawler: Crawler, options: Options, live_context: dict[str, Any]) -> None:
+    lazy = True
+    uses_transport = True
+
+    def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        if crawler.settings.get("LOG_LEVEL") not in ("DEBUG", logging.DEBUG):
-            logging.getLogger("scrapy-playwright").setLevel(logging.WARNING)
-        ours = browser.launch_options(options.browser)
-        theirs = self.config.launch_options
-        ours["args"] += theirs.get("args", [])
-        if not options.browser and theirs.get("executable_path"):
-            del ours["executable_path"]
-        self.config.launch_options = theirs | ours
-        self.config.target_closed_max_retries = 0
-        self.redirects = Redirects()
-        self._live_context = live_context
-        self._disk_options = browser.context_options(options.viewport)
-        self._disk: BrowserContext | None = None
-        self._disk_lock = asyncio.Lock()
+        parts_of(crawler)  # another spider's settings may name us
+        self._plain = HttpHandler.from_crawler(crawler)
+        self._pages: Pages | None = None
 
-    async def start(self, selector: str) -> None:
-        """Launch the browser, and see that it understands `selector`."""
-        await super()._launch()
-        try:
-            await self._maybe_launch_browser()
-        except Error as error:
-            raise browser.launch_failure(error) from None
-        if selector:
-            await self._check_selector(selector)
+    async def download_request(self, request: Request) -> Response:
+        if not (meta.wants_browser(request) and _may_be_page(request)):
+            return await self._plain.download_request(request)
+        return await self._browser().download(request, self._plain.download_request)
 
-    async def _check_selector(self, selector: str) -> None:
-        page = await (await self.disk_context()).new_page()
-        try:
-            await page.evaluate("selector => { document.querySelector(selector) }", selector)
-        except Error:
-            message = f"render_wait: {selector!r} is neither a number of seconds nor a CSS selector"
-            raise SitecopyError(message, Exit.USAGE) from None
-        finally:
-            await page.close()
+    async def close(self) -> None:
+        await self._plain.close()
+        if self._pages:
+            await self._pages.close()
 
-    async def _launch(self) -> None:
-        """`start` does what the base class does here when the engine starts."""
+    def _browser(self) -> Pages:
+        if self._pages is None:
+            from sitecopy.render import browser
 
-    async def open(self, url: str, prepare: Callable[[Page], Awaitable[None]]) -> None:
-        """Begin to load `url` in a new page, which `prepare` sees first and must close."""
+            try:
+                browser.require_playwright('meta["playwright"]')
+            except SitecopyError as error:
+                raise FetchError(str(error), error.code) from None
+            from sitecopy.handlers.pages import Pages
 
-        async def on_page(page: Page, _: Request) -> None:
-            await prepare(page)
+            self._pages = Pages.of(self.crawler)
+        return self._pages
 
-        await self._maybe_launch_browser()
-        await self.redirects.guard(self.browser)
-        meta = {
-            "playwright": True,
-            "playwright_include_page": True,
-            "playwright_context_kwargs": self._live_context,
-            "playwright_page_init_callback": on_page,
-            "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
-            "verbatim_url": True,
-        }
-        await self.download_request(Request(url, meta=meta))
 
-    async def disk_context(self) -> BrowserContext:
-        """For saved pages: it has none of the live pages' cookies or storage."""
-        async with self._disk_lock:
-            await self._maybe_launch_browser()
-            if self._disk is None or self._disk.browser is not self.browser:
-                self._disk = await self.browser.new_context(**self._disk_options)
-            return self._disk
+def _may_be_page(request: Request) -> bool:
+    """A middleware may ask for the browser for everything, also for what the browser asks for."""
+    exchange = meta.exchange_of(request)
+    is_for_user = exchange.purpose in (Purpose.COPY, Purpose.OTHER)
+    return exchange.purpose is Purpose.RENDER or (is_for_user and exchange.job.role is Role.PAGE)

@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from html import escape
+from typing import Any
 from urllib.parse import quote, unquote
 
 import aioftp
 from scrapy import Request
-from scrapy.crawler import Crawler
 
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.errors import Exit, FetchError, TransientError
@@ -73,8 +73,10 @@ def _listing_page(path: str, names: list[str]) -> bytes:
 
 
 class FtpHandler(StreamingHandler):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+    """Downloads ftp and ftps URLs, and keeps its connections for a moment to use them again."""
+
+    def __init__(self, *collaborators: Any) -> None:
+        super().__init__(*collaborators)
         self._idle: dict[str, list[_Client]] = defaultdict(list)
         self._homes: dict[str, str] = {}
 
@@ -84,7 +86,7 @@ class FtpHandler(StreamingHandler):
                 client.close()
 
     async def transfer(self, request: Request, exchange: Exchange, spool: Spool) -> Reply:
-        parts = urls.split(request.url)
+        parts = urls.split(exchange.job.url)
         # Latin-1 carries a name's bytes to the server and back, whatever their charset.
         path = unquote(parts.path.partition(";type=")[0], "latin-1")
         if any(character in path for character in "\r\n\0"):
@@ -124,7 +126,7 @@ class FtpHandler(StreamingHandler):
             raise FetchError("malformed FTP response", Exit.PROTOCOL) from None
 
     async def _connect(self, url: urls.Parts) -> _Client:
-        idle, crawl, options = self._idle[url.origin], self.crawl, self.options
+        idle, access, options = self._idle[url.origin], self.access, self.options
         while idle:
             if time.monotonic() - (client := idle.pop()).idle_since < _IDLE_SECONDS:
                 return client
@@ -135,7 +137,7 @@ class FtpHandler(StreamingHandler):
         else:
             found = await self.guard.resolve(host, port)
             host = host if secure else found[0]["host"]  # TLS checks the name, and so the peer
-        context = crawl.tls.context(trusted=crawl.credentials.trusts(url)) if secure else None
+        context = access.tls.context(trusted=access.credentials.trusts(url)) if secure else None
         implicit = secure and (options.ftps_implicit or port == _IMPLICIT_TLS_PORT)
         quiet = options.timeout or None
         client = _Client(
@@ -148,8 +150,8 @@ class FtpHandler(StreamingHandler):
             await client.connect(host, _IMPLICIT_TLS_PORT if implicit and port == 21 else port)
             if secure and not implicit:
                 await client.upgrade_to_tls(context)
-            await client.login(*(crawl.credentials.login(url) or _ANONYMOUS))
-            for command in ("PBSZ 0", "PROT P") * implicit + ("TYPE I",):
+            await client.login(*(access.credentials.login(url) or _ANONYMOUS))
+            for command in ("PBSZ 0", "PROT P", "TYPE I") if implicit else ("TYPE I",):
                 await client.ask(command)
             self._homes[url.origin] = str(await client.get_current_directory()).rstrip("/")
         except BaseException:
@@ -162,7 +164,7 @@ class FtpHandler(StreamingHandler):
             return Reply(_head(404), None)
         names, size = [], 0
         async for entry, facts in client.list():
-            names.append(entry.name + "/" * (facts["type"] == "dir"))
+            names.append(f"{entry.name}/" if facts["type"] == "dir" else entry.name)
             size += len(entry.name)
             if size > limits.DOCUMENT_SIZE // 8:
                 raise FetchError("the directory listing seems endless", Exit.PROTOCOL)
@@ -181,7 +183,7 @@ class FtpHandler(StreamingHandler):
         # Date and size together stand in for an entity tag, which gives updates and resuming.
         tag = f'"{date} {size}"' if date else ""
         head = _head(200, ("Content-Length", size or ""), ("Last-Modified", date), ("ETag", tag))
-        self.answered(request, exchange, head, sent)
+        self.headers_received(request, head, sent)
         if tag and request.headers.get("If-None-Match") == tag.encode():
             return Reply(_head(304), None)
         if size is not None and not self.wants_body(exchange, head):
@@ -206,7 +208,7 @@ class FtpHandler(StreamingHandler):
                 return await stream.read(most)
 
         try:
-            await self.receive(exchange, spool, read)
+            await self.receive(request, spool, read)
             with self._network():
                 await stream.finish()
         finally:

@@ -10,12 +10,10 @@ from functools import partial
 
 import aiohttp
 from scrapy import Request
-from scrapy.crawler import Crawler
 from yarl import URL
 
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.errors import Exit, FetchError, TransientError
-from sitecopy.folder.layouts import layout_of
 from sitecopy.handlers import leniency
 from sitecopy.handlers.base import StreamingHandler
 from sitecopy.handlers.failures import connection_failure, silence
@@ -24,22 +22,20 @@ from sitecopy.store.spool import Body, Spool, validator
 from sitecopy.web import limits, urls
 from sitecopy.web.headers import RawHeaders
 
-_ENCODINGS = {"auto": "gzip, br, zstd", "gzip": "gzip", "none": "identity"}
-_SECRET_HEADERS = ("authorization", "proxy-authorization", "cookie")
+# Only these are stored with a response. Any other may hold a secret.
+_RECORDED_HEADERS = re.compile(
+    "host|accept(-.*)?|user-agent|referer|cache-control|if-none-match|if-modified-since"
+    "|content-(type|length)",
+    re.IGNORECASE,
+)
 _CONTENT_RANGE = re.compile(r"bytes[ =](\d{1,18})-(\d{1,18})/(\d{1,18}|\*)")
 _LARGEST_ERROR_BODY = 128 << 10
 
 
 class HttpHandler(StreamingHandler):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        options = self.options
-        self._defaults = {
-            "User-Agent": options.user_agent,
-            "Accept": layout_of(options).accept,
-            "Accept-Encoding": _ENCODINGS[options.compression],
-        }
-        self._session: aiohttp.ClientSession | None = None
+    """Downloads http and https URLs, with no browser."""
+
+    _session: aiohttp.ClientSession | None = None
 
     async def close(self) -> None:
         if self._session:
@@ -59,16 +55,16 @@ class HttpHandler(StreamingHandler):
 
     async def _send(self, request: Request, exchange: Exchange, spool: Spool) -> Reply | None:
         """None if a range was answered in a way that cannot be used."""
-        crawl, parts = self.crawl, urls.split(request.url)
+        access, parts = self.access, urls.split(exchange.job.url)
         await self.guard.check_literal(parts.host)
-        headers = self._defaults.copy()
+        headers = self.transport.default_headers.copy()
         for name, values in request.headers.items():
             if values:
                 headers[name.decode("latin-1")] = _header_text(b", ".join(values))
         if spool.head and request.method == "GET":
             headers["Range"] = f"bytes={spool.size}-"
             headers["If-Range"] = _header_text(validator(spool.head.headers).encode("latin-1"))
-        proxy = request.meta.get("proxy") or crawl.proxies.for_url(parts)
+        proxy = request.meta.get("proxy") or access.proxies.for_url(parts)
         secure = parts.scheme == "https" or (proxy or "").startswith("https")
         sent = time.monotonic()
         async with self._client().request(
@@ -78,25 +74,25 @@ class HttpHandler(StreamingHandler):
             data=request.body or None,
             allow_redirects=False,
             proxy=proxy,
-            ssl=crawl.tls.context(trusted=crawl.credentials.trusts(parts)) if secure else True,
+            ssl=access.tls.context(trusted=access.credentials.trusts(parts)) if secure else True,
             middlewares=(exchange.digest_auth,) if exchange.digest_auth else (),
         ) as response:
-            head = _head(response, request.method, exchange)
-            self.answered(request, exchange, head, sent)
+            head = _head(response, request.method)
+            self.headers_received(request, head, sent)
             if head.status == 416 and spool.head:
                 return None
             if not 200 <= head.status < 300:
-                return Reply(head, await self._small_body(response, exchange))
+                return Reply(head, await self._small_body(request, response, head))
             if head.status == 206:
-                return await self._rest(response, head, exchange, spool)
+                return await self._rest(request, response, head, spool)
             if not self.wants_body(exchange, head):
                 return Reply(head, None)
             spool.begin(head)
-            await self.receive(exchange, spool, partial(leniency.read, response.content))
+            await self.receive(request, spool, partial(leniency.read, response.content))
             return Reply(head, await spool.finish())
 
     async def _rest(
-        self, response: aiohttp.ClientResponse, head: Head, exchange: Exchange, spool: Spool
+        self, request: Request, response: aiohttp.ClientResponse, head: Head, spool: Spool
     ) -> Reply | None:
         match = _CONTENT_RANGE.fullmatch(head.headers.get("content-range").strip())
         if match is None:
@@ -112,7 +108,7 @@ class HttpHandler(StreamingHandler):
             return None
         assert spool.head is not None
         whole = replace(spool.head, request_headers=head.request_headers)
-        await self.receive(exchange, spool, partial(leniency.read, response.content))
+        await self.receive(request, spool, partial(leniency.read, response.content))
         expected = total or whole.headers.content_length or spool.size
         if spool.size > expected:
             return None
@@ -120,16 +116,18 @@ class HttpHandler(StreamingHandler):
             raise TransientError("the server sent only a part of the file", Exit.NETWORK)
         return Reply(whole, await spool.finish())
 
-    async def _small_body(self, response: aiohttp.ClientResponse, exchange: Exchange) -> Body:
+    async def _small_body(
+        self, request: Request, response: aiohttp.ClientResponse, head: Head
+    ) -> Body:
         """That of an error or a redirect, which matters too little to fail for."""
         data = b""
         try:
             while len(data) < _LARGEST_ERROR_BODY and not response.content.at_eof():
-                data += await response.content.readany()
+                if chunk := await response.content.readany():
+                    data += chunk
+                    self.bytes_received(request, head, chunk, partial(Body.of, data))
         except (aiohttp.ClientError, TimeoutError):
             pass
-        exchange.transferred += len(data)
-        self.crawl.tally.transferred += len(data)
         return Body.of(data)
 
     def _client(self) -> aiohttp.ClientSession:
@@ -191,15 +189,14 @@ def _header_text(value: bytes) -> str:
     return value.decode("utf-8", "replace")  # aiohttp sends UTF-8
 
 
-def _head(response: aiohttp.ClientResponse, method: str, exchange: Exchange) -> Head:
+def _head(response: aiohttp.ClientResponse, method: str) -> Head:
     pairs = [
         (name.decode("latin-1"), value.decode("latin-1")) for name, value in response.raw_headers
     ]
-    left_out = (*_SECRET_HEADERS, *exchange.secret_headers, "range", "if-range")
     asked = "".join(
         f"{name}: {value}\r\n"
         for name, value in response.request_info.headers.items()
-        if name.lower() not in left_out
+        if _RECORDED_HEADERS.fullmatch(name)
     )
     version = response.version or aiohttp.HttpVersion11
     reason = (response.reason or "").encode(errors="surrogateescape").decode("latin-1")

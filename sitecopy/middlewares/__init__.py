@@ -1,1 +1,1 @@
-"""Scrapy downloader middlewares."""
+"""Scrapy downloader middlewares, and one spider middleware."""

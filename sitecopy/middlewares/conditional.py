@@ -2,60 +2,128 @@
 
 from __future__ import annotations
 
+from typing import Self
+
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.statscollectors import StatsCollector
 
-from sitecopy.crawl.exchange import Exchange, Purpose, exchange_of
-from sitecopy.engine.component import Component
+from sitecopy.crawl.exchange import Exchange, Purpose, Reply
+from sitecopy.engine import meta, wiring
+from sitecopy.engine.answers import LOCAL
+from sitecopy.engine.parts import parts_of
+from sitecopy.engine.responses import CACHED, Originals, response_for, stored_response
+from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
-from sitecopy.store import visits
-from sitecopy.store.records import SAVED, Gone, Outcome
+from sitecopy.store.records import SAVED, Capture, Gone, Head, Outcome
 from sitecopy.web import limits, media
+from sitecopy.web.headers import RawHeaders
+
+_VALIDATORS = ("If-None-Match", "If-Modified-Since")
 
 
-class ConditionalMiddleware(Component):
+class ConditionalMiddleware:
+    """The store as an HTTP cache.
+
+    Like Scrapy's own cache, it turns a 304 into the stored response, so that the user's
+    middlewares act on an update as they did on the first run. An edited capture lacks the
+    server's bytes to do that with, so its URL is always fetched whole.
+    """
+
+    def __init__(
+        self, folder: Folder, originals: Originals, stats: StatsCollector, *, gives_bodies: bool
+    ) -> None:
+        """Reading the stored body is worth the time only if a middleware will look at it."""
+        self._folder = folder
+        self._site = folder.site
+        self._options = folder.site.run.options
+        self._originals = originals
+        self._stats = stats
+        self._gives_bodies = gives_bodies
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        parts = parts_of(crawler)
+        gives_bodies = wiring.has_user_middlewares(crawler.settings)
+        folder = parts.crawl.opening.folder
+        return cls(folder, parts.originals, crawler.stats, gives_bodies=gives_bodies)
+
     def process_request(self, request: Request) -> Response | None:
-        exchange = exchange_of(request)
-        if exchange is None or exchange.purpose is not Purpose.COPY:
+        exchange = meta.exchange_of(request)
+        if exchange.purpose is not Purpose.COPY:
             return None
-        crawl, options, url = self.crawl, self.options, exchange.job.url
-        exchange.earlier = earlier = crawl.site.version(url)
+        earlier = exchange.earlier
         if earlier is None:
-            return Response(url, flags=["local"]) if self._is_in_folder(exchange) else None
-        exchange.last_visit = last = visits.get(crawl.store, url)
+            return self._from_folder(exchange.job.url)
         if earlier.redirect:
-            # Only a fresh answer can end a loop that the stored ones make.
-            kept = options.no_clobber and not exchange.job.chain and crawl.site.path_for(url)
-            return Response(url, 304, flags=["stored"]) if kept else None
+            return self._from_store(request, None) if self._redirect_stands(exchange) else None
         capture = earlier.capture
-        if capture is None or not crawl.store.bodies.looks_intact(capture.content.payload):
+        if capture is None or not self._site.store.bodies.looks_intact(capture.content.payload):
             return None
-        met = last and last.run == crawl.run.id and last.outcome in (*SAVED, Outcome.CHECKED)
-        if met or (options.no_clobber and earlier.gone is Gone.NO):
-            self.crawler.stats.inc_value("sitecopy/from_store")
-            return Response(url, 304, flags=["stored"])
-        if options.timestamping and request.method == "GET":
+        if self._body_stands(exchange):
+            self._stats.inc_value("sitecopy/from_store")
+            return self._from_store(request, capture)
+        can_ask = request.method == "GET" and not (capture.head.edit or meta.wants_browser(request))
+        if self._options.timestamping and can_ask:
+            last = exchange.last_visit
             known = (last and last.validators) or capture.head.headers.validators
-            for name, value in zip(
-                ("If-None-Match", "If-Modified-Since"), known.split("\n"), strict=True
-            ):
+            for name, value in zip(_VALIDATORS, known.split("\n"), strict=True):
                 if value:
                     request.headers[name] = value.encode("latin-1")
         return None
 
-    def _is_in_folder(self, exchange: Exchange) -> bool:
+    def process_response(self, request: Request, response: Response) -> Response:
+        if response.status != 304 or not self._gives_bodies:
+            return response
+        earlier, reply = meta.exchange_of(request).earlier, self._originals.sent(request)
+        if not (reply and earlier and earlier.capture):
+            return response
+        stored = self._stored(earlier.capture)
+        if cookies := response.headers.getlist("Set-Cookie"):
+            stored.headers.setlist("Set-Cookie", cookies)
+        return self._originals.stand_for(request, stored, reply)
+
+    def _body_stands(self, exchange: Exchange) -> bool:
+        last, earlier = exchange.last_visit, exchange.earlier
+        if last and last.run == self._site.run.id and last.outcome in (*SAVED, Outcome.CHECKED):
+            return not exchange.wants_server
+        return self._options.no_clobber and earlier is not None and earlier.gone is Gone.NO
+
+    def _redirect_stands(self, exchange: Exchange) -> bool:
+        if exchange.job.chain:
+            return False  # only a fresh answer can end a loop that the stored ones make
+        if exchange.is_repeat and not exchange.wants_server:
+            return True
+        return self._options.no_clobber and bool(self._site.path_for(exchange.job.url))
+
+    def _from_store(self, request: Request, capture: Capture | None) -> Response:
+        has_body = capture and self._gives_bodies and not capture.head.edit
+        response = (
+            self._stored(capture) if capture and has_body else _not_modified(request, capture)
+        )
+        return self._originals.stand_for(request, response, None)
+
+    def _stored(self, capture: Capture) -> Response:
+        return stored_response(self._site.store.bodies, capture)
+
+    def _from_folder(self, url: str) -> Response | None:
         """wget's -nc: a file that something else put there stands for the URL, links and all."""
-        options, folder = self.options, self.crawl.folder
-        if not (
-            options.no_clobber and layout_of(options).trusts_other_files and options.writes_folder
-        ):
-            return False
-        path = folder.foreign_file(exchange.job.url)
+        options = self._options
+        if not (options.no_clobber and layout_of(options).trusts_other_files):
+            return None
+        path = self._folder.foreign_file(url) if options.writes_folder else None
         if path is None:
-            return False
+            return None
         has_links = media.from_name(path.name) in (*media.HTML, "text/css")
         if has_links and options.convert_links:
-            return False  # its links may have been converted, and so lost
-        readable = has_links and path.stat().st_size <= limits.DOCUMENT_SIZE
-        exchange.local = path.read_bytes() if readable else b""
-        return True
+            return None  # its links may have been converted, and so lost
+        is_readable = has_links and path.stat().st_size <= limits.DOCUMENT_SIZE
+        return Response(url, body=path.read_bytes() if is_readable else b"", flags=[LOCAL])
+
+
+def _not_modified(request: Request, capture: Capture | None) -> Response:
+    pairs = [("Content-Type", capture.content.media_type)] if capture else []
+    response = response_for(request.url, Reply(Head(304, RawHeaders(pairs), 0), None))
+    response.flags.append(CACHED)
+    return response

@@ -3,56 +3,80 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
 
 from aiohttp import DigestAuthMiddleware
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.utils.python import to_unicode
 
-from sitecopy.crawl.exchange import Exchange, exchange_of
-from sitecopy.engine.component import Component
+from sitecopy.config.options import Options
+from sitecopy.crawl.exchange import Exchange, Purpose
+from sitecopy.engine.meta import exchange_of
+from sitecopy.engine.parts import parts_of
 from sitecopy.web import urls
+from sitecopy.web.access.cookies import Cookies
+from sitecopy.web.access.credentials import Credentials
+
+_LONGEST_REFERRER = 4096
 
 
-class CredentialsMiddleware(Component):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+class CredentialsMiddleware:
+    """Keeps the cookie jar, and answers a server's challenge where we hold a login for it."""
+
+    def __init__(self, options: Options, credentials: Credentials, cookies: Cookies) -> None:
+        self._options = options
+        self._credentials = credentials
+        self._cookies = cookies
         self._basic: set[str] = set()
         self._digest: dict[str, DigestAuthMiddleware] = {}
 
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        parts = parts_of(crawler)
+        access = parts.crawl.access
+        return cls(parts.options, access.credentials, access.cookies)
+
     def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
-        if exchange is None:
+        if exchange.purpose is Purpose.RENDER:
             return
-        credentials, parts = self.crawl.credentials, urls.split(request.url)
+        parts = urls.split(exchange.job.url)
+        if exchange.given_cookie is None:
+            self._take_given(request, exchange, parts)
         if referer := self._referer(exchange, parts):
             request.headers.setdefault("Referer", referer)
-        cookies = [self.crawl.cookies.header_for(request.url).encode("latin-1", "replace")]
-        for name, value in credentials.headers(parts):
+        cookies = [exchange.given_cookie or b""]
+        for name, value in self._credentials.headers(parts):
             if name.lower() == "cookie":
-                cookies.insert(0, value.encode())
+                cookies.append(value.encode())
             else:
                 request.headers[name] = value
-                exchange.secret_headers |= {name.lower()} - credentials.PUBLIC_HEADERS
+        if not request.meta.get("dont_merge_cookies"):
+            cookies.append(self._cookies.header_for(exchange.job.url).encode("latin-1", "replace"))
         if any(cookies):
             request.headers["Cookie"] = b"; ".join(filter(None, cookies))
         exchange.digest_auth = self._digest.get(parts.origin)
-        unasked = self.options.auth_no_challenge and not exchange.digest_auth
-        if (unasked or parts.origin in self._basic) and (login := credentials.login(parts)):
+        is_unasked = self._options.auth_no_challenge and not exchange.digest_auth
+        if (is_unasked or parts.origin in self._basic) and (
+            login := self._credentials.login(parts)
+        ):
             request.headers["Authorization"] = login.basic
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         exchange = exchange_of(request)
-        if exchange is None or exchange.reply is None:
+        if exchange.purpose is Purpose.RENDER:
             return response
-        headers = exchange.reply.head.headers
-        if self.options.cookies and (cookies := headers.get_all("set-cookie")):
-            self.crawl.cookies.take(request.url, cookies)
+        cookies = response.headers.getlist("Set-Cookie")
+        if cookies and self._options.cookies and not request.meta.get("dont_merge_cookies"):
+            self._cookies.take(exchange.job.url, [cookie.decode("latin-1") for cookie in cookies])
         if response.status != 401 or exchange.challenged or exchange.digest_auth:
             return response
-        parts = urls.split(request.url)
-        login = self.crawl.credentials.login(parts)
-        offers = " ".join(headers.get_all("www-authenticate"))
+        parts = urls.split(exchange.job.url)
+        login = self._credentials.login(parts)
+        offers = b" ".join(response.headers.getlist("WWW-Authenticate")).decode("latin-1")
         schemes = re.findall(r"\b(basic|digest)\b(?!=)", re.sub(r'"[^"]*"', "", offers.lower()))
         if login and "digest" in schemes and ":" not in login.user:
             self._digest.setdefault(parts.origin, DigestAuthMiddleware(*login))
@@ -60,15 +84,42 @@ class CredentialsMiddleware(Component):
             self._basic.add(parts.origin)
         else:
             return response
-        exchange.challenged, exchange.reply = True, None
+        exchange.challenged = True
         return request.copy()
+
+    def _take_given(self, request: Request, exchange: Exchange, url: urls.Parts) -> None:
+        """The cookies of a user's request. As in Scrapy, `cookies=` go into the jar."""
+        exchange.given_cookie = b"; ".join(request.headers.getlist("Cookie"))
+        for cookie in _verbose(request.cookies):
+            domain = _text(cookie.get("domain") or "").lstrip(".")
+            self._cookies.add(
+                _text(cookie["name"]),
+                _text(cookie["value"]),
+                f".{domain}" if domain and domain != url.host else url.host,
+                _text(cookie.get("path") or "/"),
+                secure=bool(cookie.get("secure", url.scheme == "https")),
+            )
+        is_form = request.method == "POST" and exchange.purpose is Purpose.OTHER
+        if request.cookies or exchange.given_cookie or is_form:
+            self._credentials.in_use = True
 
     def _referer(self, exchange: Exchange, url: urls.Parts) -> str:
         """As browsers do by default: another origin learns only ours, and only if it is safe."""
         referrer = exchange.job.referrer
         if not referrer.startswith("http"):
-            return self.options.referer
+            return self._options.referer
         page = urls.split(referrer)
         if page.origin == url.origin:
-            return referrer if len(referrer) <= 4096 else page.origin + "/"
+            return referrer if len(referrer) <= _LONGEST_REFERRER else page.origin + "/"
         return "" if (page.scheme, url.scheme) == ("https", "http") else page.origin + "/"
+
+
+def _verbose(cookies: Any) -> Iterator[Mapping[str, Any]]:
+    """Scrapy takes a dict of names and values, or a list with a dict for each cookie."""
+    if isinstance(cookies, Mapping):
+        return ({"name": name, "value": value} for name, value in cookies.items())
+    return (dict(cookie) for cookie in cookies)
+
+
+def _text(value: object) -> str:
+    return to_unicode(value, errors="replace") if isinstance(value, bytes) else str(value)

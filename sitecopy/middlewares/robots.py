@@ -3,83 +3,116 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from itertools import islice
+from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
+from scrapy.exceptions import IgnoreRequest, NotConfigured, StopDownload
+from scrapy.statscollectors import StatsCollector
 
-from sitecopy.crawl import errands
-from sitecopy.crawl.analyse import unpacked
-from sitecopy.crawl.exchange import Exchange, Purpose, Reply, exchange_of
-from sitecopy.engine.component import Component
+from sitecopy.config.options import Options
+from sitecopy.crawl.decoding import unpacked
+from sitecopy.crawl.exchange import Exchange, Purpose, Reply
+from sitecopy.engine.fetching import Fetcher
+from sitecopy.engine.meta import exchange_of
+from sitecopy.engine.parts import parts_of
+from sitecopy.engine.refusals import RequestRefused
 from sitecopy.errors import Exit, FetchError
 from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.scope.refusal import Refused
+from sitecopy.scope.robots import Robots
 from sitecopy.web import codings, urls
 from sitecopy.web.documents import Role
+from sitecopy.web.politeness import Gate
+
+_MOST_PIECES = 8
 
 
-class RobotsMiddleware(Component):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        if not self.options.robots or not (self.options.recursive or self.options.page_requisites):
-            raise NotConfigured
+class RobotsMiddleware:
+    """Refuses what robots.txt disallows, and gives the host's gate its Crawl-delay."""
+
+    def __init__(
+        self,
+        options: Options,
+        robots: Robots,
+        gate: Gate,
+        fetcher: Fetcher,
+        save: Callable[[str, Reply], Awaitable[None]],
+        stats: StatsCollector,
+    ) -> None:
+        """`save` puts a robots.txt into the copy."""
+        self._options = options
+        self._layout = layout_of(options)
+        self._robots = robots
+        self._gate = gate
+        self._fetcher = fetcher
+        self._save = save
+        self._stats = stats
         self._fetching: dict[str, asyncio.Task[None]] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        parts = parts_of(crawler)
+        options, crawl = parts.options, parts.crawl
+        if not options.robots or not (options.recursive or options.page_requisites):
+            raise NotConfigured
+
+        async def save(url: str, reply: Reply) -> None:
+            job = Job(url, 0, Role.ASSET, Mark.NOT_A_START | Mark.NO_LINKS)
+            exchange = Exchange(job, earlier=crawl.site.version(url))
+            if crawl.follower.keeps(url):
+                parts.saver.save_at_once(exchange, await crawl.classifier.classify(exchange, reply))
+
+        fetcher = Fetcher(crawler, parts.originals)
+        return cls(options, crawl.robots, crawl.opening.gate, fetcher, save, crawler.stats)
 
     async def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
-        if exchange is None or exchange.purpose in (Purpose.ROBOTS, Purpose.LOGIN):
+        job, parts = exchange.job, urls.split(exchange.job.url)
+        if exchange.purpose not in (Purpose.COPY, Purpose.OTHER) or parts.scheme[:4] != "http":
             return
-        job, robots, parts = exchange.job, self.crawl.robots, urls.split(request.url)
-        if not parts.scheme.startswith("http"):
+        if job.is_start and not self._layout.asks_robots_first:
             return
-        if job.is_start and not layout_of(self.options).asks_robots_first:
-            return  # wget asks only once there is a link to judge
-        if not robots.knows(parts.origin):
+        if request.meta.get("dont_obey_robotstxt"):
+            return
+        if not self._robots.knows(parts.origin):
             if parts.origin not in self._fetching:
                 self._fetching[parts.origin] = asyncio.ensure_future(self._learn(parts))
             await self._fetching[parts.origin]
         # The user asked for a start URL by name, so that is no robot's doing.
-        refusal = None if job.is_start else robots.judge(job.url)
-        if refusal and job.chain and not self.options.judge_redirects:
+        refusal = None if job.is_start else self._robots.judge(job.url)
+        if refusal and job.chain and not self._options.judge_redirects:
             exchange.job = replace(job, marks=job.marks | Mark.NO_LINKS)  # as wget does
         elif refusal:
-            self.crawler.stats.inc_value("sitecopy/refused/robots")
-            raise Refused(refusal)
+            self._stats.inc_value("sitecopy/refused/robots")
+            raise RequestRefused(refusal)
 
     async def _learn(self, site: urls.Parts) -> None:
-        crawl, body = self.crawl, b""
-        job = Job(f"{site.origin}/robots.txt", role=Role.ASSET)
+        body = b""
         try:
-            exchange, reply = await errands.fetch(self.crawler, job, Purpose.ROBOTS)
-            status = reply.head.status
-            if status >= 500 or status == 429:
-                raise FetchError(f"status {status}", Exit.SERVER)
-            if 200 <= status < 300 and reply.body:
-                coding = codings.known(reply.head.headers.get("content-encoding"))
-                body = b"".join(islice(unpacked(reply.body, coding), 8))
-                await self._save(exchange, reply)
+            body = await self._fetch(Job(f"{site.origin}/robots.txt", role=Role.ASSET))
         except FetchError as error:
-            if self.options.robots_errors == "refuse":
-                crawl.robots.unreachable(site.origin, str(error), error.code)
+            if self._options.robots_errors == "refuse":
+                self._robots.unreachable(site.origin, str(error), error.code)
                 return
-        except Refused:
-            pass  # it redirects to where we do not go; RFC 9309, 2.3.1.2 reads that as "none"
-        if delay := crawl.robots.learn(site.origin, body):
-            crawl.gate.set_crawl_delay(site.authority, delay)
+        except (Refused, IgnoreRequest, StopDownload):
+            pass  # it leads to where we do not go; RFC 9309, 2.3.1.2 reads that as "none"
+        if delay := self._robots.learn(site.origin, body):
+            self._gate.set_crawl_delay(site.authority, delay)
 
-    async def _save(self, exchange: Exchange, reply: Reply) -> None:
-        """wget leaves the file among the others."""
-        crawl, options = self.crawl, self.options
-        url = exchange.job.url
-        if layout_of(options).saves_robots_txt and options.writes_folder and crawl.scope.keeps(url):
-            marks = Mark.NOT_A_START | Mark.NO_LINKS
-            saving = Exchange(Job(url, 0, Role.ASSET, marks), earlier=crawl.site.version(url))
-            saving.reply = reply
-            result = await crawl.examiner.examine(saving)
-            if not crawl.broken:
-                with crawl.guard():
-                    crawl.recorder.record(saving, result)
+    async def _fetch(self, job: Job) -> bytes:
+        job, reply = await self._fetcher.fetch(job, Purpose.ROBOTS)
+        status = reply.head.status
+        if status >= 500 or status == 429:
+            raise FetchError(f"status {status}", Exit.SERVER)
+        if not (200 <= status < 300 and reply.body):
+            return b""
+        coding = codings.known(reply.head.headers.get("content-encoding"))
+        body = b"".join(islice(unpacked(reply.body, coding), _MOST_PIECES))
+        if self._layout.saves_robots_txt and self._options.writes_folder:
+            await self._save(job.url, reply)
+        return body

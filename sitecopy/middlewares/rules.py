@@ -1,34 +1,68 @@
-"""Enforces the rules on every request, whoever made it.
-
-Links are judged when they are found, so that no Request is built for one that is refused. What
-remains for here is what holds for any request, and what has been learnt since the link was queued.
-"""
+"""The owner of wget's filter chain and of the loop guards. Without it, no filter applies."""
 
 from __future__ import annotations
 
-from scrapy import Request
+from typing import Self
 
-from sitecopy.crawl.exchange import Purpose, exchange_of
-from sitecopy.engine.component import Component
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.statscollectors import StatsCollector
+
+from sitecopy.crawl.exchange import Exchange, Purpose
+from sitecopy.engine.meta import exchange_of
+from sitecopy.engine.parts import parts_of
+from sitecopy.engine.refusals import RequestRefused
 from sitecopy.errors import FetchError
-from sitecopy.scope.refusal import Refused
+from sitecopy.frontier.base import Mark
+from sitecopy.scope.chain import Scope
+from sitecopy.scope.refusal import Refusal
+from sitecopy.scope.traps import Traps
+from sitecopy.store.records import Outcome
 from sitecopy.web import limits
 from sitecopy.web.documents import Link
 
 
-class RulesMiddleware(Component):
+class RulesMiddleware:
+    """Refuses each request that the filter chain does not allow, whoever made it.
+
+    The chain is asked about a link when it is found, since only then are its element and its page
+    known, and a refused link normally stays out of the queue. If a subclass overrides
+    `process_request`, every link is queued and comes here, so that the subclass has the last word.
+    """
+
+    def __init__(self, scope: Scope, traps: Traps | None, stats: StatsCollector) -> None:
+        self._scope = scope
+        self._traps = traps
+        self._stats = stats
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        parts = parts_of(crawler)
+        scope, traps = parts.crawl.scope, parts.crawl.traps if parts.options.traps else None
+        are_final = cls.process_request is RulesMiddleware.process_request
+        parts.crawl.follower.use_filters(scope, traps, are_final=are_final)
+        return cls(scope, traps, crawler.stats)
+
     def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
-        if exchange is None:
-            return
-        job = exchange.job
-        if len(job.url) > limits.URL_LENGTH:
+        if len(exchange.job.url) > limits.URL_LENGTH:
             raise FetchError(f"the URL is longer than {limits.URL_LENGTH:,} characters")
-        if job.is_start and not job.chain:
-            return
-        refusal = self.crawl.scope.judge_request(Link(job.url, job.role), job.referrer or job.url)
-        if refusal is None and self.options.traps and exchange.purpose is Purpose.COPY:
-            refusal = self.crawl.traps.judge_request(job.url)
-        if refusal:
-            self.crawler.stats.inc_value(f"sitecopy/refused/{refusal.rule}")
-            raise Refused(refusal)
+        if refusal := self._judge(exchange):
+            self._stats.inc_value(f"sitecopy/refused/{refusal.rule}")
+            raise RequestRefused(refusal)
+
+    def _judge(self, exchange: Exchange) -> Refusal | None:
+        job, last = exchange.job, exchange.last_visit
+        if exchange.purpose is Purpose.RENDER or (job.is_start and not job.chain):
+            return None
+        link, referrer = Link(job.url, job.role, relative=True), job.referrer or job.url
+        if job.marks & Mark.REFUSED:
+            if last and last.outcome is Outcome.REFUSED:
+                return Refusal(last.rule, last.detail, last.remedy)
+            refusal = self._scope.judge(link, job.depth, referrer)
+            return refusal or Refusal("rules", "the link to it is out of scope")
+        # What binds any request, and what has been learnt since the link was queued.
+        refusal = self._scope.judge_request(link, referrer)
+        if refusal is None and self._traps and exchange.purpose is Purpose.COPY:
+            return self._traps.judge_request(job.url)
+        return refusal

@@ -6,9 +6,11 @@ import re
 
 from sitecopy.folder.offline.view import LARGEST_WRAPPED
 from sitecopy.render.gateway import BrowserResponse
-from sitecopy.store.records import Capture, Outcome, Visit
+from sitecopy.store.records import Capture, Outcome, Version, Visit
 from sitecopy.store.site import Site
+from sitecopy.web import urls
 from sitecopy.web.documents import Document
+from sitecopy.web.headers import RawHeaders
 
 # These describe the transfer, or do not bind the saved page either. A stored cookie may have
 # been blanked, and the crawl's own jar has the real one.
@@ -19,16 +21,17 @@ _DROPPED = re.compile(
 _SOUND = re.compile(r"[\w-]+:[ -~]*", re.ASCII)
 
 
-def outline(site: Site, visit: Visit) -> BrowserResponse | None:
+def outline(site: Site, visit: Visit, version: Version | None) -> BrowserResponse | None:
     """The answer without its body; None if there was none."""
     if visit.outcome is Outcome.REFUSED:
         return None
     if visit.outcome is Outcome.REDIRECT:
-        version = site.version(visit.url)
         headers = _headers(version.redirect) if version and version.redirect else {}
         return BrowserResponse(302, headers | {"location": visit.detail}, location=visit.detail)
     # After a passing failure the page is given the body that the copy will go on holding.
-    capture = None if visit.status in (404, 410) else site.final(visit.url)
+    capture = None
+    if version and visit.status not in (404, 410):
+        capture = (site.final(version.target) if version.target else None) or version.capture
     if capture is None:
         return BrowserResponse(visit.status) if visit.status and visit.status >= 400 else None
     return BrowserResponse(200, _headers(capture), capture=capture)
@@ -49,12 +52,27 @@ def for_page(capture: Capture, document: Document, body: bytes) -> BrowserRespon
     return BrowserResponse(200, _headers(capture) | {"content-type": content_type}, body, capture)
 
 
-def _headers(capture: Capture) -> dict[str, str]:
-    kept = {
+def direct(url: str, status: int, headers: RawHeaders, body: bytes) -> BrowserResponse:
+    """For a response that is not stored."""
+    kept = _sound(headers)
+    if _SOUND.fullmatch(f"a:{headers.get('content-type')}"):
+        kept["content-type"] = headers.get("content-type") or "text/html"
+    location = urls.resolve(headers.location, url) if headers.location else None
+    if location and 300 <= status < 400:
+        return BrowserResponse(302, kept | {"location": location}, location=location)
+    return BrowserResponse(status, kept, body)
+
+
+def _sound(headers: RawHeaders) -> dict[str, str]:
+    return {
         name.lower(): value
-        for name, value in capture.head.headers
+        for name, value in headers
         if _SOUND.fullmatch(f"{name}:{value}") and not _DROPPED.fullmatch(name.lower())
     }
+
+
+def _headers(capture: Capture) -> dict[str, str]:
+    kept = _sound(capture.head.headers)
     charset = capture.head.headers.content_type[1]
     content_type = capture.content.media_type + (f"; charset={charset}" if charset else "")
     return kept | ({"content-type": content_type} if _SOUND.fullmatch(f"a:{content_type}") else {})

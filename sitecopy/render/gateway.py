@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route
+from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Request, Route
 
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Use
@@ -17,20 +17,24 @@ from sitecopy.web.documents import Link, Role
 
 # What a script may set and a server may need. Cookies and credentials are the crawl's business.
 _NOT_FORWARDED = (
-    *("accept-encoding", "accept-language", "cache-control", "connection", "content-", "cookie"),
-    *(
-        "host",
-        "if-",
-        "origin",
-        "pragma",
-        "proxy-",
-        "range",
-        "referer",
-        "sec-",
-        "upgrade-",
-        "user-agent",
-    ),
+    "accept-encoding",
+    "accept-language",
+    "cache-control",
+    "connection",
+    "content-",
+    "cookie",
+    "host",
+    "if-",
+    "origin",
+    "pragma",
+    "proxy-",
+    "range",
+    "referer",
+    "sec-",
+    "upgrade-",
+    "user-agent",
 )
+_OF_THE_BROWSER = ("accept", "intervention", "ping-", "priority", "purpose", "service-worker", ":")
 _DATA = ("fetch", "xhr")
 # Streams, which may be endless or huge. The crawl fetches media later, by itself.
 _NOT_ANSWERED = ("eventsource", "media", "ping", "websocket")
@@ -56,13 +60,14 @@ class Redirects:
 
     def __init__(self) -> None:
         self._expected: dict[str, list[Callable[[], Awaitable[BrowserResponse | None]]]] = {}
-        self._browser: Browser | None = None
+        self._browsers: list[Browser] = []
 
-    async def guard(self, browser: Browser) -> None:
-        if browser is self._browser:
+    async def guard(self, context: BrowserContext) -> None:
+        """Call it before a page of this context loads anything."""
+        browser = context.browser
+        if browser is None or browser in self._browsers:
             return
-        self._browser = browser
-        self._expected.clear()
+        self._browsers.append(browser)
         session = await browser.new_browser_cdp_session()
         session.on("Fetch.requestPaused", lambda event: self._paused(session, event))
         await session.send("Fetch.enable", {"patterns": [{"urlPattern": "http*"}]})
@@ -92,7 +97,7 @@ class Gateway:
     """The requests of one page."""
 
     def __init__(
-        self, page: Page, first: BrowserResponse, obtain: Obtain, redirects: Redirects
+        self, page: Page, first: BrowserResponse | None, obtain: Obtain, redirects: Redirects
     ) -> None:
         self.answers: dict[str, BrowserResponse | None] = {}
         """Without their bodies."""
@@ -137,16 +142,23 @@ class Gateway:
             if kind == "media":
                 self.links[url] = Link(url, Role.ASSET)
             return None
-        headers = {
-            name: value
-            for name, value in request.headers.items()
-            if kind in _DATA and not name.startswith(_NOT_FORWARDED) and value != "*/*"
-        }
+        headers = self._headers(request)
         self.has_sent_headers |= bool(headers)
         # Scripts probe for files that may not exist, and deal with the answer themselves.
         is_guess = kind in (*_DATA, "other")
         link = Link(url, Role.FRAME if is_document else Role.ASSET, guess=is_guess)
         return await self._hop(link, headers, Use.DATA if kind in _DATA else Use.DISPLAY)
+
+    def _headers(self, request: Request) -> dict[str, str]:
+        """Those that a script, or the user's settings, may have added."""
+        is_data = request.resource_type in _DATA
+        return {
+            name: value
+            for name, value in request.headers.items()
+            if not name.startswith(_NOT_FORWARDED)
+            and value != "*/*"
+            and (is_data or not name.startswith(_OF_THE_BROWSER))
+        }
 
     async def _hop(
         self, link: Link, headers: Mapping[str, str], use: Use
@@ -163,4 +175,57 @@ class Gateway:
             is_same_origin = urls.split(target.url).origin == urls.split(link.url).origin
             onward = headers if is_same_origin else {}
             self._redirects.expect(target.url, lambda: self._hop(target, onward, use))
+        return answer
+
+
+PassOn = Callable[[str, str, Mapping[str, str], bytes], Awaitable[BrowserResponse | None]]
+"""Sends a URL, method, headers and body, and stores nothing."""
+
+
+class SteeredGateway(Gateway):
+    """For a page that the user's own code steers. It may send forms, and go to other pages."""
+
+    def __init__(
+        self,
+        page: Page,
+        first: Callable[[Request], Awaitable[BrowserResponse | None]],
+        obtain: Obtain,
+        pass_on: PassOn,
+        redirects: Redirects,
+    ) -> None:
+        """`first` fetches the page itself."""
+        super().__init__(page, None, obtain, redirects)
+        self._fetch_first: Callable[[Request], Awaitable[BrowserResponse | None]] | None = first
+        self._pass_on = pass_on
+        self._own_url: str | None = None
+
+    async def _answer(self, request: Request) -> BrowserResponse | None:
+        url = urls.resolve(request.url)
+        if url is None or not url.startswith("http"):
+            return None
+        if request.is_navigation_request() and self._fetch_first:
+            first, self._fetch_first, self._own_url = self._fetch_first, None, url
+            return await first(request)
+        # The copy gets a page only when its browser has finished, so none may wait for one.
+        if request.method != "GET" or request.is_navigation_request() or url == self._own_url:
+            body = request.post_data_buffer or b""
+            return await self._send(
+                urls.without_userinfo(url), request.method, request.headers, body
+            )
+        return await super()._answer(request)
+
+    def _headers(self, request: Request) -> dict[str, str]:
+        wanted = ("cookie", "user-agent", "accept-language")
+        return {
+            name: value
+            for name, value in request.headers.items()
+            if name in wanted or not name.startswith(_NOT_FORWARDED)
+        }
+
+    async def _send(
+        self, url: str, method: str, headers: Mapping[str, str], body: bytes
+    ) -> BrowserResponse | None:
+        answer = await self._pass_on(url, method, headers, body)
+        if answer and (target := answer.location):
+            self._redirects.expect(target, lambda: self._send(target, "GET", {}, b""))
         return answer

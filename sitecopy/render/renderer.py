@@ -34,6 +34,9 @@ _LONGEST_CHAIN = 20
 class Browser(Protocol):
     redirects: Redirects
 
+    async def ready(self) -> None:
+        """Wait until it has started."""
+
     async def open(self, url: str, prepare: Callable[[Page], Awaitable[None]]) -> None: ...
 
     async def disk_context(self) -> BrowserContext: ...

@@ -27,6 +27,8 @@ class Row:
     detail: str | None
     rule: str | None
     run: int
+    edited: str | None
+    """Why the stored body is not what the server sent."""
 
 
 def row(site: Site, visit: Visit) -> Row:
@@ -36,18 +38,19 @@ def row(site: Site, visit: Visit) -> Row:
     # After a 304 the status of interest is that of the body that we hold.
     status = capture.head.status if capture and visit.status == 304 else visit.status
     return Row(
-        visit.url,
-        visit.outcome.value,
-        status,
-        content.media_type if content else None,
-        content.size if content else None,
-        content.digest if content else None,
-        site.path_for(visit.url) if version else None,
-        visit.depth,
-        visit.referrer or None,
-        visit.detail or None,
-        visit.rule or None,
-        visit.run,
+        url=visit.url,
+        outcome=visit.outcome.value,
+        status=status,
+        content_type=content.media_type if content else None,
+        size=content.size if content else None,
+        sha256=content.digest if content else None,
+        path=site.path_for(visit.url) if version else None,
+        depth=visit.depth,
+        referrer=visit.referrer or None,
+        detail=visit.detail or None,
+        rule=visit.rule or None,
+        run=visit.run,
+        edited=(capture and capture.head.edit.value) or None,
     )
 
 

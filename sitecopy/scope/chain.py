@@ -6,7 +6,7 @@ middleware, because that rule has to fetch.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
 from sitecopy.config.options import Options
@@ -41,13 +41,21 @@ _NO_BAR_TO_SCANNING = (r.Tags, r.Relative, r.Directories, r.Regex, r.Level)
 
 
 class Scope:
-    def __init__(self, options: Options, *, logged_in: bool = False) -> None:
+    """Judges links, redirects and requests by a chain of filters."""
+
+    def __init__(
+        self,
+        options: Options,
+        roots: Roots | None = None,
+        chain: Iterable[type[r.UrlFilter]] = CHAIN,
+        is_logged_in: Callable[[], bool] = lambda: False,
+    ) -> None:
         self._options = options
-        self.roots = Roots(options.start, ignore_case=options.ignore_case)
-        rules = (kind(options, self.roots) for kind in CHAIN if logged_in or kind is not r.Logout)
+        roots = roots or Roots(options.start, ignore_case=options.ignore_case)
+        rules = (kind(options, roots) for kind in chain)
         self._chain = [rule for rule in rules if rule.is_active()]
         self._binding = self._only(EVERY_REQUEST)
-        self._names = r.FileNames(options, self.roots)
+        self._is_logged_in = is_logged_in
 
     def judge(
         self, link: Link, depth: int, referrer: str, nofollow: bool = False
@@ -71,10 +79,11 @@ class Scope:
 
     def keeps(self, url: str) -> bool:
         """False for a page that `accept` or `reject` let in only for the sake of its links."""
-        if not (self._names.is_active() and self._options.recursive):
-            return True
-        name = unquote(urls.split(url).file) or self._options.default_page
-        return self._names.check_name(name) is None
+        for rule in self._chain:
+            if isinstance(rule, r.FileNames) and self._options.recursive:
+                name = unquote(urls.split(url).file) or self._options.default_page
+                return rule.check_name(name) is None
+        return True
 
     def _only(self, kinds: tuple[type[r.UrlFilter], ...]) -> list[r.UrlFilter]:
         return [rule for rule in self._chain if isinstance(rule, kinds)]
@@ -88,5 +97,6 @@ class Scope:
         nofollow: bool = False,
     ) -> filter[Refusal]:
         requisite = self._options.page_requisites and link.role in (Role.ASSET, Role.FRAME)
-        url = r.Candidate(link, urls.split(link.url), depth, referrer, nofollow, requisite)
+        parts = urls.split(link.url)
+        url = r.Candidate(link, parts, depth, referrer, nofollow, requisite, self._is_logged_in())
         return filter(None, (rule.check(url) for rule in rules))

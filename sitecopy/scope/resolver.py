@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import socket
+from collections.abc import Collection
 from contextlib import suppress
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
-from sitecopy.crawl.session import Crawl
+from sitecopy.frontier.base import Memo
 from sitecopy.scope import addresses
 from sitecopy.scope.addresses import Reach
 from sitecopy.web import urls
@@ -20,11 +21,17 @@ async def lookup(host: str, port: int) -> list[tuple[socket.AddressFamily, str]]
 
 
 class AddressGuard(AbstractResolver):
-    def __init__(self, crawl: Crawl) -> None:
-        self._crawl = crawl
-        named = (*crawl.options.start, crawl.credentials.login_url)
-        self._starts = dict.fromkeys(urls.split(url).host for url in named if url)
+    """Refuses a host that is more private than the hosts that the user named."""
+
+    def __init__(self, memo: Memo, proxy_hosts: Collection[str], *, allow_private: bool) -> None:
+        self._memo = memo
+        self._proxy_hosts = proxy_hosts
+        self._allow_private = allow_private
+        self._starts: dict[str, None] = {}
         self._allowed_literals: set[str] = set()
+
+    def trust(self, start_url: str) -> None:
+        self._starts[urls.split(start_url).host] = None
 
     async def check_literal(self, host: str) -> None:
         """For a host that needs no resolver, or that only a proxy will resolve."""
@@ -36,7 +43,7 @@ class AddressGuard(AbstractResolver):
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
     ) -> list[ResolveResult]:
         found = await lookup(host, port)
-        if host not in self._crawl.proxies.hosts:
+        if host not in self._proxy_hosts:
             await self._check(host, addresses.widest(address for _, address in found))
         flags = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
         return [
@@ -50,22 +57,22 @@ class AddressGuard(AbstractResolver):
     async def _check(self, host: str, reach: Reach) -> None:
         if host in self._starts:
             self._first_reach(host, reach)
-        if reach is Reach.PUBLIC or self._crawl.options.allow_private:
+        if reach is Reach.PUBLIC or self._allow_private:
             return
-        for start in [host] if host in self._starts else self._starts:
+        for start in [host] if host in self._starts else list(self._starts):
             if await self._reach_of_start(start) >= reach:
                 return
         raise addresses.refuse(host, reach)
 
     def _first_reach(self, host: str, reach: Reach) -> Reach:
         """A start host is where it first resolved to: a later answer may be an attack."""
-        memo = self._crawl.frontier.memo
+        memo = self._memo
         if not memo.get(f"reach {host}"):
             memo.set(f"reach {host}", reach.name)
         return Reach[memo.get(f"reach {host}")]
 
     async def _reach_of_start(self, host: str) -> Reach:
-        if known := self._crawl.frontier.memo.get(f"reach {host}"):
+        if known := self._memo.get(f"reach {host}"):
             return Reach[known]
         reach = addresses.reach_of(host)
         if reach is None:

@@ -10,20 +10,27 @@ from sitecopy.web import urls
 
 class Roots:
     def __init__(self, starts: Iterable[str], *, ignore_case: bool) -> None:
-        self._starts = tuple(starts)
+        self.starts = dict.fromkeys(starts)
         self._ignore_case = ignore_case
         self.update({})
+
+    def add(self, start: str) -> None:
+        self.starts[start] = None
+        self._add_start(start, start)
 
     def update(self, moved: Mapping[str, str]) -> None:
         """`moved` gives, for a start URL that redirects, where it has led."""
         self._directories: dict[str, dict[tuple[str, int], set[str]]] = {}
-        for start in self._starts:
-            old, new = urls.split(start), urls.split(moved.get(start, start))
-            self._add(new, new.directory)
-            if old.authority != new.authority:
-                # The old host stays, as an alias.
-                same_place = old.path.rstrip("/") == new.path.rstrip("/") or old.path == "/"
-                self._add(old, new.directory if same_place else old.directory)
+        for start in self.starts:
+            self._add_start(start, moved.get(start, start))
+
+    def _add_start(self, start: str, target: str) -> None:
+        old, new = urls.split(start), urls.split(target)
+        self._add(new, new.directory)
+        if old.authority != new.authority:
+            # The old host stays, as an alias.
+            same_place = old.path.rstrip("/") == new.path.rstrip("/") or old.path == "/"
+            self._add(old, new.directory if same_place else old.directory)
 
     def has_host(self, host: str) -> bool:
         return host in self._directories

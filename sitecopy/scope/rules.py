@@ -25,9 +25,12 @@ class Candidate:
     nofollow: bool = False
     requisite: bool = False
     """The page needs it in order to display, and `page_requisites` is on."""
+    is_logged_in: bool = False
 
 
 class UrlFilter(ABC):
+    """One reason to refuse a URL."""
+
     def __init__(self, options: Options, roots: Roots) -> None:
         self.options = options
         self.roots = roots
@@ -238,7 +241,9 @@ class Logout(UrlFilter):
         return not self.options.follow_logout
 
     def check(self, url: Candidate) -> Refusal | None:
+        if not url.is_logged_in or url.link.role is Role.ASSET:
+            return None
         target = re.sub("(?<=[a-z])(?=[A-Z])", "-", unquote(url.parts.path + url.parts.query))
-        if url.link.role is not Role.ASSET and self._WORDS.search(target.lower()):
+        if self._WORDS.search(target.lower()):
             return Refusal("logout", "it may end the login", "follow_logout=true")
         return None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from sitecopy.store.catalog import Store
-from sitecopy.store.records import Capture, Content, Head
+from sitecopy.store.records import Capture, Content, Edit, Head
 from sitecopy.web.codings import compress, zstd
 from sitecopy.web.documents import Document, Link, Role
 from sitecopy.web.headers import RawHeaders
@@ -38,29 +38,47 @@ class Parsed:
         return cls(Document(links, plan, **facts), scripts, tuple(prints))
 
 
-def add(
-    store: Store, url: str, run: int, head: Head, content: Content, likeness: int | None = None
-) -> Capture:
-    cursor = store.db.execute(
-        "INSERT INTO captures VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(store.url_id(url), run, head.fetched, head.protocol, head.status, head.reason),
-            *(bytes(head.headers), head.method, head.request_headers, content.payload),
-            *(content.coding, content.digest, content.size, content.media_type, likeness),
-        ),
+def add(store: Store, capture: Capture) -> Capture:
+    """Gives it with its new id. No reader sees it until a version names it."""
+    head, content = capture.head, capture.content
+    row = (
+        store.url_id(capture.url),
+        capture.run,
+        head.fetched,
+        head.protocol,
+        head.status,
+        head.reason,
+        bytes(head.headers),
+        head.method,
+        head.request_headers,
+        content.payload,
+        content.coding,
+        content.digest,
+        content.size,
+        content.media_type,
+        capture.likeness,
     )
-    return Capture(cursor.lastrowid or 0, url, run, head, content, likeness)
+    number = store.db.execute(
+        f"INSERT INTO captures VALUES (NULL{', ?' * len(row)})", row
+    ).lastrowid
+    assert number is not None
+    if head.edit:
+        store.db.execute("INSERT OR REPLACE INTO edits VALUES (?, ?)", (number, head.edit))
+    return Capture(number, capture.url, capture.run, head, content, capture.likeness)
 
 
 def get(store: Store, number: int) -> Capture:
     row: tuple[Any, ...] = store.db.execute(
         "SELECT u.url, run, likeness, status, headers, fetched, reason, protocol, method, "
-        "request_headers, payload, coding, digest, size, media_type "
-        "FROM captures c JOIN urls u ON u.id = c.url WHERE c.id = ?",
+        "request_headers, coalesce(e.kind, ''), payload, coding, digest, size, media_type "
+        "FROM captures c JOIN urls u ON u.id = c.url LEFT JOIN edits e ON e.capture = c.id "
+        "WHERE c.id = ?",
         (number,),
     ).fetchone()
-    head = Head(row[3], RawHeaders.from_bytes(row[4]), *row[5:10])
-    return Capture(number, row[0], row[1], head, Content(*row[10:]), row[2])
+    url, run, likeness, status, headers, fetched, reason, protocol, method, asked, edit = row[:11]
+    raw = RawHeaders.from_bytes(headers)
+    head = Head(status, raw, fetched, reason, protocol, method, asked, Edit(edit))
+    return Capture(number, url, run, head, Content(*row[11:]), likeness)
 
 
 def put_document(store: Store, capture: Capture, packed: bytes, targets: Iterable[str]) -> None:

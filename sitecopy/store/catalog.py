@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
@@ -14,13 +13,11 @@ from typing import Self
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.store.bodies import Bodies
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format N is what the files schema-1.sql to schema-N.sql make."""
 STORE_NAME = ".sitecopy"
 CATALOG_NAME = "catalog.sqlite"
 _APPLICATION_ID = int.from_bytes(b"SCPY")
-
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
-"""By format version, the step that turns a catalog of that version into the next."""
 
 
 class InUse(SitecopyError):
@@ -129,31 +126,29 @@ class Store:
                 f"{self.folder} has store format version {version}, newer than this sitecopy "
                 f"knows ({FORMAT_VERSION}); upgrade sitecopy to open it"
             )
+        if not write and version == 0:
+            raise SitecopyError(f"the store of {self.folder} is not ready; crawl or rebuild it")
+        additions = "".join(map(_schema, range(version + 1, FORMAT_VERSION + 1)))
         if not write:
-            if version < FORMAT_VERSION:
-                raise SitecopyError(f"the store of {self.folder} is not ready; crawl or rebuild it")
+            # An older store may be on read-only media, and a reader does not hold the lock.
+            self.db.executescript(additions.replace("CREATE TABLE", "CREATE TEMP TABLE"))
             return
-        if version == 0:
-            self._create_schema()
+        if additions:
+            self.db.executescript(
+                f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {additions} "
+                f"PRAGMA application_id = {_APPLICATION_ID}; "
+                f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+            )
         self.db.execute("PRAGMA journal_mode = WAL")
         self.db.execute("PRAGMA synchronous = NORMAL")
         self.db.execute("PRAGMA cache_size = -8000")
         self.db.execute("PRAGMA wal_autocheckpoint = 8000")
-        for step in range(version or FORMAT_VERSION, FORMAT_VERSION):
-            self.db.execute("BEGIN")
-            MIGRATIONS[step](self.db)
-            self.db.execute(f"PRAGMA user_version = {step + 1}")
-            self.db.commit()
 
-    def _create_schema(self) -> None:
-        from importlib.resources import files
 
-        schema = files("sitecopy.store").joinpath("schema.sql").read_text()
-        self.db.executescript(
-            f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {schema} "
-            f"PRAGMA application_id = {_APPLICATION_ID}; "
-            f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-        )
+def _schema(version: int) -> str:
+    from importlib.resources import files
+
+    return files("sitecopy.store").joinpath(f"schema-{version}.sql").read_text()
 
 
 def _connect(catalog: Path, write: bool) -> sqlite3.Connection:
@@ -161,4 +156,6 @@ def _connect(catalog: Path, write: bool) -> sqlite3.Connection:
     if not write and not os.access(catalog.parent, os.W_OK):
         # On read-only media SQLite cannot make the files that it shares a catalog through.
         mode = "mode=ro" if Path(f"{catalog}-wal").exists() else "immutable=1"
-    return sqlite3.connect(f"{catalog.as_uri()}?{mode}", uri=True, timeout=30)
+    # `scrapy shell` builds the crawl in one thread and runs it in another.
+    uri = f"{catalog.as_uri()}?{mode}"
+    return sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from sitecopy.store import captures, renderings, visits
@@ -53,9 +54,7 @@ class Carrier:
 
     def capture(self, capture: Capture) -> Capture:
         self._body(capture.content.payload, capture.head.headers.last_modified)
-        return captures.add(
-            self._to, capture.url, self._run, capture.head, capture.content, capture.likeness
-        )
+        return captures.add(self._to, replace(capture, run=self._run))
 
     def findings(self, theirs: Capture, ours: Capture) -> bool:
         """What parsing and rendering made of a body that both have. Says whether that is news."""

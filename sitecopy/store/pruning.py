@@ -30,7 +30,7 @@ _FORGET_CAPTURES = (
     "UNION SELECT redirect FROM versions WHERE redirect IS NOT NULL)",
     *(
         f"DELETE FROM {table} WHERE capture NOT IN (SELECT id FROM captures)"
-        for table in ("documents", "links", "renderings")
+        for table in ("documents", "links", "renderings", "edits")
     ),
 )
 _UNUSED_BODIES = (

@@ -32,6 +32,15 @@ class Run:
     """How many URLs had each Outcome, and the bytes `transferred`."""
 
 
+class Edit(StrEnum):
+    """Why a response is not what a server sent."""
+
+    NONE = ""
+    CHANGED = "changed by a middleware"
+    STAND_IN = "made by a middleware"
+    BROWSER = "the DOM that a browser built"
+
+
 @dataclass(frozen=True, slots=True)
 class Head:
     """A response up to its body, with the request that it answered (secrets left out)."""
@@ -43,6 +52,7 @@ class Head:
     protocol: str = "HTTP/1.1"
     method: str = "GET"
     request_headers: bytes = b""
+    edit: Edit = Edit.NONE
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +105,9 @@ class Version:
     gone: Gone = Gone.NO
     shown: bool = True
     """Whether it belongs in the folder; a sitemap, say, does not."""
+
+    def with_capture(self, capture: Capture) -> Version:
+        return Version(self.url, capture, self.redirect, self.target, self.gone, self.shown)
 
     @property
     def identity(self) -> tuple[object, ...]:

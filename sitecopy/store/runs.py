@@ -66,6 +66,11 @@ def begin(
     return get(store)
 
 
+def set_options(store: Store, number: int, options: Options) -> None:
+    query = "UPDATE runs SET options = ? WHERE id = ?"
+    store.db.execute(query, (json.dumps(options.public()), number))
+
+
 def end(
     store: Store, number: int, state: RunState, exit_code: int, totals: Mapping[str, int]
 ) -> None:

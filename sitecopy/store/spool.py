@@ -6,14 +6,16 @@ import asyncio
 import hashlib
 import json
 import os
+import shutil
 import time
+import uuid
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import FileIO
 from pathlib import Path
 
-from sitecopy.store.bodies import file_chunks
+from sitecopy.store.bodies import file_chunks, file_digest
 from sitecopy.store.records import Head
 from sitecopy.util import atomic
 from sitecopy.web import media
@@ -62,6 +64,13 @@ class Partials:
         self.names.discard(name)
         for path in (self.directory / f"{name}.json", self.directory / name):
             path.unlink(missing_ok=True)
+
+    def copy_in(self, source: Path) -> Body:
+        """A copy of someone else's file, which the store may then move."""
+        self.directory.mkdir(exist_ok=True)
+        path = self.directory / uuid.uuid4().hex
+        shutil.copyfile(source, path)
+        return Body(file_digest(path), path.stat().st_size, path=path)
 
     def discard_all_but(self, urls: list[str]) -> None:
         kept = set(map(_name, urls))
@@ -138,6 +147,10 @@ class Spool:
         await asyncio.wrap_future(syncing)
         self._close()
         return Body(self._hash.hexdigest(), self.size, path=self._path)
+
+    def beginning(self) -> Body:
+        """What has come so far, as long as that is in memory."""
+        return Body.of(b"".join(self._chunks) if self._file is None else b"")
 
     def keep(self) -> bool:
         """The transfer broke off: keep what came, if it can be resumed."""

@@ -4,6 +4,9 @@ URL_LENGTH = 16_384
 HEADER_LENGTH = 128 << 10
 HEADER_COUNT = 1024
 DOCUMENT_SIZE = 128 << 20
+# The largest bodies that a middleware gets in memory. A larger one is a FileResponse.
+TEXT_IN_MEMORY = 32 << 20
+OTHER_IN_MEMORY = 4 << 20
 ROBOTS_SIZE = 512 << 10  # RFC 9309, 2.5
 RETRY_AFTER = 3600.0
 

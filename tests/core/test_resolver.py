@@ -5,17 +5,17 @@ import socket
 
 import pytest
 
-from sitecopy.config.configure import configure
-from sitecopy.crawl.session import Crawl
+from sitecopy.frontier.sqlite import SqliteMemo
 from sitecopy.scope import resolver
 from sitecopy.scope.refusal import Refused
+from sitecopy.store.catalog import Store
 
 PUBLIC = "93.184.216.34"
 
 
 @pytest.fixture
 def allowed(monkeypatch, out):
-    def ask(dns, *hosts, **options):
+    def ask(dns, *hosts, allow_private=False):
         async def lookup(host, port):
             answer = dns[host].pop(0) if isinstance(dns[host], list) else dns[host]
             return [(socket.AF_INET, address) for address in answer.split()]
@@ -27,9 +27,9 @@ def allowed(monkeypatch, out):
                 return False
 
         monkeypatch.setattr(resolver, "lookup", lookup)
-        crawl = Crawl(configure({"start": "start.test", "out": out} | options))
-        with crawl.resources:
-            guard = resolver.AddressGuard(crawl)
+        with Store.create(out) as store:
+            guard = resolver.AddressGuard(SqliteMemo(store.db), (), allow_private=allow_private)
+            guard.trust("http://start.test/")
             return [asyncio.run(allows(guard, host)) for host in hosts]
 
     return ask

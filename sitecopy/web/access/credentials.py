@@ -49,6 +49,12 @@ class Credentials:
         has_secret_headers = self._headers != self._public_headers
         self.in_use = bool(user or by_origin or post_data or has_session or has_secret_headers)
 
+    @property
+    def secret_headers(self) -> list[str]:
+        """The names of the headers in which secrets are sent."""
+        given = (name for name, _ in self._headers if name.lower() not in self.PUBLIC_HEADERS)
+        return ["Authorization", "Cookie", *given]
+
     def trust(self, start_url: str) -> None:
         parts = urls.split(start_url)
         self._origins.add(parts.origin)

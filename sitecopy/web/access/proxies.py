@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 from urllib.request import getproxies, proxy_bypass
 
 from sitecopy.errors import SitecopyError
@@ -28,6 +28,11 @@ class Proxies:
     def for_url(self, url: urls.Parts) -> str | None:
         proxy = self._by_scheme.get(url.scheme)
         return proxy if proxy and (self._proxy or not self._bypass(url.authority)) else None
+
+    def login_of(self, proxy: str) -> Login | None:
+        """For a proxy that `for_url` gave."""
+        user, _, password = urls.split(proxy).userinfo.partition(":")
+        return Login(unquote(user), unquote(password)) if user else None
 
     def _checked(self, address: str, source: str) -> str:
         url = urls.from_user(address)

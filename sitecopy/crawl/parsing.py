@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sitecopy.crawl.decoding import coding_of, unpacked
 from sitecopy.errors import Exit, FetchError
 from sitecopy.links.find import can_hold_links, find_links
 from sitecopy.scope import evidence
@@ -13,16 +13,17 @@ from sitecopy.store import bodies
 from sitecopy.store.captures import Parsed
 from sitecopy.store.records import Content
 from sitecopy.store.spool import Body
-from sitecopy.web import botcheck, codings, limits, media, urls
+from sitecopy.web import botcheck, limits, media, urls
 from sitecopy.web.documents import DocumentError, Role
 from sitecopy.web.headers import RawHeaders
 
-_ARCHIVE_TYPES = ("application/gzip", "application/x-gzip", "application/x-gunzip")
 BOT_CHECK = "blocked by a bot check; sitecopy does not try to get past one"
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class ParseTask:
+    """A body, with what is needed in order to read it."""
+
     url: str
     headers: RawHeaders
     body: Body
@@ -34,7 +35,9 @@ class Task:
 
 
 @dataclass(frozen=True, slots=True)
-class Analysis:
+class ParseResult:
+    """What a body is, and what the store needs of it."""
+
     content: Content
     packed: bodies.Packed | None = None
     parsed: Parsed | None = None
@@ -47,13 +50,15 @@ class Analysis:
         return _arrived, (self.content, self.packed, self.parsed_packed, self.problem)
 
 
-def _arrived(content: Content, packed: bodies.Packed | None, data: bytes, problem: str) -> Analysis:
-    return Analysis(content, packed, Parsed.unpack(data) if data else None, data, problem)
+def _arrived(
+    content: Content, packed: bodies.Packed | None, data: bytes, problem: str
+) -> ParseResult:
+    return ParseResult(content, packed, Parsed.unpack(data) if data else None, data, problem)
 
 
-def analyse(task: Task) -> Analysis:
+def parse_body(task: ParseTask) -> ParseResult:
     body, name = task.body, task.headers.filename or urls.split(task.url).file
-    coding = _coding(task, name)
+    coding = coding_of(task.url, task.headers, body)
     pieces = unpacked(body, coding)
     first = next(filter(None, pieces), b"")
     stated, charset = task.headers.content_type
@@ -68,7 +73,7 @@ def analyse(task: Task) -> Analysis:
         if is_document and size <= limits.DOCUMENT_SIZE:
             kept.append(piece)
     identity = (digest.hexdigest(), size) if coding else (body.sha256, body.size)
-    result = Analysis(Content(body.sha256, coding, *identity, media_type))
+    result = ParseResult(Content(body.sha256, coding, *identity, media_type))
     if result.content.is_like(task.known):
         return result
     data = b"".join(kept)
@@ -77,54 +82,30 @@ def analyse(task: Task) -> Analysis:
         raise FetchError(BOT_CHECK, Exit.SERVER)
     packed = None if body.path else bodies.pack(body.data)
     if not is_document:
-        return Analysis(result.content, packed)
+        return ParseResult(result.content, packed)
     try:
         if result.content.size > limits.DOCUMENT_SIZE:
             raise DocumentError(f"the document is larger than {limits.DOCUMENT_SIZE >> 20} MiB")
-        return Analysis(result.content, packed, *_parse(task, data, media_type, charset))
+        return ParseResult(result.content, packed, *_find_links(task, data, media_type, charset))
     except DocumentError as error:
-        return Analysis(
+        return ParseResult(
             result.content, packed, problem=f"saved, but not searched for links: {error}"
         )
 
 
-def analyse_all(tasks: list[Task]) -> list[Analysis | Exception]:
-    results: list[Analysis | Exception] = []
+def parse_bodies(tasks: list[ParseTask]) -> list[ParseResult | Exception]:
+    results: list[ParseResult | Exception] = []
     for task in tasks:
         try:
-            results.append(analyse(task))
+            results.append(parse_body(task))
         except Exception as error:
             results.append(error)
     return results
 
 
-def unpacked(body: Body, coding: str) -> Iterator[bytes]:
-    chunks = bodies.file_chunks(body.path) if body.path else [body.data]
-    most = max(limits.DOCUMENT_SIZE, body.size * limits.DECOMPRESSION_RATIO)
-    for piece in codings.decode(chunks, coding if body.size else ""):
-        most -= len(piece)
-        if most < 0:
-            ratio = limits.DECOMPRESSION_RATIO
-            raise FetchError(f"it decompresses to more than {ratio} times its size", Exit.PROTOCOL)
-        yield piece
-
-
-def _coding(task: Task, name: str) -> str:
-    """The codings to undo. Servers label a .tar.gz as a gzip-coded tar; it stays a .tar.gz."""
-    coding = codings.known(task.headers.get("content-encoding")) if task.body.size else ""
-    stated = task.headers.content_type[0]
-    is_archive = media.extension_of(name) in ("gz", "tgz") or stated in _ARCHIVE_TYPES
-    if coding == "gzip" and is_archive and stated not in media.HTML:
-        pieces = codings.decode(unpacked(task.body, ""), coding)
-        if not next(filter(None, pieces), b"").startswith(codings.GZIP_MAGIC):
-            if task.headers.content_length is None:
-                for _ in pieces:  # nothing else would show that it was cut short
-                    pass
-            return ""
-    return coding
-
-
-def _parse(task: Task, data: bytes, media_type: str, charset: str) -> tuple[Parsed | None, bytes]:
+def _find_links(
+    task: ParseTask, data: bytes, media_type: str, charset: str
+) -> tuple[Parsed | None, bytes]:
     document = find_links(
         data,
         task.url,

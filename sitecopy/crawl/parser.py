@@ -1,13 +1,13 @@
-"""Decides where a body is analysed: here, in a thread, or in the helper process."""
+"""Decides where a body is parsed: here, in a thread, or in the helper process."""
 
 from __future__ import annotations
 
 import asyncio
 
-from sitecopy.crawl.analyse import Analysis, Task, analyse, analyse_all
+from sitecopy.crawl.parsing import ParseResult, ParseTask, parse_bodies, parse_body
 from sitecopy.crawl.worker import Helper
 
-# Waking the helper costs about as much as analysing a small page, so those go in batches.
+# Waking the helper costs about as much as parsing a small page, so those go in batches.
 _SMALL = 16 << 10
 _BATCH = 24
 _BATCH_SECONDS = 0.02
@@ -17,28 +17,30 @@ _MOST_BACKLOG = 8
 _LARGE = 512 << 10
 
 
-class Analyst:
+class Parser:
+    """Parses bodies wherever that keeps the connections busiest."""
+
     def __init__(self, helper: Helper) -> None:
         self._helper = helper
-        self._batch: list[tuple[Task, asyncio.Future[Analysis]]] = []
+        self._batch: list[tuple[ParseTask, asyncio.Future[ParseResult]]] = []
         self._timer: asyncio.TimerHandle | None = None
         self._sending: set[asyncio.Task[None]] = set()
 
-    async def analyse(self, task: Task, *, can_wait: bool) -> Analysis:
+    async def parse(self, task: ParseTask, *, can_wait: bool) -> ParseResult:
         """`can_wait`: enough is queued that nothing stands idle for want of this body's links."""
         body = task.body
         if body.path:
-            return await asyncio.to_thread(analyse, task)
+            return await asyncio.to_thread(parse_body, task)
         is_known = task.known and task.known.payload == body.sha256
         is_behind = self._helper.backlog >= _MOST_BACKLOG and body.size < _LARGE
         if is_known or is_behind or not self._helper.is_up:
-            return analyse(task)
+            return parse_body(task)
         if body.size >= _SMALL or task.headers.get("content-encoding"):
-            return await self._helper.call(analyse, task)
+            return await self._helper.call(parse_body, task)
         if not can_wait:
-            return analyse(task)
+            return parse_body(task)
         loop = asyncio.get_running_loop()
-        answer: asyncio.Future[Analysis] = loop.create_future()
+        answer: asyncio.Future[ParseResult] = loop.create_future()
         self._batch.append((task, answer))
         if len(self._batch) == 1:
             self._timer = loop.call_later(_BATCH_SECONDS, self._flush)
@@ -53,8 +55,8 @@ class Analyst:
         self._sending.add(sending := asyncio.ensure_future(self._send(batch)))
         sending.add_done_callback(self._sending.discard)
 
-    async def _send(self, batch: list[tuple[Task, asyncio.Future[Analysis]]]) -> None:
-        results = await self._helper.call(analyse_all, [task for task, _ in batch])
+    async def _send(self, batch: list[tuple[ParseTask, asyncio.Future[ParseResult]]]) -> None:
+        results = await self._helper.call(parse_bodies, [task for task, _ in batch])
         for (_, answer), result in zip(batch, results, strict=True):
             if isinstance(result, Exception):
                 answer.set_exception(result)

@@ -1,0 +1,207 @@
+"""Says what an answer means for the copy. Nothing is written here."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from http.client import responses
+
+from sitecopy.crawl.exchange import Exchange, Reply
+from sitecopy.crawl.parser import Parser
+from sitecopy.crawl.parsing import BOT_CHECK, ParseResult, ParseTask
+from sitecopy.errors import Exit, FetchError
+from sitecopy.frontier.base import Job, Mark
+from sitecopy.links.find import can_hold_links
+from sitecopy.scope.refusal import Refusal, Refused
+from sitecopy.store import captures, visits
+from sitecopy.store.captures import Parsed
+from sitecopy.store.records import Capture, Outcome
+from sitecopy.store.site import Site
+from sitecopy.store.spool import Body
+from sitecopy.web import botcheck, media, urls
+from sitecopy.web.documents import Role
+from sitecopy.web.headers import RawHeaders
+
+logger = logging.getLogger(__name__)
+
+REDIRECTS = (301, 302, 303, 307, 308)
+
+
+@dataclass(frozen=True, slots=True)
+class Fresh:
+    """A body that the store does not have for this URL."""
+
+    reply: Reply
+    found: ParseResult
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    """The stored body still stands."""
+
+    reply: Reply | None
+    capture: Capture
+    parsed: Parsed | None
+    parsed_anew: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class Redirect:
+    reply: Reply | None
+    target: str
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    detail: str
+    code: Exit
+    reply: Reply | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Unsaved:
+    """Refused, or only checked for existence. A file in the folder may still give links."""
+
+    refusal: Refusal | None
+    parsed: Parsed | None = None
+    reply: Reply | None = None
+
+
+Result = Fresh | Kept | Redirect | Failure | Unsaved
+"""Each has the `reply` that it rests on, or None if no server answered."""
+
+
+def of_exception(url: str, error: BaseException, reply: Reply | None = None) -> Result:
+    if isinstance(error, Refused):
+        return Unsaved(error.refusal)
+    if isinstance(error, FetchError):
+        return Failure(str(error), error.code, reply)
+    logger.debug("Unexpected error for %s", url, exc_info=error)
+    return Failure(f"{type(error).__name__}: {error}", Exit.OTHER, reply)
+
+
+def redirect_target(url: str, reply: Reply) -> str | None:
+    """None if the reply is no redirect."""
+    if reply.head.status not in REDIRECTS or not (location := reply.head.headers.location):
+        return None
+    return checked_target(url, location)
+
+
+def checked_target(url: str, location: str) -> str:
+    target = urls.resolve(location, url)
+    if target is None or target.partition(":")[0] not in urls.DEFAULT_PORTS:
+        message = f"it redirects to {location[:200]}, which cannot be fetched"
+        raise FetchError(message, Exit.PROTOCOL)
+    return urls.without_userinfo(target)
+
+
+def status_failure(reply: Reply) -> Failure:
+    status = reply.head.status
+    if botcheck.is_challenge(reply.head.headers, reply.body.data if reply.body else b""):
+        return Failure(f"{BOT_CHECK} ({status})", Exit.SERVER, reply)
+    detail = f"{status} {responses.get(status, reply.head.reason[:80])}".strip()
+    if status in (401, 407):
+        hint = "user and password" if status == 401 else "proxy_user and proxy_password"
+        return Failure(f"{detail}; check {hint}", Exit.AUTH, reply)
+    return Failure(detail, Exit.SERVER, reply)
+
+
+class Classifier:
+    """Sets an answer against what the store holds, and has its body parsed if that is new."""
+
+    def __init__(self, site: Site, parser: Parser, is_busy: Callable[[], bool]) -> None:
+        """`is_busy`: whether the connections have work enough without this answer's links."""
+        self._site = site
+        self._store = site.store
+        self._script_links = site.run.options.script_links
+        self._parser = parser
+        self._is_busy = is_busy
+
+    async def classify(self, exchange: Exchange, reply: Reply | None) -> Result:
+        """There is no `reply` where the store has answered."""
+        try:
+            return await self._classify(exchange, reply)
+        except Exception as error:
+            return of_exception(exchange.job.url, error, reply)
+
+    async def classify_local(self, job: Job, body: bytes) -> Result:
+        """For a file that another program left in the folder, where the URL's would be."""
+        try:
+            found = await self._parse(job, RawHeaders(), Body.of(body))
+        except Exception as error:
+            return of_exception(job.url, error)
+        refusal = Refusal("no_clobber", "its file is there already", "no_clobber=false")
+        return Unsaved(refusal, found.parsed)
+
+    async def _classify(self, exchange: Exchange, reply: Reply | None) -> Result:
+        job, earlier = exchange.job, exchange.earlier
+        stored = earlier.capture if earlier else None
+        if reply is None and earlier and earlier.redirect and earlier.target:
+            return Redirect(None, earlier.target)
+        if stored and (reply is None or reply.head.status == 304):
+            return await self._kept(job, reply, stored)
+        assert reply is not None
+        if target := redirect_target(job.url, reply):
+            return Redirect(reply, target)
+        if not 200 <= reply.head.status < 300:
+            return status_failure(reply)
+        if reply.body is None:
+            return Unsaved(None, reply=reply)
+        if stored and not self._is_comparable(stored, job, reply):
+            stored = None
+        found = await self._parse(job, reply.head.headers, reply.body, stored)
+        if stored and found.content.is_like(stored.content):
+            return await self._kept(job, reply, stored)
+        is_page = found.content.media_type in media.HTML
+        if job.marks & Mark.GUESS and is_page and job.role is Role.SITEMAP:
+            return Failure("a page answers in its place", Exit.SERVER, reply)
+        if stored and stored.content.size and _is_provisional(reply):
+            detail = f"an empty or provisional answer ({reply.head.status})"
+            return Failure(detail, Exit.SERVER, reply)
+        return Fresh(reply, found)
+
+    def _is_comparable(self, stored: Capture, job: Job, reply: Reply) -> bool:
+        """Whether the stored capture can stand for this reply, if their bodies are the same."""
+        return (
+            stored.url == job.url
+            and stored.head.edit is reply.head.edit
+            and stored.head.headers.content_type == reply.head.headers.content_type
+            and self._store.bodies.looks_intact(stored.content.payload)
+        )
+
+    async def _kept(self, job: Job, reply: Reply | None, capture: Capture) -> Kept:
+        if not can_hold_links(capture.content.media_type, job.url, job.role):
+            return Kept(reply, capture, None)
+        parsed = captures.parsed(self._store, capture)
+        if parsed is None or parsed.scripts == self._script_links:
+            return Kept(reply, capture, parsed)
+        body = Body.of(b"".join(self._store.bodies.chunks(capture.content.payload)))
+        found = await self._parse(job, capture.head.headers, body)
+        return Kept(reply, capture, found.parsed, found.parsed_packed)
+
+    async def _parse(
+        self, job: Job, headers: RawHeaders, body: Body, stored: Capture | None = None
+    ) -> ParseResult:
+        known = stored.content if stored else None
+        page = self._page_of(job) if "script" in headers.get("content-type") else job.referrer
+        task = ParseTask(job.url, headers, body, job.role, page, self._script_links, known)
+        return await self._parser.parse(task, can_wait=self._is_busy())
+
+    def _page_of(self, job: Job) -> str:
+        """The page that loads a script, also through other scripts."""
+        url = job.referrer
+        for _ in range(job.depth):
+            visit, version = visits.get(self._store, url), self._site.version(url)
+            if not (visit and version and version.capture) or visit.outcome is Outcome.REFUSED:
+                break
+            if version.capture.content.media_type in media.HTML:
+                break
+            url = visit.referrer
+        return url
+
+
+def _is_provisional(reply: Reply) -> bool:
+    """Accepted for later, or no bytes and nothing to say that none were meant."""
+    is_cut = reply.head.headers.content_length is None and not (reply.body and reply.body.size)
+    return is_cut or reply.head.status in (202, 204)

@@ -1,0 +1,88 @@
+"""Committing a run's work, and stopping the run."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from sqlite3 import Error as SqliteError
+
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.store.catalog import Store
+
+STORE_ERRORS = (OSError, SqliteError, SitecopyError)
+TICK = 0.2
+"""Seconds between commits: the most work that a kill can undo."""
+
+
+class Stopped(Exception):
+    """The crawl is stopping; the URL stays in the frontier."""
+
+
+class Control:
+    """Whether the run may go on. Every write to the store is made inside `guard`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.has_begun = False
+        """The login, if there is one, is over, so that jobs may be handed out."""
+        self.halted = ""
+        """Why the crawl was stopped before its end."""
+        self.error: SitecopyError | None = None
+        self.broken = False
+        """A write to the store failed, so nothing more may be written."""
+        self.on_halt: list[Callable[[], None]] = []
+        self.on_commit: list[Callable[[], None]] = []
+        self._interruptible: set[asyncio.Timeout] = set()
+
+    def commit(self) -> None:
+        if not self.broken:
+            with self.guard():
+                self._store.commit()
+                for callback in self.on_commit:
+                    callback()
+
+    def halt(self, reason: str, error: SitecopyError | None = None) -> None:
+        """Stop at once. Transfers are cut, and what they were fetching stays in the frontier."""
+        self.error = self.error or error
+        if not self.halted:
+            self.halted = reason
+            for scope in self._interruptible:
+                scope.reschedule(0)
+            for callback in self.on_halt:
+                callback()
+
+    @asynccontextmanager
+    async def interruptible(self) -> AsyncIterator[None]:
+        """A wait that `halt` ends with Stopped."""
+        if self.halted:
+            raise Stopped
+        scope = asyncio.timeout(None)
+        try:
+            async with scope:
+                self._interruptible.add(scope)
+                try:
+                    yield
+                finally:
+                    self._interruptible.discard(scope)
+        except TimeoutError:
+            if scope.expired():
+                raise Stopped from None
+            raise
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Around writes. If one fails, the store goes back to its last commit and we stop."""
+        try:
+            yield
+        except STORE_ERRORS as error:
+            self.broken = True
+            self._store.rollback()
+            self.halt(
+                "error", error if isinstance(error, SitecopyError) else self.disk_error(error)
+            )
+
+    def disk_error(self, error: Exception) -> SitecopyError:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        advice = "what was saved is safe; make room or mend that, then run the same command again"
+        return SitecopyError(f"cannot write to {self._store.folder}: {cause}; {advice}", Exit.FILE)

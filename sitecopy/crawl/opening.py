@@ -1,0 +1,116 @@
+"""The start of a run: its store, its frontier, and whether it takes up an unfinished one."""
+
+from __future__ import annotations
+
+import os
+import re
+import socket
+import tempfile
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sitecopy.config.configure import Config
+from sitecopy.config.options import Options
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.export import warc_path
+from sitecopy.folder.completion import same_scope
+from sitecopy.folder.folder import Folder
+from sitecopy.folder.layouts import layout_of
+from sitecopy.frontier.base import Frontier
+from sitecopy.frontier.sqlite import SqliteFrontier
+from sitecopy.store import runs
+from sitecopy.store.catalog import InUse, Store, cache_store
+from sitecopy.store.records import Run, RunState
+from sitecopy.store.site import Site
+from sitecopy.web.politeness import Gate, LocalGate
+
+if TYPE_CHECKING:
+    from sitecopy.frontier.redis import Fleet
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    folder: Folder
+    frontier: Frontier
+    gate: Gate
+    fleet: Fleet | None
+    is_resumed: bool
+
+
+def check_options(options: Options) -> None:
+    """What is needed only later should not be found wanting only then."""
+    for name in ("save_cookies", "rejected_log", "output_document", "warc_file"):
+        given = getattr(options, name)
+        if not given or (given == "-" and name != "warc_file"):
+            continue
+        path = warc_path(given) if name == "warc_file" else Path(given).expanduser()
+        inside_out = Path(options.out) in path.resolve().parents and options.writes_folder
+        target = path if path.exists() else path.parent
+        if path.is_dir() or not (inside_out or os.access(target, os.W_OK)):
+            raise SitecopyError(f"{name}: cannot write {path}", Exit.FILE)
+    if options.render != "off":
+        from sitecopy.render import requirements
+
+        requirements.check(options)
+
+
+def open_store(config: Config, stack: ExitStack) -> tuple[Config, Store]:
+    """Takes the folder's lock. The config that comes back names the folder that was chosen."""
+    if config.out_given or not config.options.frontier:
+        return config, _open(config.options, stack)
+    # A worker takes the first of this machine's shards that is free, so a later one resumes it.
+    machine = re.sub(r"[^\w.-]", "_", socket.gethostname())
+    numbers = count(1)
+    while True:
+        out = Path(f"{config.options.out}.shards") / f"{machine}-{next(numbers)}"
+        options = replace(config.options, out=str(out))
+        with suppress(InUse):
+            return replace(config, options=options), _open(options, stack)
+
+
+def _open(options: Options, stack: ExitStack) -> Store:
+    out = Path(options.out)
+    if options.writes_folder:
+        return stack.enter_context(layout_of(options).create_store(out))
+    scratch = cache_store(out).parent
+    scratch.mkdir(parents=True, exist_ok=True)
+    folder = stack.enter_context(tempfile.TemporaryDirectory(dir=scratch))
+    return stack.enter_context(Store.create(Path(folder)))
+
+
+def begin_run(config: Config, store: Store) -> Opening:
+    options, last = config.options, runs.last(store)
+    depth_matters = bool(options.level or not options.recursive)
+    frontier: Frontier
+    gate: Gate
+    fleet = None
+    if options.frontier:
+        from sitecopy.frontier import redis
+
+        fleet = redis.Fleet(config, store, depth_matters=depth_matters)
+        is_resumed, frontier, gate = fleet.resumed, fleet.frontier, fleet.gate
+    else:
+        is_resumed = _resumes(config, last)
+        frontier = SqliteFrontier(store, resume=is_resumed, depth_matters=depth_matters)
+        gate = LocalGate(config.for_host)
+    if last and is_resumed and config.has_more_starts:
+        options = replace(options, start=last.options.start)
+    run = runs.begin(store, options, config.local_names, last.id if last and is_resumed else None)
+    # The run's own options lack the secrets, which are never stored.
+    folder = Folder(Site(store, replace(run, options=options)))
+    if last:
+        folder.follow_on(last.options, resumed=is_resumed)
+    store.commit()
+    return Opening(folder, frontier, gate, fleet, is_resumed)
+
+
+def _resumes(config: Config, last: Run | None) -> bool:
+    options = config.options
+    if last is None or last.state is RunState.FINISHED or options.restart:
+        return False
+    if config.has_more_starts and set(options.start) <= set(last.options.start):
+        options = replace(options, start=last.options.start)
+    return same_scope(last.options, options)

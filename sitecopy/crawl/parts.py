@@ -1,0 +1,77 @@
+"""Builds the parts of one run, and hands each its collaborators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from sitecopy.config import access
+from sitecopy.config.configure import Config
+from sitecopy.crawl import opening
+from sitecopy.crawl.budget import Budget
+from sitecopy.crawl.classify import Classifier
+from sitecopy.crawl.closing import Closer
+from sitecopy.crawl.control import Control
+from sitecopy.crawl.draft import Drafter
+from sitecopy.crawl.files import FileWriter
+from sitecopy.crawl.follow import Follower
+from sitecopy.crawl.parser import Parser
+from sitecopy.crawl.record import Recorder
+from sitecopy.crawl.starts import Starts
+from sitecopy.crawl.tally import Tally
+from sitecopy.crawl.worker import Helper
+from sitecopy.scope.canonical import Canonical
+from sitecopy.scope.chain import Scope
+from sitecopy.scope.resolver import AddressGuard
+from sitecopy.scope.robots import Robots
+from sitecopy.scope.roots import Roots
+from sitecopy.scope.traps import Traps
+from sitecopy.store.spool import Partials
+
+
+class Crawl:
+    """Building one checks every option and takes the folder's lock. It sends no request.
+
+    It has no behaviour of its own. Only `from_crawler` methods read it, to pick out parts.
+    """
+
+    def __init__(self, config: Config, is_busy: Callable[[], bool] = lambda: False) -> None:
+        # First whatever bad input can make fail, so that it leaves no folder behind.
+        options = config.options
+        self.access = who = access.read(config)
+        roots = Roots((), ignore_case=options.ignore_case)
+        self.scope = Scope(options, roots, is_logged_in=lambda: who.credentials.in_use)
+        Canonical(options)
+        opening.check_options(options)
+
+        with ExitStack() as stack:
+            self.config, store = opening.open_store(config, stack)
+            self.control = control = Control(store)
+            with control.guard():
+                self.opening = run = opening.begin_run(self.config, store)
+            if control.error:
+                raise control.error
+            self.resources = stack.pop_all()
+        control.on_commit.append(run.frontier.committed)
+        self.helper = Helper()
+        if options.recursive:
+            self.helper.start()
+            self.resources.callback(self.helper.close)
+
+        self.site = site = run.folder.site
+        memo = run.frontier.memo
+        self.tally = Tally()
+        self.budget = Budget(options, self.tally)
+        self.partials = Partials(store.path / "partial")
+        self.robots = Robots(options.robots_agent)
+        self.traps = Traps(memo)
+        self.guard = AddressGuard(memo, who.proxies.hosts, allow_private=options.allow_private)
+        self.starts = Starts(site, roots, who.credentials, self.guard)
+        self.follower = Follower(run.folder, run.frontier, roots, self.robots)
+        self.classifier = Classifier(site, Parser(self.helper), is_busy)
+        self.drafter = Drafter(site, self.follower, self.traps, who.credentials)
+        self.recorder = Recorder(run.folder, self.tally)
+        self.files = FileWriter(run.folder, self.helper, control)
+        self.closer = Closer(
+            run.folder, run.frontier, self.files, control, self.budget, self.partials, who.cookies
+        )

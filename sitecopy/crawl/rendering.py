@@ -1,0 +1,149 @@
+"""Decides whether a page needs the browser, and keeps its rendering in the store up to date."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Protocol
+
+from sitecopy.crawl.control import Control, Stopped
+from sitecopy.folder.folder import Folder
+from sitecopy.frontier.base import Job
+from sitecopy.render import answers
+from sitecopy.render.gateway import BrowserResponse
+from sitecopy.render.policy import Policy, Sample
+from sitecopy.render.renderer import Browser, Rendered, Renderer, RenderError, answer_digest
+from sitecopy.render.setup import Setup
+from sitecopy.store import captures, renderings
+from sitecopy.store.records import Capture
+from sitecopy.store.renderings import Asked, Rendering, Use, with_repairs
+from sitecopy.util.text import printable
+from sitecopy.web.documents import Document, Link, Role
+
+logger = logging.getLogger("sitecopy")
+
+TABS = min(8, 2 * (os.cpu_count() or 1))
+"""A tab spends about half of its time waiting to see whether the page stays quiet."""
+
+
+class Resources(Protocol):
+    """Gets what a page asks for, with or without the body."""
+
+    async def get(
+        self, page: Job, link: Link, headers: Mapping[str, str]
+    ) -> BrowserResponse | None: ...
+
+    async def outline(
+        self, page: Job, link: Link, headers: Mapping[str, str]
+    ) -> BrowserResponse | None: ...
+
+
+class PageRenderings:
+    """Renders a page only if no earlier rendering, and no page like it, can stand for that."""
+
+    def __init__(
+        self,
+        folder: Folder,
+        control: Control,
+        browser: Browser,
+        resources: Resources,
+        count: Callable[[str], None],
+    ) -> None:
+        """`count` adds one to a statistic."""
+        self._folder = folder
+        self._store = folder.site.store
+        self._run = folder.site.run.id
+        self._options = folder.site.run.options
+        self._control = control
+        self._browser = browser
+        self._resources = resources
+        self._count = count
+        self._setup = Setup.of(self._options)
+        self._renderer = Renderer(self._store, browser, self._setup)
+        self._policy = Policy()
+        self._tabs = asyncio.Semaphore(TABS)
+
+    async def update(self, job: Job, capture: Capture, document: Document) -> Rendering | None:
+        """None if the page has never been rendered, and the browser has failed on it now."""
+        rendering = renderings.get(self._store, capture, self._run)
+        is_current = rendering is not None and await self._is_current(job, rendering)
+        if not is_current and (new := await self._rendering(job, capture, document)):
+            if rendering and rendering.repairs:
+                new = with_repairs(new, rendering.repairs)
+            if new != rendering:
+                renderings.put(self._store, capture, self._run, rendering := new)
+                if self._options.writes_folder:
+                    self._folder.plan(job.url, capture)
+        return rendering
+
+    async def _is_current(self, job: Job, rendering: Rendering) -> bool:
+        """Whether everything that went into an earlier rendering is still as it was."""
+        if rendering.recipe != self._setup.recipe:
+            return False
+        if rendering.seen is None and self._options.render == "always":
+            return False
+        guesses = {link.url for link in rendering.links if link.guess}
+        guesses |= {asked.url for asked in rendering.asked if asked.use is not Use.DISPLAY}
+        # One at a time would be slow; but a redirect's target is judged only after its source.
+        pending = {asked.url: asked for asked in rendering.asked}
+        targets = {asked.digest for asked in rendering.asked} & pending.keys()
+        while turn := [asked for url, asked in pending.items() if url not in targets]:
+            links = (Link(a.url, Role.ASSET, guess=a.url in guesses) for a in turn)
+            found = await asyncio.gather(
+                *(self._resources.outline(job, link, {}) for link in links)
+            )
+            for asked, answer in zip(turn, found, strict=True):
+                if asked.digest != answer_digest(answer):
+                    return False
+                del pending[asked.url]
+                targets.discard(asked.digest)
+        return True
+
+    async def _rendering(self, job: Job, capture: Capture, document: Document) -> Rendering | None:
+        body = self._store.bodies.read(capture.content)
+        if self._options.render == "always" or document.script_built:
+            rendered = await self._render(job, capture, document, body)
+            return rendered.rendering if rendered else None
+        choice = await self._policy.decide(capture.url, body, document)
+        if isinstance(choice, Sample):
+            rendered = await self._render(job, capture, document, body, is_probe=choice.is_probe)
+            rendering = rendered.rendering if rendered else None
+            self._policy.learn(choice, rendering, rendered.selectors if rendered else ())
+            return rendering
+        scripts = [
+            Asked(
+                link.url, Use.DISPLAY, answer_digest(await self._resources.outline(job, link, {}))
+            )
+            for link in document.links
+            if link.tag == "script" and not link.scripted
+        ]
+        return Rendering(choice, asked=tuple(scripts), recipe=self._setup.recipe)
+
+    async def _render(
+        self, job: Job, capture: Capture, document: Document, body: bytes, *, is_probe: bool = False
+    ) -> Rendered | None:
+        url = printable(job.url[:500])
+        first = answers.for_page(capture, document, body)
+        await self._browser.ready()
+        async with self._tabs:
+            if self._control.halted:
+                raise Stopped
+            try:
+                rendered = await self._renderer.render(
+                    capture, document, first, partial(self._resources.get, job), is_probe=is_probe
+                )
+            except RenderError as error:
+                self._count("sitecopy/render/failed")
+                logger.warning("not rendered %s (%s); its plain HTML is saved", url, error)
+                return None
+        rendering = rendered.rendering
+        for warning in rendered.warnings:
+            logger.warning("rendering %s: %s", url, printable(warning))
+        self._count(f"sitecopy/render/{rendering.choice}")
+        reason = rendering.reason and f": from disk, {printable(rendering.reason)}"
+        logger.info("rendered %s (%s%s)", url, rendering.choice, reason)
+        captures.add_links(self._store, capture, rendered.frozen_links)
+        return rendered

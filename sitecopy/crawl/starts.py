@@ -1,0 +1,50 @@
+"""The start URLs, which a spider's own `start()` can add to while the crawl runs."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sitecopy.scope.resolver import AddressGuard
+from sitecopy.scope.roots import Roots
+from sitecopy.store import runs
+from sitecopy.store.site import Site
+from sitecopy.web.access.credentials import Credentials
+
+
+class Starts:
+    """A start URL widens the scope, and its server gets the user's credentials."""
+
+    def __init__(
+        self, site: Site, roots: Roots, credentials: Credentials, guard: AddressGuard
+    ) -> None:
+        self._site = site
+        self._roots = roots
+        self._credentials = credentials
+        self._guard = guard
+        for url in site.run.options.start:
+            roots.add(url)
+            credentials.trust(url)
+            guard.trust(url)
+        if credentials.login_url:
+            guard.trust(credentials.login_url)
+
+    def __contains__(self, url: str) -> bool:
+        return url in self._roots.starts
+
+    @property
+    def first(self) -> str:
+        return next(iter(self._roots.starts), "")
+
+    def add(self, url: str) -> None:
+        if url not in self:
+            self._roots.add(url)
+            self._credentials.trust(url)
+            self._guard.trust(url)
+
+    def save(self) -> None:
+        """Write those that were added into the run's options."""
+        site = self._site
+        if len(self._roots.starts) > len(site.run.options.start):
+            options = replace(site.run.options, start=tuple(self._roots.starts))
+            site.run = replace(site.run, options=options)
+            runs.set_options(site.store, site.run.id, options)

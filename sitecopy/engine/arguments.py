@@ -1,0 +1,56 @@
+"""From a spider's class, its arguments and Scrapy's settings to the crawl's options."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from scrapy import Spider
+from scrapy.settings import BaseSettings
+
+from sitecopy.config.configure import PREFIX, SITES, Config, configure
+from sitecopy.config.options import SPECS, Group
+from sitecopy.engine import wiring
+
+
+def take_own_arguments(
+    subclass: type[Spider], base: type[Spider], arguments: dict[str, Any]
+) -> dict[str, Any]:
+    """Remove and give those that the subclass declares, in `__init__` or as class attributes."""
+    declared = set(inspect.signature(subclass.__init__).parameters) | set(dir(subclass))
+    declared -= set(inspect.signature(base.__init__).parameters) | set(dir(base)) | set(SPECS)
+    return {name: arguments.pop(name) for name in declared & arguments.keys()}
+
+
+def read_config(
+    spider: Spider | type[Spider],
+    settings: BaseSettings,
+    arguments: Mapping[str, Any],
+    *,
+    has_own_start: bool,
+    is_confined: bool,
+) -> Config:
+    ours = {name: settings[name] for name in map(str, settings) if name.startswith(PREFIX)}
+    if isinstance(ours.get(SITES), str):
+        ours[SITES] = settings.getdict(SITES)
+    fallback = wiring.options_from_scrapy(settings)
+    if domains := getattr(spider, "allowed_domains", None):
+        fallback["domains"] = domains
+    has_file = arguments.get("input_file") or ours.get(f"{PREFIX}INPUT_FILE")
+    if (start_urls := getattr(spider, "start_urls", None)) and not has_file:
+        fallback["start"] = start_urls
+    name = spider.name if has_own_start else ""
+    return configure(arguments, ours, fallback, confined=is_confined, spider_name=name)
+
+
+def for_inspection(config: Config, folder: str) -> Config:
+    """`scrapy fetch`, `parse` and `shell` must leave the copy alone, and write nothing else."""
+    unset: dict[str, Any] = {
+        name: spec.default
+        for name, spec in SPECS.items()
+        if spec.group in (Group.OUTPUT, Group.FLEET) or name in ("save_cookies", "render", "layout")
+    }
+    unset |= {"out": folder, "quiet": True}
+    return replace(config, options=replace(config.options, **unset))

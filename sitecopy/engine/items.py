@@ -1,0 +1,59 @@
+"""Scrapy's item processor, which also knows whose item is in the pipelines."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import Any
+
+from scrapy.exceptions import DropItem
+from scrapy.pipelines import ItemPipelineManager
+
+from sitecopy.crawl.classify import Failure, Unsaved
+from sitecopy.engine.culprits import culprit
+from sitecopy.engine.leases import Lease
+from sitecopy.engine.parts import parts_of
+from sitecopy.errors import Exit
+from sitecopy.scope.refusal import Refusal
+
+_LEASE: ContextVar[Lease | None] = ContextVar("lease", default=None)
+
+
+def current_lease() -> Lease | None:
+    """For a pipeline: whose item this is, whatever earlier pipelines have turned it into.
+
+    None for an item of the user's own.
+    """
+    return _LEASE.get()
+
+
+class ItemProcessor(ItemPipelineManager):
+    """Notes on the lease which pipeline dropped its item, or failed on it."""
+
+    async def open_spider_async(self) -> None:
+        assert self.crawler is not None
+        self._leases = parts_of(self.crawler).leases
+        await super().open_spider_async()
+
+    async def process_item_async(self, item: Any) -> Any:
+        lease = self._leases.for_item(item)
+        token = _LEASE.set(lease)
+        try:
+            item = await super().process_item_async(item)
+        except Exception as error:
+            if lease and not lease.is_saved:
+                _note(lease, error)
+            raise
+        finally:
+            _LEASE.reset(token)
+        if lease and not lease.is_saved:
+            lease.instead = Unsaved(Refusal("pipeline", "SavePipeline is not in ITEM_PIPELINES"))
+        return item
+
+
+def _note(lease: Lease, error: Exception) -> None:
+    name = culprit(error) or "an item pipeline"
+    if isinstance(error, DropItem):
+        reason = f"{name} dropped it: {error}" if str(error) else f"{name} dropped it"
+        lease.instead, lease.keeps_links = Unsaved(Refusal("pipeline", reason)), False
+    else:
+        lease.instead = Failure(f"{name} raised {type(error).__name__}: {error}", Exit.OTHER)

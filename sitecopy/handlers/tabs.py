@@ -1,0 +1,119 @@
+"""The browser as the render pipeline uses it."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Self
+
+from playwright.async_api import BrowserContext, Error, Page
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.utils.misc import load_object
+
+from sitecopy.config.options import Options
+from sitecopy.crawl.control import Control, Stopped
+from sitecopy.crawl.exchange import Exchange, Purpose
+from sitecopy.engine import meta
+from sitecopy.engine.parts import parts_of
+from sitecopy.engine.transport import Download
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.frontier.base import Job
+from sitecopy.handlers.browser import BrowserHandler
+from sitecopy.handlers.pages import Pages
+from sitecopy.render import browser
+from sitecopy.render.setup import Setup
+
+
+class Tabs:
+    """Opens each page with a `meta["playwright"]` request, which the user's middlewares see."""
+
+    def __init__(
+        self, options: Options, pages: Pages, control: Control, send: Download | None
+    ) -> None:
+        """`send` takes a request through the engine; None if another handler would get it."""
+        self._options = options
+        self._pages = pages
+        self._control = control
+        self._send = send
+        self.redirects = pages.redirects
+        self._starting: asyncio.Future[None] | None = None
+        self._disk: BrowserContext | None = None
+        self._disk_lock = asyncio.Lock()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        parts = parts_of(crawler)
+        handlers = crawler.settings.getwithbase("DOWNLOAD_HANDLERS")
+        chosen = (handlers.get(scheme) for scheme in ("http", "https"))
+        is_ours = all(name and issubclass(load_object(name), BrowserHandler) for name in chosen)
+        send = (lambda request: crawler.engine.download_async(request)) if is_ours else None
+        return cls(parts.options, Pages.of(crawler), parts.crawl.control, send)
+
+    async def start(self) -> None:
+        """What is likely to be wrong fails before any request. Otherwise the crawl goes ahead."""
+        selector = Setup.of(self._options).selector
+        self._starting = asyncio.ensure_future(self._start(selector))
+        if self._options.browser or selector or not browser.find_browser(""):
+            await self._starting
+
+    async def ready(self) -> None:
+        """Raises Stopped if the browser could not be started."""
+        assert self._starting is not None
+        await asyncio.shield(self._starting)
+        if self._control.halted:
+            raise Stopped
+
+    async def close(self) -> None:
+        if self._starting:
+            await self._starting
+        await self._pages.close()
+
+    async def open(self, url: str, prepare: meta.PreparePage) -> None:
+        """Begin to load `url` in a new page, which `prepare` sees first and must close."""
+        opened: list[Page] = []
+
+        async def on_page(page: Page) -> None:
+            opened.append(page)
+            await prepare(page)
+
+        facts = meta.meta_for(Exchange(Job(url), Purpose.RENDER)) | {
+            meta.PREPARE_PAGE: on_page,
+            "playwright": True,
+            "playwright_include_page": True,
+            "download_slot": meta.RENDER_SLOT,
+            "autothrottle_dont_adjust_delay": True,
+        }
+        request = Request(url, meta=facts, dont_filter=True)
+        if self._send:
+            # Scrapy cannot cancel a download. This one ends when its page is closed.
+            sending = asyncio.ensure_future(self._send(request))
+            sending.add_done_callback(lambda task: task.cancelled() or task.exception())
+            await asyncio.shield(sending)
+        if not opened:  # or a middleware has answered in the browser's place
+            await self._pages.open_prepared(request)
+
+    async def disk_context(self) -> BrowserContext:
+        """For saved pages: it has none of the live pages' cookies or storage."""
+        async with self._disk_lock:
+            if not (self._disk and self._disk.browser and self._disk.browser.is_connected()):
+                options = browser.context_options(self._options.viewport)
+                self._disk = await self._pages.handler.new_context(options)
+            return self._disk
+
+    async def _start(self, selector: str) -> None:
+        try:
+            await self._pages.handler.start()
+            if selector:
+                await self._check_selector(selector)
+        except SitecopyError as error:
+            self._control.halt("error", error)
+
+    async def _check_selector(self, selector: str) -> None:
+        page = await (await self.disk_context()).new_page()
+        try:
+            await page.evaluate("selector => { document.querySelector(selector) }", selector)
+        except Error:
+            message = f"render_wait: {selector!r} is neither a number of seconds nor a CSS selector"
+            raise SitecopyError(message, Exit.USAGE) from None
+        finally:
+            await page.close()
