@@ -10,8 +10,9 @@ import atheris
 from corpus import URL, parts, run
 
 with atheris.instrument_imports(include=["sitecopy"]):
-    from sitecopy.links import formats, script_links  # noqa: F401 (to instrument them)
+    from sitecopy.links import formats  # noqa: F401 (to instrument them)
     from sitecopy.links.find import find_links
+    from sitecopy.links.js import constructs  # noqa: F401 (to instrument them)
     from sitecopy.links.plan import Plan
     from sitecopy.web import urls
     from sitecopy.web.documents import DocumentError, Role

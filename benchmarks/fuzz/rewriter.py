@@ -10,8 +10,9 @@ import turbohtml
 from corpus import SPRITE, URL, parts, run
 
 with atheris.instrument_imports(include=["sitecopy"]):
-    from sitecopy.links import formats, inlining, script_links  # noqa: F401 (to instrument them)
+    from sitecopy.links import formats, inlining  # noqa: F401 (to instrument them)
     from sitecopy.links.find import find_links
+    from sitecopy.links.js import constructs  # noqa: F401 (to instrument them)
     from sitecopy.links.rewrite import rewrite
     from sitecopy.web.documents import DocumentError
 

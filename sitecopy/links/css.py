@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from sitecopy.links.escapes import DECODERS, Escape
-from sitecopy.links.findings import Findings, Kind
+from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.patterns import many
 from sitecopy.links.plan import Action
 from sitecopy.links.source import Source
@@ -60,7 +60,7 @@ def scan(found: Findings, source: Source, tag: str = "") -> None:
     def report(start: int, end: int) -> None:
         if rule not in _LOAD_NOTHING:
             # A mask is fetched with CORS, which fails on file://.
-            kind = Kind(Role.ASSET, tag, action=Action.EMBED if in_mask else Action.LINK)
+            kind = LinkKind(Role.ASSET, tag, action=Action.EMBED if in_mask else Action.LINK)
             found.link(source.part(start, end, Escape.CSS), kind)
 
     while (token := _TOKEN.match(text, position)) and token.lastgroup:

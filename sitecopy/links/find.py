@@ -2,49 +2,40 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
-
+from sitecopy.links.model import DocumentFormat, RawDocument
 from sitecopy.web.documents import Document, DocumentError, Role
 from sitecopy.web.limits import DOCUMENT_SIZE
 
-
-class Format(Enum):
-    HTML = auto()
-    XHTML = auto()
-    CSS = auto()
-    JAVASCRIPT = auto()
-    XML = auto()
-    MANIFEST = auto()
-    HLS = auto()
-    SITEMAP = auto()
-
-
 _BY_TYPE = {
-    "text/html": Format.HTML,
-    "application/xhtml+xml": Format.XHTML,
-    "text/css": Format.CSS,
-    "text/xml": Format.XML,
-    "text/xsl": Format.XML,
-    "application/xml": Format.XML,
-    "application/manifest+json": Format.MANIFEST,
-    "application/vnd.apple.mpegurl": Format.HLS,
+    "text/html": DocumentFormat.HTML,
+    "application/xhtml+xml": DocumentFormat.XHTML,
+    "text/css": DocumentFormat.CSS,
+    "text/xml": DocumentFormat.XML,
+    "text/xsl": DocumentFormat.XML,
+    "application/xml": DocumentFormat.XML,
+    "application/manifest+json": DocumentFormat.MANIFEST,
+    "application/vnd.apple.mpegurl": DocumentFormat.HLS,
     **{
-        f"{top}/{x}{name}": Format.JAVASCRIPT
+        f"{top}/{x}{name}": DocumentFormat.JAVASCRIPT
         for top in ("text", "application")
         for x in ("", "x-")
         for name in ("javascript", "ecmascript")
     },
-    **{f"{top}/{x}mpegurl": Format.HLS for top in ("audio", "application") for x in ("", "x-")},
+    **{
+        f"{top}/{x}mpegurl": DocumentFormat.HLS
+        for top in ("audio", "application")
+        for x in ("", "x-")
+    },
 }
 # What a server says when it does not know the extension.
 _VAGUE_TYPES = ("", "text/plain", "application/octet-stream", "application/json")
 _BY_ENDING = {
-    ".css": Format.CSS,
-    ".js": Format.JAVASCRIPT,
-    ".mjs": Format.JAVASCRIPT,
-    ".m3u8": Format.HLS,
-    ".webmanifest": Format.MANIFEST,
-    ".xsl": Format.XML,
+    ".css": DocumentFormat.CSS,
+    ".js": DocumentFormat.JAVASCRIPT,
+    ".mjs": DocumentFormat.JAVASCRIPT,
+    ".m3u8": DocumentFormat.HLS,
+    ".webmanifest": DocumentFormat.MANIFEST,
+    ".xsl": DocumentFormat.XML,
 }
 
 
@@ -75,21 +66,22 @@ def find_links(
         return None
     if len(body) > DOCUMENT_SIZE:
         raise DocumentError(f"the document is larger than {DOCUMENT_SIZE >> 20} MiB")
-    from sitecopy.links.formats import Response, read
+    from sitecopy.links.formats import read
 
-    return read(form, Response(body, url, charset, page, scripts, refresh))
+    raw = RawDocument(body, url, charset=charset, page=page, scripts=scripts, refresh=refresh)
+    return read(form, raw)
 
 
-def _format(media_type: str, url: str, role: Role) -> Format | None:
+def _format(media_type: str, url: str, role: Role) -> DocumentFormat | None:
     if role is Role.SITEMAP:
-        return Format.SITEMAP
+        return DocumentFormat.SITEMAP
     if media_type in _BY_TYPE:
         return _BY_TYPE[media_type]
     if media_type.endswith("+xml"):
-        return Format.XML
+        return DocumentFormat.XML
     if media_type in _VAGUE_TYPES:
         name = url.partition("?")[0].rpartition("/")[2].lower()
         if name.endswith(".json") or media_type == "application/json":
-            return Format.MANIFEST if role is Role.ASSET or "manifest" in name else None
+            return DocumentFormat.MANIFEST if role is Role.ASSET or "manifest" in name else None
         return _BY_ENDING.get(name[name.rfind(".") :])
     return None

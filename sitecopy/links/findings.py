@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from operator import le
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ _TRIMMED = bytes(range(1, 0x21))
 _REPLACEMENT = "\ufffd".encode()
 
 
-class Kind(NamedTuple):
+class LinkKind(NamedTuple):
     """What a finder knows about a reference besides its text."""
 
     role: Role
@@ -42,7 +43,7 @@ class _Reference(NamedTuple):
     text: bytes
     """Without its fragment."""
     has_fragment: bool
-    kind: Kind
+    kind: LinkKind
     base: Base
     escapes: str
     guess: bool
@@ -56,7 +57,20 @@ class _Edit(NamedTuple):
 
 
 class Findings:
-    def __init__(self, decoded: Decoded, url: str, *, scripts: bool = True) -> None:
+    """Takes the links and edits that finders report for one document, in any order.
+
+    Equal reports share one form (see `plan`). Nothing is resolved until `document` is called,
+    since a base element may come after the links that it governs.
+    """
+
+    def __init__(
+        self,
+        decoded: Decoded,
+        url: str,
+        *,
+        markup_finder: Callable[[Findings, Source], None],
+        scripts: bool = True,
+    ) -> None:
         self.decoded = decoded
         self.root = Source(decoded.text, Base(urls.without_userinfo(url)))
         self.scripts = scripts
@@ -71,11 +85,16 @@ class Findings:
         self.declaration_end = 0
         self.cuts: list[int] = []
         self.slot_forms: list[int] = []
+        self._markup_finder = markup_finder
         self._forms: dict[_Reference | _Edit, int] = {}
         self._resolvers: dict[Base, Resolver] = {}
 
+    def scan_markup(self, source: Source) -> None:
+        """Report the links of HTML that stands inside another language."""
+        self._markup_finder(self, source)
+
     def link(
-        self, source: Source, kind: Kind, start: int = 0, end: int | None = None
+        self, source: Source, kind: LinkKind, start: int = 0, end: int | None = None
     ) -> int | None:
         """Report the reference that fills `source`, or a stretch of it. Returns its form."""
         written = source.text[start:end]
@@ -104,7 +123,7 @@ class Findings:
         edit = _Edit(Style(action, source.escapes, text), form)
         self.slot(source, start, end, self._forms.setdefault(edit, len(self._forms)))
 
-    def form(self, source: Source, kind: Kind, text: bytes, has_fragment: bool = False) -> int:
+    def form(self, source: Source, kind: LinkKind, text: bytes, has_fragment: bool = False) -> int:
         """Report a reference without saying where it stands."""
         reference = _Reference(
             text, has_fragment, kind, source.base, source.escapes, source.guess, source.scripted

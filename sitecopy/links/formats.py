@@ -5,22 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
-from sitecopy.links import (
-    charsets,
-    css,
-    declarations,
-    hls,
-    html,
-    html_head,
-    json_formats,
-    scripts,
-    sitemap,
-    xml,
-)
-from sitecopy.links.find import Format
+from sitecopy.links import charsets, css, declarations, hls, json_formats, sitemap, xml
 from sitecopy.links.findings import Findings
+from sitecopy.links.html import head, page
+from sitecopy.links.js import scripts
+from sitecopy.links.model import DocumentFormat, RawDocument
 from sitecopy.web.documents import Document
 
 _STARTS_AS_XML = re.compile(rb"\s*+<")
@@ -28,86 +18,80 @@ _STARTS_AS_HTML = re.compile(rb"\s*+<(?:!doctype\s++html|html)", re.IGNORECASE)
 _XML_STYLESHEET = re.compile(rb"<\?(xml-stylesheet[^>]*)\?>")
 
 
-class Response(NamedTuple):
-    body: bytes
-    url: str
-    charset: str | None
-    page: str
-    scripts: bool
-    refresh: str
-
-    def findings(self, declared: Callable[[bytes], bytes | None] | None = None) -> Findings:
-        decoded = charsets.decode(self.body, self.charset, declared)
-        return Findings(decoded, self.url, scripts=self.scripts)
-
-
-def read(form: Format, response: Response) -> Document | None:
-    found = _READERS[form](response)
+def read(form: DocumentFormat, raw: RawDocument) -> Document | None:
+    found = _READERS[form](raw)
     if found is None:
         return None
-    if response.refresh and form not in (Format.HTML, Format.XHTML):
-        html_head.report_refresh_header(found, response.refresh, None)
-    document = found.document(len(response.body))
-    if form is Format.SITEMAP:
+    if raw.refresh and form not in (DocumentFormat.HTML, DocumentFormat.XHTML):
+        head.report_refresh_header(found, raw.refresh, None)
+    document = found.document(len(raw.body))
+    if form is DocumentFormat.SITEMAP:
         # It is kept as it came, and its positions may be those of unpacked text.
         return replace(document, plan=b"")
-    if form is Format.JAVASCRIPT and scripts.leaves_the_folder(
-        document, response.page or response.url
+    if form is DocumentFormat.JAVASCRIPT and scripts.leaves_the_folder(
+        document, raw.page or raw.url
     ):
         return replace(document, needs_origin=True)
     return document
 
 
-def _html(response: Response, is_xml: bool = False) -> Findings:
-    found = response.findings(html_head.declared_label)
+def _findings(
+    raw: RawDocument, declared: Callable[[bytes], bytes | None] | None = None
+) -> Findings:
+    decoded = charsets.decode(raw.body, raw.charset, declared)
+    return Findings(decoded, raw.url, markup_finder=page.scan_markup, scripts=raw.scripts)
+
+
+def _html(raw: RawDocument, *, is_xml: bool = False) -> Findings:
+    found = _findings(raw, head.declared_label)
     if is_xml:
         for instruction in _XML_STYLESHEET.finditer(found.root.text, 0, 4096):
             xml.scan_instruction(found, *instruction.span(1))
-    has_label = charsets.name_of(response.charset) is not None
-    html.scan_page(found, is_xml=is_xml, has_label=has_label, refresh=response.refresh)
+    has_label = charsets.name_of(raw.charset) is not None
+    page.scan_page(found, is_xml=is_xml, has_label=has_label, refresh=raw.refresh)
     return found
 
 
-def _css(response: Response) -> Findings:
-    found = response.findings(declarations.css_label)
+def _css(raw: RawDocument) -> Findings:
+    found = _findings(raw, declarations.css_label)
     declarations.declare_css(found)
     css.scan(found, found.root)
     return found
 
 
-def _javascript(response: Response) -> Findings:
-    found = response.findings()
-    scripts.scan_file(found, response.page)
+def _javascript(raw: RawDocument) -> Findings:
+    found = _findings(raw)
+    scripts.scan_file(found, raw.page)
     return found
 
 
-def _xml(response: Response) -> Findings:
-    found = response.findings(declarations.xml_label)
+def _xml(raw: RawDocument) -> Findings:
+    found = _findings(raw, declarations.xml_label)
     declarations.declare_xml(found)
     xml.scan(found)
     return found
 
 
-def _manifest(response: Response) -> Findings | None:
-    if b'"icons"' not in response.body and b'"start_url"' not in response.body:
+def _manifest(raw: RawDocument) -> Findings | None:
+    if b'"icons"' not in raw.body and b'"start_url"' not in raw.body:
         return None
-    found = response.findings()
+    found = _findings(raw)
     json_formats.scan_manifest(found)
     return found
 
 
-def _hls(response: Response) -> Findings | None:
-    found = response.findings()
+def _hls(raw: RawDocument) -> Findings | None:
+    found = _findings(raw)
     if not found.root.text.startswith(b"#EXTM3U", found.decoded.start):
         return None
     hls.scan(found)
     return found
 
 
-def _sitemap(response: Response) -> Findings | None:
-    if response.body.startswith(sitemap.GZIP_MAGIC):
-        response = response._replace(body=sitemap.unpack(response.body))
-    found = response.findings(declarations.xml_label)
+def _sitemap(raw: RawDocument) -> Findings | None:
+    if raw.body.startswith(sitemap.GZIP_MAGIC):
+        raw = raw._replace(body=sitemap.unpack(raw.body))
+    found = _findings(raw, declarations.xml_label)
     text, start = found.root.text, found.decoded.start
     if _STARTS_AS_HTML.match(text, start):
         return None  # many sites answer every missing file with a page
@@ -118,13 +102,13 @@ def _sitemap(response: Response) -> Findings | None:
     return found
 
 
-_READERS: dict[Format, Callable[[Response], Findings | None]] = {
-    Format.HTML: _html,
-    Format.XHTML: lambda response: _html(response, is_xml=True),
-    Format.CSS: _css,
-    Format.JAVASCRIPT: _javascript,
-    Format.XML: _xml,
-    Format.MANIFEST: _manifest,
-    Format.HLS: _hls,
-    Format.SITEMAP: _sitemap,
+_READERS: dict[DocumentFormat, Callable[[RawDocument], Findings | None]] = {
+    DocumentFormat.HTML: _html,
+    DocumentFormat.XHTML: lambda raw: _html(raw, is_xml=True),
+    DocumentFormat.CSS: _css,
+    DocumentFormat.JAVASCRIPT: _javascript,
+    DocumentFormat.XML: _xml,
+    DocumentFormat.MANIFEST: _manifest,
+    DocumentFormat.HLS: _hls,
+    DocumentFormat.SITEMAP: _sitemap,
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from sitecopy.links.findings import Findings, Kind
+from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.web.documents import Role
 
 MAX_LIVE_SEGMENTS = 600
@@ -30,7 +30,7 @@ def scan(found: Findings) -> None:
             segments += 1
         is_left = match[2] in _NOT_YET_THERE or (is_live and segments > MAX_LIVE_SEGMENTS)
         # A live segment may be gone by the time that it is asked for.
-        found.link(root, Kind(Role.INERT if is_left else Role.ASSET, guess=is_live), start, end)
+        found.link(root, LinkKind(Role.INERT if is_left else Role.ASSET, guess=is_live), start, end)
     if is_live:
         # Or a player would wait for more.
         found.edit(root, len(text), len(text), "\n" * (text[-1:] != b"\n") + "#EXT-X-ENDLIST\n")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from sitecopy.links.escapes import Escape
-from sitecopy.links.findings import Findings, Kind
+from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.patterns import many
 from sitecopy.links.source import Source
 from sitecopy.web.documents import Role
@@ -27,7 +27,7 @@ def scan_import_map(found: Findings, source: Source) -> None:
             # A target that ends in a slash is a prefix, and no file.
             if _URL_LIKE.match(value.text) and not value.text.endswith(b"/"):
                 target = value.part(0, len(value.text), Escape.SPECIFIER)
-                found.link(target, Kind(Role.ASSET, "script"))
+                found.link(target, LinkKind(Role.ASSET, "script"))
 
 
 def scan_manifest(found: Findings) -> None:
@@ -38,7 +38,7 @@ def scan_manifest(found: Findings) -> None:
             role = Role.INERT  # often the front page again, with a query for statistics
         else:
             continue
-        found.link(found.root.part(start, end, Escape.STRING), Kind(role))
+        found.link(found.root.part(start, end, Escape.STRING), LinkKind(role))
 
 
 def _strings(text: bytes) -> Iterator[tuple[list[bytes], int, int]]:

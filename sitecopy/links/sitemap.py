@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 
-from sitecopy.links.findings import Findings, Kind
+from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.web.documents import DocumentError, Role
 
 MAX_UNPACKED = 64 * 1024 * 1024
@@ -30,4 +30,4 @@ def unpack(body: bytes) -> bytes:
 
 def scan_text(found: Findings) -> None:
     for line in _LINE.finditer(found.root.text):
-        found.link(found.root, Kind(Role.PAGE, action=None), *line.span(1))
+        found.link(found.root, LinkKind(Role.PAGE, action=None), *line.span(1))

@@ -10,10 +10,12 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from sitecopy.links import css, html, html_attributes, scripts
+from sitecopy.links import css
 from sitecopy.links.escapes import Escape
-from sitecopy.links.findings import Findings, Kind
-from sitecopy.links.html_tokens import REST_OF_TAG, Tag
+from sitecopy.links.findings import Findings, LinkKind
+from sitecopy.links.html import attributes
+from sitecopy.links.html.tokens import REST_OF_TAG, Tag
+from sitecopy.links.js import scripts
 from sitecopy.links.source import Base, Source
 from sitecopy.web.documents import Role
 
@@ -93,7 +95,7 @@ def scan_instruction(found: Findings, start: int, end: int) -> None:
     if found.root.text.startswith(_STYLESHEET, start):
         tag = Tag(found.root, start - 1, start + len(_STYLESHEET), end + 1)
         if "href" in tag.attributes:
-            found.link(tag.value("href"), Kind(Role.ASSET))
+            found.link(tag.value("href"), LinkKind(Role.ASSET))
 
 
 def _content(tag: Tag) -> Source:
@@ -110,39 +112,39 @@ def _content(tag: Tag) -> Source:
 def _sitemap_element(found: Findings, tag: Tag, parent: str) -> None:
     """A sitemap is about the live site, so its URLs stay as they are."""
     if tag.name == "link" and "href" in tag.attributes:
-        found.link(tag.value("href"), Kind(Role.PAGE, action=None))
+        found.link(tag.value("href"), LinkKind(Role.PAGE, action=None))
     elif tag.name in ("loc", "content_loc", "thumbnail_loc") and (url := _content(tag)).text:
-        found.link(url, Kind(Role.SITEMAP if parent == "sitemap" else Role.PAGE, action=None))
+        found.link(url, LinkKind(Role.SITEMAP if parent == "sitemap" else Role.PAGE, action=None))
 
 
 def _feed_element(found: Findings, tag: Tag) -> None:
     for name in tag.attributes:
         if (role := _FEED_ATTRIBUTES.get((tag.name, name))) is not None:
             is_service = tag.keyword("rel") in (b"hub", b"edit")
-            found.link(tag.value(name), Kind(Role.INERT if is_service else role))
+            found.link(tag.value(name), LinkKind(Role.INERT if is_service else role))
     if tag.name in _FEED_TEXT:
         url = _content(tag)
         # <slash:comments> holds a number.
         if url.text and not url.text.isdigit():
-            found.link(url, Kind(_FEED_TEXT[tag.name]))
+            found.link(url, LinkKind(_FEED_TEXT[tag.name]))
     elif tag.name in _FEED_MARKUP:
-        html.scan_markup(found, replace(_content(tag), guess=True))
+        found.scan_markup(replace(_content(tag), guess=True))
     elif tag.name in ("a", "img"):
-        html_attributes.scan(found, tag)
+        attributes.scan(found, tag)
 
 
 def _element(found: Findings, tag: Tag) -> None:
     """An element of SVG, of XSLT, or of XHTML inside either."""
     if tag.name in ("import", "include", "link") and "href" in tag.attributes:
         if b"{" not in tag.get("href"):
-            found.link(tag.value("href"), Kind(Role.ASSET))
+            found.link(tag.value("href"), LinkKind(Role.ASSET))
         return
     for name, attribute in list(tag.attributes.items()):
         if name.endswith(":href") and name != "xlink:href":  # the prefix is the author's choice
             tag.attributes.setdefault("xlink:href", attribute)
-        elif tag.get(name).count(b"{") and name in html_attributes.ROLES:
+        elif tag.get(name).count(b"{") and name in attributes.ROLES:
             del tag.attributes[name]  # an XSLT template
-    html_attributes.scan(found, tag)
+    attributes.scan(found, tag)
     if tag.name == "style":
         css.scan(found, _content(tag))
     elif tag.name == "script":

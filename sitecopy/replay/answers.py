@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import resources
 
-from sitecopy.links.html_head import parse_refresh
+from sitecopy.links.html.head import parse_refresh
 from sitecopy.replay import documents
 from sitecopy.replay.addresses import SCRIPT, Addresses
 from sitecopy.scope.canonical import Canonical

@@ -1,6 +1,6 @@
 import pytest
 
-from sitecopy.links.script_syntax import WINDOW
+from sitecopy.links.js.syntax import WINDOW
 from sitecopy.web.documents import Role
 from tests.links.reading import SITE, find, saved, short, urls
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sitecopy.folder.offline.scripts import adapt, as_classic, may_need_adapting
 from sitecopy.folder.offline.support import plain_pieces
 from sitecopy.links import charsets
-from sitecopy.links.html_tokens import Tag, stops, text_end
+from sitecopy.links.html.tokens import Tag, stops, text_end
 from sitecopy.links.source import Base, Source
 
 HELD = "sitecopy/"

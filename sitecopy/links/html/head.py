@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sitecopy.links import charsets, declarations
-from sitecopy.links.findings import Findings, Kind
-from sitecopy.links.html_tokens import COMMENT, REST_OF_TAG, Tag
+from sitecopy.links.findings import Findings, LinkKind
+from sitecopy.links.html.tokens import COMMENT, REST_OF_TAG, Tag
 from sitecopy.links.patterns import many
 from sitecopy.links.plan import PRESCAN, Action
 from sitecopy.links.source import Base, Source
@@ -63,7 +63,7 @@ def report_refresh_header(found: Findings, header: str, position: int | None) ->
     reference, mark, fragment = value[refresh.start : refresh.end].partition(b"#")
     text = refresh.delay + (mark + fragment).decode()
     source = replace(found.root, base=Base(found.root.base.parent))
-    form = found.form(source, Kind(Role.PAGE, "", action=Action.REFRESH, text=text), reference)
+    form = found.form(source, LinkKind(Role.PAGE, "", action=Action.REFRESH, text=text), reference)
     if position is not None:
         found.slot(source, position, position, form)
 
@@ -89,7 +89,7 @@ def _label(tag: Tag) -> Source | None:
     return None
 
 
-class Head:
+class HeadEditor:
     """Follows a page's charset declarations, and finds the place for new elements."""
 
     def __init__(self, found: Findings, is_xml: bool) -> None:

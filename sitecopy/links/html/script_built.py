@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from sitecopy.links.html_tokens import COMMENT
+from sitecopy.links.html.tokens import COMMENT
 
 _NO_TEXT = 20
 _LITTLE_TEXT = 200

@@ -6,19 +6,21 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from sitecopy.links import css, html_attributes, json_formats, plugins, scripts
+from sitecopy.links import css, json_formats
 from sitecopy.links.escapes import DECODERS, Escape
-from sitecopy.links.findings import Findings, Kind
-from sitecopy.links.html_head import Head, parse_refresh
-from sitecopy.links.html_tokens import Tag, character_data, stops, text_end
+from sitecopy.links.findings import Findings, LinkKind
+from sitecopy.links.html import attributes, plugins
+from sitecopy.links.html.head import HeadEditor, parse_refresh
+from sitecopy.links.html.script_built import looks_script_built
+from sitecopy.links.html.tokens import Tag, character_data, stops, text_end
+from sitecopy.links.js import scripts
 from sitecopy.links.plan import Action
-from sitecopy.links.script_built import looks_script_built
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
 from sitecopy.web.documents import Role
 
 _MAX_TITLE = 1024
-_ANCHOR = Kind(Role.PAGE, "a")
+_ANCHOR = LinkKind(Role.PAGE, "a")
 _TEXT_ONLY = frozenset(("script", "style", "title", "textarea", "xmp"))
 # Text to one browser, and markup to another that lacks scripts, frames or plug-ins.
 _FALLBACKS = frozenset(("noscript", "noframes", "noembed", "iframe"))
@@ -42,7 +44,7 @@ _TEMPLATE_TYPES = re.compile(rb"text/(?:html|[\w-]*(?:template|tmpl))")
 def scan_page(found: Findings, *, is_xml: bool, has_label: bool, refresh: str) -> None:
     """Report everything about a whole page. `has_label`: its HTTP header named a charset."""
     found.can_take_sprites = True
-    head = Head(found, is_xml)
+    head = HeadEditor(found, is_xml)
     reader = _Reader(found, found.root, head, is_xml)
     reader.read(found.decoded.start, len(found.root.text))
     head.finish(has_label, refresh)
@@ -60,7 +62,9 @@ def scan_markup(found: Findings, source: Source) -> None:
 
 
 class _Reader:
-    def __init__(self, found: Findings, source: Source, head: Head | None, is_xml: bool) -> None:
+    def __init__(
+        self, found: Findings, source: Source, head: HeadEditor | None, is_xml: bool
+    ) -> None:
         self.found = found
         self.source = source
         self.head = head
@@ -107,7 +111,7 @@ class _Reader:
             # Its list of origins would shut out the files beside the page.
             self.found.edit(self.source, tag.start, tag.end)
             return tag.end
-        forms = html_attributes.scan(self.found, tag)
+        forms = attributes.scan(self.found, tag)
         if (handler := _HANDLERS.get(name)) is not None:
             forms.append(handler(self, tag))
         if "integrity" in tag.attributes or "crossorigin" in tag.attributes:
@@ -208,7 +212,7 @@ class _Reader:
             return None
         # A hint names a host, and is not a link to the front page there.
         action = None if rels <= _HINT_RELS and rels else Action.LINK
-        form = self.found.link(tag.value("href"), Kind(role, "link", action=action))
+        form = self.found.link(tag.value("href"), LinkKind(role, "link", action=action))
         is_fetch = b"preload" in rels and tag.keyword("as") == b"fetch"
         if (is_fetch or b"modulepreload" in rels) and form is not None:
             # These are always CORS requests, which fail on file://.
@@ -226,12 +230,12 @@ class _Reader:
             content = tag.value("content")
             if refresh := parse_refresh(content.text):
                 url = content.part(refresh.start, refresh.end, Escape.REFRESH)
-                self.found.link(url, Kind(Role.PAGE, "meta"))
+                self.found.link(url, LinkKind(Role.PAGE, "meta"))
         elif name == b"robots" and self.head is not None:
             words = tag.keyword("content").replace(b",", b" ").split()
             self.found.nofollow |= b"nofollow" in words or b"none" in words
         elif _META_ASSETS.fullmatch(name):
-            html_attributes.guess(self.found, tag.value("content"), "meta", Role.ASSET)
+            attributes.guess(self.found, tag.value("content"), "meta", Role.ASSET)
 
     def iframe(self, tag: Tag) -> None:
         if "srcdoc" in tag.attributes:
@@ -242,7 +246,7 @@ class _Reader:
         if "value" in tag.attributes and self.found.scripts:
             value = tag.value("value")
             if role_by_shape(value.text, Role.PAGE) is not None:
-                self.found.link(value, Kind(Role.PAGE, "option", True, Action.LINK_IF_SAVED))
+                self.found.link(value, LinkKind(Role.PAGE, "option", True, Action.LINK_IF_SAVED))
 
     def plugin(self, tag: Tag) -> None:
         self._codebase = plugins.scan(self.found, tag)
@@ -264,5 +268,5 @@ _HANDLERS: dict[str, Callable[[_Reader, Tag], int | None]] = {
 }
 _STOPS = stops(
     sorted({*_HANDLERS, *_TEXT_ONLY, *_FALLBACKS, "svg", "math", "plaintext"}),
-    html_attributes.NAME_PATTERNS,
+    attributes.NAME_PATTERNS,
 )

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from sitecopy.links import css, scripts
+from sitecopy.links import css, srcset
 from sitecopy.links.escapes import Escape
-from sitecopy.links.findings import Findings, Kind
-from sitecopy.links.html_tokens import Tag
-from sitecopy.links.patterns import many
+from sitecopy.links.findings import Findings, LinkKind
+from sitecopy.links.html.tokens import Tag
+from sitecopy.links.js import scripts
 from sitecopy.links.plan import Action
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Source
@@ -68,9 +68,6 @@ NAME_PATTERNS = (
 )
 """Matches the name of every attribute that `scan` may act on, whatever the element."""
 
-# HTML, "parse a srcset attribute": a URL runs to white space, and may have commas inside.
-_CANDIDATE = re.compile(rb"[\t\n\f\r ,]*+([^\t\n\f\r ]*+)")
-_DESCRIPTORS = re.compile(many(rb"[^,(]++", rb"\([^)]*+\)?"))
 _JAVASCRIPT = re.compile(
     rb"[\x00-\x20]*+" + rb"[\t\n\r]*+".join(bytes([c]) for c in b"javascript:"), re.IGNORECASE
 )
@@ -91,28 +88,18 @@ def scan(found: Findings, tag: Tag) -> list[int | None]:
         elif name in CSS_VALUED:
             css.scan(found, tag.value(name))
         elif name in _SRCSETS:
-            srcset(found, tag.value(name), Kind(Role.ASSET, element))
+            srcset.scan(found, tag.value(name), LinkKind(Role.ASSET, element))
             forms.append(None)
         elif name.startswith("on") and name.isalpha():
             _script(found, tag, name, tag.value(name))
         elif name == "ping" and element in ("a", "area"):
-            each_word(found, tag.value(name), Kind(Role.INERT, element))
+            each_word(found, tag.value(name), LinkKind(Role.INERT, element))
         elif name.startswith(("data-", "lazy", "orig")):
             _custom(found, tag, name)
     return forms
 
 
-def srcset(found: Findings, value: Source, kind: Kind) -> None:
-    text, position = value.text, 0
-    while (candidate := _CANDIDATE.match(text, position)) and candidate[1]:
-        start, position = candidate.span(1)
-        end = start + len(candidate[1].rstrip(b","))
-        found.link(value.part(start, end, Escape.LIST), kind)
-        if end == position and (descriptors := _DESCRIPTORS.match(text, position)):
-            position = descriptors.end()
-
-
-def each_word(found: Findings, value: Source, kind: Kind, word: bytes = rb"\S+") -> None:
+def each_word(found: Findings, value: Source, kind: LinkKind, word: bytes = rb"\S+") -> None:
     for match in re.finditer(word, value.text):
         found.link(value, kind, *match.span())
 
@@ -121,7 +108,7 @@ def guess(found: Findings, value: Source, element: str, default: Role | None = N
     """Report a value that no standard calls a URL, if it looks like one."""
     role = role_by_shape(value.text, default)
     if role is not None:
-        found.link(value, Kind(role, element, guess=True, action=Action.LINK_IF_SAVED))
+        found.link(value, LinkKind(role, element, guess=True, action=Action.LINK_IF_SAVED))
 
 
 def _url(found: Findings, tag: Tag, name: str, role: Role) -> int | None:
@@ -134,8 +121,8 @@ def _url(found: Findings, tag: Tag, name: str, role: Role) -> int | None:
         # On file:// every other file is of another origin, where <use> may not reach.
         found.has_sprites = True
         fragment = value.text.partition(b"#")[2].strip().decode("utf-8", "replace")
-        return found.link(value, Kind(role, tag.name, action=Action.SPRITE, text=fragment))
-    return found.link(value, Kind(role, tag.name))
+        return found.link(value, LinkKind(role, tag.name, action=Action.SPRITE, text=fragment))
+    return found.link(value, LinkKind(role, tag.name))
 
 
 def _script(found: Findings, tag: Tag, name: str, code: Source) -> None:
@@ -155,13 +142,13 @@ def _custom(found: Findings, tag: Tag, name: str) -> None:
         return
     if name.endswith(("srcset", "bgset")) or (b"." in text and _HAS_DESCRIPTOR.search(text)):
         value.guess = value.guess or not name.endswith("srcset")
-        srcset(found, value, Kind(Role.ASSET, element, guess=True))
+        srcset.scan(found, value, LinkKind(Role.ASSET, element, guess=True))
     elif b"url(" in text:
         value.guess = True
         css.scan(found, value, element)
     elif element in _MEDIA and _LAZY.fullmatch(name) and (b"/" in text or b"." in text):
         role = Role.FRAME if element == "iframe" else Role.ASSET
-        found.link(value, Kind(role, element, guess=True))
+        found.link(value, LinkKind(role, element, guess=True))
     elif name.endswith(("src", "-bg", "-background", "-image", "-img", "-poster", "-thumb")):
         guess(found, value, element, Role.ASSET)
     else:

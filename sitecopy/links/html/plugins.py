@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from sitecopy.links import html_attributes
-from sitecopy.links.findings import Findings, Kind
-from sitecopy.links.html_tokens import Tag
+from sitecopy.links.findings import Findings, LinkKind
+from sitecopy.links.html import attributes
+from sitecopy.links.html.tokens import Tag
 from sitecopy.links.plan import Action
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
@@ -36,9 +36,9 @@ def scan_param(found: Findings, tag: Tag, codebase: Base | None) -> None:
     if name in (b"code", b"archive", b"flashvars"):
         _scan_value(found, tag.name, name, value, codebase)
     elif name in _URL_PARAMS or tag.keyword("valuetype") == b"ref":
-        found.link(value, Kind(Role.ASSET, tag.name, guess=True))
+        found.link(value, LinkKind(Role.ASSET, tag.name, guess=True))
     else:
-        html_attributes.guess(found, value, tag.name)
+        attributes.guess(found, value, tag.name)
 
 
 def _scan_value(
@@ -47,17 +47,17 @@ def _scan_value(
     if name == b"flashvars":
         for variable in _VARIABLE.finditer(value.text):
             if role_by_shape(variable[1]) is Role.ASSET:
-                found.link(value, Kind(Role.ASSET, element, True, None), *variable.span(1))
+                found.link(value, LinkKind(Role.ASSET, element, True, None), *variable.span(1))
         return
     if codebase is not None:
         value = replace(value, base=codebase)
     if name == b"archive":
         # Relative to a code base they stay right as they are, since the folder keeps the tree.
-        kind = Kind(Role.ASSET, element, action=None if codebase else Action.LINK)
-        html_attributes.each_word(found, value, kind, rb"[^\s,]+")
+        kind = LinkKind(Role.ASSET, element, action=None if codebase else Action.LINK)
+        attributes.each_word(found, value, kind, rb"[^\s,]+")
     elif name == b"code" or value.text.startswith(b"java:"):
         # A class name, and a guess because the class may be in an archive.
         path = value.text.strip().removeprefix(b"java:").removesuffix(b".class")
         if path:
             file = path.replace(b".", b"/") if b"/" not in path else path
-            found.form(value, Kind(Role.ASSET, element, True, None), file + b".class")
+            found.form(value, LinkKind(Role.ASSET, element, True, None), file + b".class")

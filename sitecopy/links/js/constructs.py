@@ -7,16 +7,17 @@ URLs of fetch, XHR and workers stay as written, for the offline runtime to resol
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from sitecopy.links import css, html, html_attributes, scripts
+from sitecopy.links import css, srcset
 from sitecopy.links.escapes import Escape
-from sitecopy.links.findings import Findings, Kind
+from sitecopy.links.findings import Findings, LinkKind
+from sitecopy.links.js.syntax import WINDOW, nodes_around, operands, string_values
 from sitecopy.links.plan import Action
-from sitecopy.links.script_syntax import WINDOW, nodes_around, operands, string_values
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
 from sitecopy.web.documents import Role
@@ -33,17 +34,37 @@ _URL_SIGN = re.compile(rb"[./?]")
 _ATTRIBUTES = frozenset((b"src", b"srcset", b"href", b"poster", b"action"))
 
 
+class _Member(NamedTuple):
+    """The `a.b` and `c` of `a.b.c` or `a.b["c"]`. A plain name has no owner."""
+
+    owner: bytes
+    name: bytes
+
+
 class ScriptReader:
+    """Parses one script, and reports the URLs that its literals give to known constructs."""
+
     def __init__(
-        self, found: Findings, code: Source, own: Base, tag: str, is_handler: bool
+        self,
+        found: Findings,
+        code: Source,
+        *,
+        own: Base,
+        tag: str,
+        is_handler: bool,
+        scan_code: Callable[[Findings, Source, str], None],
     ) -> None:
-        """`own` is the script's own URL, for the few constructs that do not use the page's."""
+        """`own` is the script's own URL, for the few constructs that do not use the page's.
+
+        `scan_code` reads a script that this one holds in a string.
+        """
         self._found = found
         # Past the first window the parser may have lost its place, so nothing is changed.
         self._code = replace(code, read_only=True) if len(code.text) > WINDOW else code
         self._own = own
         self._tag = tag
         self._is_handler = is_handler
+        self._scan_code = scan_code
         self._offset = 0
 
     def read(self, positions: Sequence[int]) -> None:
@@ -54,16 +75,17 @@ class ScriptReader:
                 case "import_statement" | "export_statement":
                     self._module(field("source"), is_static=True)
                 case "assignment_expression":
-                    self._assignment(*self._member(field("left")), field("right"))
+                    self._assignment(self._member(field("left")), field("right"))
                 case "augmented_assignment_expression":
-                    if self._member(field("left"))[1] == b"innerHTML":
+                    if self._member(field("left")).name == b"innerHTML":
                         self._markup(field("right"))
                 case "call_expression":
-                    self._call(*self._member(field("function")), operands(field("arguments")))
+                    self._call(self._member(field("function")), operands(field("arguments")))
                 case "new_expression":
-                    self._new(self._member(field("constructor"))[1], operands(field("arguments")))
+                    self._new(self._member(field("constructor")).name, operands(field("arguments")))
 
-    def _assignment(self, owner: bytes, name: bytes, value: Node | None) -> None:
+    def _assignment(self, target: _Member, value: Node | None) -> None:
+        owner, name = target
         if name == b"location":
             if _WINDOW.fullmatch(owner):
                 self._navigation(value, is_certain=bool(owner))
@@ -79,9 +101,10 @@ class ScriptReader:
             for text in self._strings(value):
                 css.scan(self._found, text, self._tag)
 
-    def _call(self, owner: bytes, name: bytes, arguments: list[Node]) -> None:
+    def _call(self, function: _Member, arguments: list[Node]) -> None:
         if not arguments:
             return
+        owner, name = function
         first, second = arguments[0], arguments[1] if len(arguments) > 1 else None
         keyword = self._text(first)[1:-1] if first.type == "string" else b""
         match name:
@@ -98,7 +121,8 @@ class ScriptReader:
             case b"assign" | b"replace" if owner.endswith(b"location") and second is None:
                 self._navigation(first)
             case b"write" | b"writeln":
-                self._markup(*arguments)
+                for argument in arguments:
+                    self._markup(argument)
             case b"insertAdjacentHTML":
                 self._markup(second)
             case b"setAttribute" | b"attr" if keyword in _ATTRIBUTES:
@@ -110,7 +134,7 @@ class ScriptReader:
                 self._request(first)
             case b"setTimeout":
                 for code in self._strings(first):
-                    scripts.scan_inline(self._found, code, self._tag)
+                    self._scan_code(self._found, code, self._tag)
             case _ if self._is_handler:
                 self._file_names(arguments)
 
@@ -129,20 +153,20 @@ class ScriptReader:
         for text in self._strings(specifier):
             self._found.needs_origin = True
             if _SPECIFIER.match(text.text):  # a bare name is for an import map to resolve
-                kind = Kind(Role.ASSET, self._tag, action=None, is_certain=is_static)
+                kind = LinkKind(Role.ASSET, self._tag, action=None, is_certain=is_static)
                 self._found.link(replace(text, base=self._own), kind)
 
     def _request(self, url: Node | None, *, is_read: bool = True, base: Base | None = None) -> None:
         for text in self._strings(url):
             self._found.needs_origin |= base is None
             if is_read and (base is None or text.text.strip(b"./")):  # not the script's directory
-                kind = Kind(Role.ASSET, self._tag, action=None)
+                kind = LinkKind(Role.ASSET, self._tag, action=None)
                 self._found.link(replace(text, base=base or text.base), kind)
 
     def _navigation(self, url: Node | None, *, is_certain: bool = True) -> None:
         for text in self._strings(url):
             if text.text and (is_certain or role_by_shape(text.text, Role.PAGE) is not None):
-                self._found.link(text, Kind(Role.PAGE, self._tag))
+                self._found.link(text, LinkKind(Role.PAGE, self._tag))
 
     def _attribute(self, name: bytes, value: Node | None) -> None:
         """The object may be no element at all, so the value must look the part."""
@@ -150,7 +174,7 @@ class ScriptReader:
             if not _URL_SIGN.search(text.text):
                 continue
             if name == b"srcset":
-                html_attributes.srcset(self._found, text, Kind(Role.ASSET, self._tag))
+                srcset.scan(self._found, text, LinkKind(Role.ASSET, self._tag))
                 continue
             usual = Role.PAGE if name in (b"href", b"action") else Role.ASSET
             role = role_by_shape(text.text, usual)
@@ -161,35 +185,34 @@ class ScriptReader:
                 role = Role.INERT
             elif role is Role.PAGE and usual is Role.ASSET:
                 role = Role.FRAME
-            kind = Kind(usual if role is None else role, self._tag, action=action)
+            kind = LinkKind(usual if role is None else role, self._tag, action=action)
             self._found.link(text, kind)
 
-    def _markup(self, *values: Node | None) -> None:
-        for value in values:
-            for text in self._strings(value):
-                if b"<" in text.text:
-                    html.scan_markup(self._found, text)
+    def _markup(self, value: Node | None) -> None:
+        for text in self._strings(value):
+            if b"<" in text.text:
+                self._found.scan_markup(text)
 
     def _file_names(self, arguments: list[Node]) -> None:
         """A handler such as `popup('a.html')` hands a URL to a function that is out of sight."""
         for argument in arguments:
             for text in self._strings(argument):
                 if (role := role_by_shape(text.text)) is not None:
-                    self._found.link(text, Kind(role, self._tag, action=None))
+                    self._found.link(text, LinkKind(role, self._tag, action=None))
 
     def _strings(self, node: Node | None) -> Iterator[Source]:
         for pieces in () if node is None else string_values(node, self._offset):
             yield self._code.joined(pieces, Escape.STRING)
 
-    def _member(self, node: Node | None) -> tuple[bytes, bytes]:
-        """The `a.b` and `c` of `a.b.c` or `a.b["c"]`. A plain name has no owner."""
+    def _member(self, node: Node | None) -> _Member:
         if node is None or node.type not in ("member_expression", "subscript_expression"):
-            return b"", self._text(node)
+            return _Member(b"", self._text(node))
         owner = self._text(node.child_by_field_name("object")) or b"(long)"
         if node.type == "member_expression":
-            return owner, self._text(node.child_by_field_name("property"))
+            return _Member(owner, self._text(node.child_by_field_name("property")))
         index = node.child_by_field_name("index")
-        return owner, self._text(index)[1:-1] if index and index.type == "string" else b""
+        name = self._text(index)[1:-1] if index and index.type == "string" else b""
+        return _Member(owner, name)
 
     def _text(self, node: Node | None, longest: int = _LONGEST_NAME) -> bytes:
         """Empty if it is long: copying each link of a chain of calls would take quadratic time."""

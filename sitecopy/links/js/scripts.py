@@ -11,7 +11,7 @@ from sitecopy.links.source import Base, Source
 from sitecopy.web import urls
 from sitecopy.web.documents import Document, Role
 
-# Every construct that `script_links` knows has one of these words in it, and a literal close by.
+# Every construct that `constructs` knows has one of these words in it, and a literal close by.
 _ASSIGNED = rb"src|srcset|href|poster|action|location|innerHTML|outerHTML|background(?:Image)?"
 _CALLED = (
     rb"open|write|writeln|fetch|import|importScripts|Worker|SharedWorker|URL|Audio|Request"
@@ -40,7 +40,7 @@ _NEEDS_ORIGIN = re.compile(
 
 def scan_inline(found: Findings, code: Source, tag: str, *, is_handler: bool = False) -> None:
     """Report the links of a script inside a document. A handler is an attribute's script."""
-    _scan(found, replace(code, scripted=True), code.base, tag, is_handler)
+    _scan(found, replace(code, scripted=True), own=code.base, tag=tag, is_handler=is_handler)
 
 
 def scan_file(found: Findings, page: str) -> None:
@@ -51,7 +51,8 @@ def scan_file(found: Findings, page: str) -> None:
     own = found.root.base
     is_worker = b"importScripts(" in found.root.text and b"document" not in found.root.text
     base = Base(page) if page and not is_worker else own
-    _scan(found, replace(found.root, base=base, scripted=True, read_only=True), own, "", False)
+    code = replace(found.root, base=base, scripted=True, read_only=True)
+    _scan(found, code, own=own, tag="", is_handler=False)
 
 
 def leaves_the_folder(document: Document, page: str) -> bool:
@@ -63,7 +64,7 @@ def leaves_the_folder(document: Document, page: str) -> bool:
     )
 
 
-def _scan(found: Findings, code: Source, own: Base, tag: str, is_handler: bool) -> None:
+def _scan(found: Findings, code: Source, *, own: Base, tag: str, is_handler: bool) -> None:
     if not is_handler and _DATA.fullmatch(code.text):
         return
     found.needs_origin = found.needs_origin or _NEEDS_ORIGIN.search(code.text) is not None
@@ -73,6 +74,9 @@ def _scan(found: Findings, code: Source, own: Base, tag: str, is_handler: bool) 
     if is_handler:
         positions = sorted(positions + [name.start() for name in _FILE_NAME.finditer(code.text)])
     if positions:
-        from sitecopy.links.script_links import ScriptReader
+        from sitecopy.links.js.constructs import ScriptReader
 
-        ScriptReader(found, code, own, tag, is_handler).read(positions)
+        reader = ScriptReader(
+            found, code, own=own, tag=tag, is_handler=is_handler, scan_code=scan_inline
+        )
+        reader.read(positions)
