@@ -35,7 +35,7 @@ def load(jar: Cookies, path: str) -> None:
         jar.add(
             name,
             value.strip(),
-            "." * (wide.lower() == "true") + domain,
+            f".{domain}" if wide.lower() == "true" else domain,
             scope,
             secure=secure.lower() == "true",
             expires=float(expires or 0),
@@ -49,8 +49,9 @@ def save(jar: Cookies, path: str, *, session_too: bool) -> None:
         if cookie.is_expired(int(time.time())) or not (cookie.expires or session_too):
             continue
         http_only = any(map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly")))
+        domain = re.sub(r"^(\.?localhost)\.local$", r"\1", cookie.domain)
         fields = (
-            _HTTP_ONLY * http_only + re.sub(r"^(\.?localhost)\.local$", r"\1", cookie.domain),
+            _HTTP_ONLY + domain if http_only else domain,
             "TRUE" if cookie.domain_specified else "FALSE",
             cookie.path,
             "TRUE" if cookie.secure else "FALSE",

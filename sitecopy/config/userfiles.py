@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import re
 import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.web import limits
+from sitecopy.web.text import decode
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _ENDS_A_URL = re.compile(r"/\Z|\.[A-Za-z][A-Za-z0-9]{0,7}\Z|\A([^/]*//)?[^/]*\Z")
 _FILE_NAME = re.compile(r".+\.[A-Za-z][A-Za-z0-9]{0,7}")
 _COLUMN_TITLE = re.compile(r"(urls?|links?|address|sep=)", re.IGNORECASE)
+
+
+class ListEntry(NamedTuple):
+    """One line of a list of URLs."""
+
+    line_number: int
+    url: str
+    """As typed."""
+    local_name: str
+    """Empty if the line gives none."""
 
 
 def read_bytes(path: str, option: str) -> bytes:
@@ -32,19 +37,19 @@ def read_bytes(path: str, option: str) -> bytes:
 
 
 def read_text(path: str, option: str) -> str:
-    data = read_bytes(path, option)
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:4]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
-    return re.sub(r"\r\n?", "\n", text).replace("\ufeff", "").rstrip("\x1a")
+    """The file's text, with every line ending as "\\n"."""
+    text = decode(read_bytes(path, option))
+    if "\0" in text:
+        raise SitecopyError(
+            f"{option}: {path} has zero bytes, as UTF-32 and UTF-16 without a byte order mark do; "
+            "save it as UTF-8",
+            Exit.USAGE,
+        )
+    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
 
 
-def url_list(text: str) -> Iterator[tuple[int, str, str]]:
-    """The line number, URL and local name (or "") of each entry."""
+def url_list(text: str) -> Iterator[ListEntry]:
+    """The entries, without blank lines, comments and a row of column titles."""
     first = True
     for number, line in enumerate(text.split("\n"), 1):
         line = line.strip().strip(",;\u200b").strip()
@@ -53,10 +58,11 @@ def url_list(text: str) -> Iterator[tuple[int, str, str]]:
         url, name = _columns(line)
         if url and not url.startswith("#") and not (first and _COLUMN_TITLE.fullmatch(url)):
             first = False
-            yield number, url, name
+            yield ListEntry(number, url, name)
 
 
 def _columns(line: str) -> tuple[str, str]:
+    """The line's URL and its local name."""
     if len(line) > limits.URL_LENGTH:
         return line, ""
     if line.startswith('"'):

@@ -11,6 +11,8 @@ from sitecopy.web import urls
 
 
 class Canonical:
+    """Gives the URL to use in place of another: the same one, unless an option names it."""
+
     def __init__(self, options: Options) -> None:
         self._strip = options.strip_query
         self._hosts: dict[str, tuple[urls.Parts, bool]] = {}
@@ -33,11 +35,16 @@ class Canonical:
             origin = f"{scheme}://{authority or new.authority}"
         else:
             origin = parts.origin
-        fields = parts.query[1:].split("&")
-        kept = [field for field in fields if not self._strips(field)]
-        query = parts.query if kept == fields else "?" * bool(kept) + "&".join(kept)
-        return urls.resolve(origin + parts.path + query) or url
+        return urls.resolve(self._without_stripped(origin + parts.path, parts.query)) or url
 
-    def _strips(self, field: str) -> bool:
-        name = unquote(field.partition("=")[0])
+    def _without_stripped(self, address: str, query: str) -> str:
+        names = {field.partition("=")[0] for field in query[1:].split("&")}
+        unwanted = [name for name in names if self._strips(unquote(name))]
+        if not unwanted:
+            return address + query
+        from w3lib.url import url_query_cleaner
+
+        return url_query_cleaner(address + query, unwanted, remove=True, unique=False)
+
+    def _strips(self, name: str) -> bool:
         return any(name == entry or fnmatchcase(name, entry) for entry in self._strip)

@@ -5,10 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC
+from email.message import Message
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
+from sitecopy.web import text
+
 _PARAMETER = re.compile(r';\s*([^\s=;]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))')
+_MAX_CONTENT_TYPE = 1024
+"""How much of the header is read: the standard library's parser takes quadratic time."""
+
+
+class ContentType(NamedTuple):
+    """Both are in lower case, and either may be empty."""
+
+    media_type: str
+    charset: str
+    """The label as the server gave it, which may name no charset."""
 
 
 class RawHeaders:
@@ -49,11 +64,8 @@ class RawHeaders:
         return RawHeaders(pair for pair in self.pairs if pair[0].lower() != name)
 
     @property
-    def content_type(self) -> tuple[str, str]:
-        """The media type and the charset label; either may be empty."""
-        value = self.get("content-type")
-        media_type = value.partition(";")[0].partition(",")[0].strip().lower()
-        return media_type, _parameters(value).get("charset", "") if ";" in value else ""
+    def content_type(self) -> ContentType:
+        return _content_type(self.get("content-type")[:_MAX_CONTENT_TYPE])
 
     @property
     def content_length(self) -> int | None:
@@ -81,11 +93,11 @@ class RawHeaders:
         value = self.get("content-disposition")
         if not value:
             return ""
-        found = _parameters(";" + value)
+        found = _disposition_parameters(value)
         name = ""
         if extended := re.fullmatch(r"([\w-]*)'[\w-]*'(.*)", found.get("filename*", "")):
-            name = _decode(unquote_to_bytes(extended[2].encode("latin-1")), extended[1])
-        name = name or _decode(unquote_to_bytes(found.get("filename", "").encode("latin-1")))
+            name = text.decode(unquote_to_bytes(extended[2].encode("latin-1")), extended[1])
+        name = name or text.decode(unquote_to_bytes(found.get("filename", "").encode("latin-1")))
         return re.split(r"[/\\]", name)[-1].strip()
 
     def retry_after(self, now: float) -> float | None:
@@ -107,18 +119,18 @@ def parse_date(value: str) -> float | None:
         return None
 
 
-def _parameters(value: str) -> dict[str, str]:
+@lru_cache(maxsize=256)
+def _content_type(value: str) -> ContentType:
+    message = Message()
+    # In mail a star marks an extended parameter. Content-Type has none in HTTP.
+    message["content-type"] = value.replace("*", "_")
+    media_type = value.partition(";")[0].partition(",")[0].strip().lower()
+    return ContentType(media_type, message.get_content_charset(""))
+
+
+def _disposition_parameters(value: str) -> dict[str, str]:
+    """The standard library gives `filename` where there is also a `filename*`."""
     return {
         name.lower(): re.sub(r'\\(["\\])', r"\1", quoted) or bare.strip()
-        for name, quoted, bare in reversed(_PARAMETER.findall(value))
+        for name, quoted, bare in reversed(_PARAMETER.findall(";" + value))
     }
-
-
-def _decode(data: bytes, charset: str = "") -> str:
-    """RFC 8187 knows UTF-8 and Latin-1. Servers use other web charsets too, but no more."""
-    from webencodings import UTF8, lookup
-
-    try:
-        return str((lookup(charset) or UTF8).codec_info.decode(data)[0])
-    except ValueError:
-        return data.decode("latin-1")

@@ -21,6 +21,8 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
 
 class Parts(NamedTuple):
+    """The pieces of a URL, as written in it. A missing port is the scheme's own."""
+
     scheme: str
     userinfo: str
     host: str

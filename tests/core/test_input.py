@@ -5,10 +5,11 @@ import os
 
 import pytest
 
-from sitecopy.config import cookie_files, netrc
+from sitecopy.config import cookie_files, netrc, userfiles
 from sitecopy.config.configure import configure
 from sitecopy.errors import SitecopyError, worst
 from sitecopy.render.storage_state import load_storage_state
+from sitecopy.scope.canonical import Canonical
 from sitecopy.web.access.cookies import Cookies
 
 
@@ -34,7 +35,7 @@ def test_a_nodes_frontier_is_only_for_jobs_that_name_a_crawl():
         configure({"start": "a.test", "frontier": "redis://localhost"})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("separator", ["\t", " ", ",", ";", ", ", " ; "])
 def test_a_url_list_reads_the_same_however_it_was_saved(tmp_path, encoding, separator):
     entries = {"http://h/": "é 1.html", "http://h/a?x=1,2": "b.html", "http://h/w_3,c_4/i.png": ""}
@@ -44,6 +45,34 @@ def test_a_url_list_reads_the_same_however_it_was_saved(tmp_path, encoding, sepa
     config = configure({"input_file": path})
     assert config.options.start == tuple(entries)
     assert config.local_names == {url: name for url, name in entries.items() if name}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["password p£ss", "password café", "'<meta charset=koi8-r>é'", ""])
+def test_a_short_file_is_not_taken_for_another_charset(tmp_path, encoding, text):
+    (path := tmp_path / "file").write_bytes(text.encode(encoding))
+    assert userfiles.read_text(str(path), "netrc") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_a_file_in_an_unreadable_encoding_says_how_to_save_it(tmp_path, encoding):
+    (path := tmp_path / "list").write_bytes("http://h/\n".encode(encoding))
+    with pytest.raises(SitecopyError, match=r"input_file: .* save it as UTF-8"):
+        configure({"input_file": path})
+
+
+@pytest.mark.parametrize(
+    ("url", "stripped"),
+    [
+        ("/?a=1&utm_x=2&a=%7e+|&b", "/?a=1&a=%7e+|&b"),
+        ("/?utm%5Fx=1&utm_y", "/"),
+        ("/?a&&b=", "/?a&&b="),
+        ("/?", "/?"),
+    ],
+)
+def test_strip_query_leaves_other_parameters_as_written(url, stripped):
+    canonical = Canonical(configure({"start": "h", "strip_query": "utm_*"}).options)
+    assert canonical("http://h" + url) == "http://h" + stripped
 
 
 @pytest.mark.parametrize(

@@ -46,11 +46,27 @@ def test_several_members_and_several_codings():
         ("attachment; filename*=iso-8859-1'en'%A3.txt; filename=x", "£.txt"),
         ("inline; filename=C:\\dir\\caf\xc3\xa9.txt", "café.txt"),
         ("attachment; filename*=utf-7''+2AA-", "+2AA-"),
+        ("attachment; filename=caf\xe9.txt", "café.txt"),
+        ("attachment; filename*=windows-1251''%FF.txt", "я.txt"),
         ("attachment", ""),
     ],
 )
 def test_content_disposition(value, name):
     assert RawHeaders([("content-DISPOSITION", value)]).filename == name
+
+
+@pytest.mark.parametrize(
+    ("value", "media_type", "charset"),
+    [
+        ('Text/HTML; a="; charset=x"; CHARSET="KOI8-R"', "text/html", "koi8-r"),
+        ("text/css;charset=utf-8;charset=gbk", "text/css", "utf-8"),
+        ("text/html; charset*=a; charset*0=b", "text/html", ""),
+        ("text/html, text/plain", "text/html", ""),
+        ("", "", ""),
+    ],
+)
+def test_content_type(value, media_type, charset):
+    assert RawHeaders([("Content-Type", value)]).content_type == (media_type, charset)
 
 
 def test_pace_falls_on_strain_and_rising_latency_and_recovers():
