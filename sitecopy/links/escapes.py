@@ -28,6 +28,8 @@ class Escape(StrEnum):
 
 
 class Decoder(NamedTuple):
+    """Undoes one kind of escape: `replace` gives the UTF-8 for each match of `pattern`."""
+
     pattern: re.Pattern[bytes]
     replace: Callable[[re.Match[bytes]], bytes]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 from operator import le
 from typing import NamedTuple
 
@@ -40,6 +41,8 @@ class LinkKind(NamedTuple):
 
 
 class _Reference(NamedTuple):
+    """A form that is a link, with all that decides its URL and its spelling."""
+
     text: bytes
     """Without its fragment."""
     has_fragment: bool
@@ -51,6 +54,8 @@ class _Reference(NamedTuple):
 
 
 class _Edit(NamedTuple):
+    """A form that is no link: text to put in, perhaps only if some link is saved."""
+
     style: Style
     form: int | None
     """The reference that it depends on."""
@@ -137,17 +142,18 @@ class Findings:
 
     def document(self, body_size: int) -> Document:
         links: dict[Link, int] = {}
-        styles: dict[tuple[int, str, str, bool], int] = {}
+        styles: dict[Style, int] = {}
         form_links: list[int] = []
         form_styles: list[int] = []
-        dead: set[int] = set()
+        unused: set[int] = set()
         url_bytes = 0
         for number, form in enumerate(self._forms):
             index = 0
-            style: tuple[int, str, str, bool] | None = None
+            style: Style | None = None
             if isinstance(form, _Edit):
-                if form.form not in dead:
-                    index, style = 0 if form.form is None else form_links[form.form], form.style
+                if form.form not in unused:
+                    index = 0 if form.form is None else form_links[form.form]
+                    style = form.style
             elif (resolved := self._resolve(form)) is not None:
                 link, style = resolved
                 index = links.setdefault(link, len(links))
@@ -156,9 +162,9 @@ class Findings:
             form_links.append(index)
             form_styles.append(styles.setdefault(style or _UNUSED, len(styles)))
             if style is None:
-                dead.add(number)
+                unused.add(number)
         found = tuple(links)
-        cuts, slot_forms = _in_order(self.cuts, self.slot_forms, dead)
+        cuts, slot_forms = _in_order(self.cuts, self.slot_forms, unused)
         plan = b""
         if slot_forms:
             if found and url_bytes * len(slot_forms) > MAX_URL_BYTES:
@@ -168,24 +174,29 @@ class Findings:
             if self.decoded.to_body is not None:
                 cuts = self.decoded.to_body(cuts)
                 (declaration_end,) = self.decoded.to_body([declaration_end])
-            table = [Style(*style) for style in styles]
             plan = Plan(
-                body_size, declaration_end, table, form_links, form_styles, slot_forms, cuts
+                body_size=body_size,
+                declaration_end=declaration_end,
+                styles=list(styles),
+                form_links=form_links,
+                form_styles=form_styles,
+                slot_forms=slot_forms,
+                cuts=cuts,
             ).dump()
         base = self.root.base
         return Document(
-            found,
-            plan,
-            self.decoded.charset,
-            self.title,
-            "" if base.href is None else self._resolver(base).base,
-            self.nofollow,
-            self.has_scripts,
-            self.needs_origin,
-            self.script_built,
+            links=found,
+            plan=plan,
+            charset=self.decoded.charset,
+            title=self.title,
+            base="" if base.href is None else self._resolver(base).base,
+            nofollow=self.nofollow,
+            has_scripts=self.has_scripts,
+            needs_origin=self.needs_origin,
+            script_built=self.script_built,
         )
 
-    def _resolve(self, form: _Reference) -> tuple[Link, tuple[int, str, str, bool]] | None:
+    def _resolve(self, form: _Reference) -> tuple[Link, Style] | None:
         text, has_fragment, kind, base, escapes, guess, scripted = form
         role, tag, is_guess, action, extra, is_certain = kind
         resolver = self._resolvers.get(base) or self._resolver(base)
@@ -202,7 +213,7 @@ class Findings:
             action = Action.LINK_IF_SAVED
         is_guess = is_guess or guess or (scripted and not is_certain)
         link = Link(url, role, tag, relative, is_guess, scripted)
-        return link, (action, escapes, extra, has_fragment)
+        return link, _style(action, escapes, extra, has_fragment)
 
     def _is_own(self, resolver: Resolver) -> bool:
         return resolver.base == self.root.base.parent
@@ -222,6 +233,8 @@ class Findings:
 
 
 _UNUSED = Style(Action.TEXT)
+# A document has thousands of links and few styles, and finding one is quicker than making it.
+_style = lru_cache(maxsize=256)(Style)
 
 
 def _check_url_bytes(count: int) -> None:
@@ -229,14 +242,14 @@ def _check_url_bytes(count: int) -> None:
         raise DocumentError(f"its links add up to more than {MAX_URL_BYTES >> 20} MiB of URLs")
 
 
-def _in_order(cuts: list[int], forms: list[int], dead: set[int]) -> tuple[list[int], list[int]]:
+def _in_order(cuts: list[int], forms: list[int], unused: set[int]) -> tuple[list[int], list[int]]:
     """The slots whose forms are in use, by position and without overlaps."""
-    if dead.isdisjoint(forms) and all(map(le, cuts, cuts[1:])):
+    if unused.isdisjoint(forms) and all(map(le, cuts, cuts[1:])):
         return cuts, forms
     slots = sorted(zip(cuts[::2], cuts[1::2], forms, strict=True))
     cuts, forms, done = [], [], 0
     for start, end, form in slots:
-        if start >= done and form not in dead:
+        if start >= done and form not in unused:
             cuts += start, end
             forms.append(form)
             done = end

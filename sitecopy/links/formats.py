@@ -43,7 +43,7 @@ def _findings(
 
 
 def _html(raw: RawDocument, *, is_xml: bool = False) -> Findings:
-    found = _findings(raw, head.declared_label)
+    found = _findings(raw, declarations.xml_label if is_xml else charsets.meta_label)
     if is_xml:
         for instruction in _XML_STYLESHEET.finditer(found.root.text, 0, 4096):
             xml.scan_instruction(found, *instruction.span(1))
@@ -89,6 +89,7 @@ def _hls(raw: RawDocument) -> Findings | None:
 
 
 def _sitemap(raw: RawDocument) -> Findings | None:
+    raw = raw._replace(charset=None)  # the protocol asks for UTF-8, whatever the header says
     if raw.body.startswith(sitemap.GZIP_MAGIC):
         raw = raw._replace(body=sitemap.unpack(raw.body))
     found = _findings(raw, declarations.xml_label)

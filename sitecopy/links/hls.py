@@ -33,4 +33,5 @@ def scan(found: Findings) -> None:
         found.link(root, LinkKind(Role.INERT if is_left else Role.ASSET, guess=is_live), start, end)
     if is_live:
         # Or a player would wait for more.
-        found.edit(root, len(text), len(text), "\n" * (text[-1:] != b"\n") + "#EXT-X-ENDLIST\n")
+        line_end = "" if text.endswith(b"\n") else "\n"
+        found.edit(root, len(text), len(text), f"{line_end}#EXT-X-ENDLIST\n")

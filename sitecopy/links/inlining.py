@@ -38,6 +38,8 @@ _RULE = re.compile(r"([^{}]*+)(?:\{([^{}]*+)\}|[{}]|\Z)")
 
 
 class Inliner:
+    """Makes the copies for one document, up to MAX_INLINED. `read` gives a saved URL's body."""
+
     def __init__(self, read: Callable[[str], bytes | None], targets: Mapping[str, str]) -> None:
         self._read = read
         self._targets = targets

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from sitecopy.links.escapes import Escape
 from sitecopy.links.findings import Findings, LinkKind
@@ -18,6 +19,15 @@ _IMAGES = (
     [b"screenshots", b"", b"src"],
     [b"shortcuts", b"", b"icons", b"", b"src"],
 )
+
+
+class _StringValue(NamedTuple):
+    """Where a string stands, without its quotes."""
+
+    path: list[bytes]
+    """The keys that lead to it, with an empty one for each array."""
+    start: int
+    end: int
 
 
 def scan_import_map(found: Findings, source: Source) -> None:
@@ -41,8 +51,7 @@ def scan_manifest(found: Findings) -> None:
         found.link(found.root.part(start, end, Escape.STRING), LinkKind(role))
 
 
-def _strings(text: bytes) -> Iterator[tuple[list[bytes], int, int]]:
-    """Each string value: the keys that lead to it (empty for an array), its start and its end."""
+def _strings(text: bytes) -> Iterator[_StringValue]:
     path: list[bytes] = []
     for token in _TOKEN.finditer(text):
         if token[1] is None:
@@ -53,4 +62,4 @@ def _strings(text: bytes) -> Iterator[tuple[list[bytes], int, int]]:
         elif path and token[2]:
             path[-1] = token[1]
         elif path:
-            yield path, *token.span(1)
+            yield _StringValue(path, token.start(1), token.end(1))

@@ -49,6 +49,8 @@ class Action(IntEnum):
 
 
 class Style(NamedTuple):
+    """How to fill a slot. The order of the fields is part of the format."""
+
     action: int
     escapes: str = ""
     text: str = ""
@@ -57,8 +59,11 @@ class Style(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """The slots of one body, valid only for the bytes in which they were found."""
+
     body_size: int
     declaration_end: int
+    """Where a page's charset declaration ends, if changes could push it too far."""
     styles: Sequence[Style]
     form_links: Sequence[int]
     """Indexes into `Document.links`."""
@@ -73,8 +78,10 @@ class Plan(NamedTuple):
         numbers = array("I", [*self.form_links, *self.form_styles, *self.slot_forms, *distances])
         if sys.byteorder == "big":
             numbers.byteswap()
-        counts = len(styles), len(self.form_links), len(self.slot_forms)
-        header = _HEADER.pack(VERSION, self.body_size, self.declaration_end, *counts)
+        forms, slots = len(self.form_links), len(self.slot_forms)
+        header = _HEADER.pack(
+            VERSION, self.body_size, self.declaration_end, len(styles), forms, slots
+        )
         return header + styles + numbers.tobytes()
 
     @classmethod
@@ -87,13 +94,13 @@ class Plan(NamedTuple):
         if sys.byteorder == "big":
             numbers.byteswap()
         return cls(
-            body_size,
-            declaration_end,
-            _load_styles(data[_HEADER.size : start]),
-            numbers[:forms],
-            numbers[forms : 2 * forms],
-            numbers[2 * forms : 2 * forms + slots],
-            list(accumulate(numbers[2 * forms + slots :])),
+            body_size=body_size,
+            declaration_end=declaration_end,
+            styles=_load_styles(data[_HEADER.size : start]),
+            form_links=numbers[:forms],
+            form_styles=numbers[forms : 2 * forms],
+            slot_forms=numbers[2 * forms : 2 * forms + slots],
+            cuts=list(accumulate(numbers[2 * forms + slots :])),
         )
 
 

@@ -22,6 +22,8 @@ _SCHEME = re.compile(rb"([a-zA-Z][a-zA-Z0-9+.-]*+):(//)?")
 
 
 class Target(NamedTuple):
+    """The URL that a reference names, and how the reference was written."""
+
     url: str
     relative: bool
     """Written as `x` or `../x`."""
@@ -45,16 +47,16 @@ class Resolver:
         reference = reference.lstrip(_TRIMMED)
         # Neighbouring pages share most of their references, so the key leaves the file out.
         if _KEEPS_FILE.match(reference) or not 0 < len(self._directory) < _CACHED_LENGTH:
-            return _target(reference, self.base, self._charset, False)
+            return _target(reference, self.base, self._charset, base_is_directory=False)
         find = _cached_target if len(reference) < _CACHED_LENGTH else _target
-        return find(reference, self._directory, self._charset, True)
+        return find(reference, self._directory, self._charset, base_is_directory=True)
 
 
 def _target(reference: bytes, base: str, charset: str, base_is_directory: bool) -> Target | None:
     if base_is_directory and (plain := _PLAIN.fullmatch(reference)):
         levels = min(len(plain[1]) // 3, base.count("/") - 3)
         directory = base.rsplit("/", levels + 1)[0]
-        return Target(f"{directory}/{plain[2].decode()}", True, False)
+        return Target(f"{directory}/{plain[2].decode()}", relative=True, absolute=False)
     reference = reference.translate(None, b"\t\n\r")
     scheme = _SCHEME.match(reference)
     if scheme and not f"{scheme[1].decode().lower()}://".startswith(_SCHEMES):
@@ -63,7 +65,9 @@ def _target(reference: bytes, base: str, charset: str, base_is_directory: bool) 
     if url is None or not url.startswith(_SCHEMES):
         return None
     relative = not scheme and not reference.startswith((b"/", b"\\"))
-    return Target(urls.without_userinfo(url), relative, bool(scheme and scheme[2]))
+    return Target(
+        urls.without_userinfo(url), relative=relative, absolute=bool(scheme and scheme[2])
+    )
 
 
 _cached_target = lru_cache(maxsize=16384)(_target)

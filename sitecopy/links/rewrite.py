@@ -44,7 +44,7 @@ def rewrite(
     plan = Plan.load(document.plan)
     if plan.body_size != len(body):
         raise ValueError("the plan was made for another body")
-    filler = _Filler(document, targets, head, scripts_off, read)
+    filler = _Filler(document, targets, head=head, scripts_off=scripts_off, read=read)
     styles = plan.styles
     texts = [
         filler.fill(styles[style], link)
@@ -93,6 +93,7 @@ class _Filler:
         self,
         document: Document,
         targets: Mapping[str, str],
+        *,
         head: str,
         scripts_off: bool,
         read: Callable[[str], bytes | None] | None,

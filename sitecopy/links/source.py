@@ -66,6 +66,8 @@ class Base:
 
 @dataclass(slots=True)
 class Source:
+    """A stretch of a document, unescaped, with what governs the links in it."""
+
     text: bytes
     base: Base
     escapes: str = ""
@@ -86,13 +88,13 @@ class Source:
         """A stretch of this text, with the escapes of its surroundings undone."""
         text = self.text[start:end]
         if escape is None:
-            return self._child(text, "", start, None)
+            return self._child(text, "", shift=start)
         decoder = DECODERS.get(escape)
         if decoder is None or not decoder.pattern.search(text):
-            return self._child(text, escape, start, None)
+            return self._child(text, escape, shift=start)
         out, offsets = bytearray(), Offsets(start)
         decode_into(out, offsets, text, start, decoder)
-        return self._child(bytes(out), escape, 0, offsets)
+        return self._child(bytes(out), escape, offsets=offsets)
 
     def joined(self, pieces: Sequence[tuple[int, int] | bytes], escape: Escape) -> Source:
         """Several stretches as one text. Bytes stand in for a piece that is not in this text."""
@@ -105,7 +107,7 @@ class Source:
                 start, end = piece
                 offsets.mark(len(out), start)
                 decode_into(out, offsets, self.text[start:end], start, DECODERS[escape])
-        return replace(self._child(bytes(out), escape, 0, offsets), seams=seams)
+        return replace(self._child(bytes(out), escape, offsets=offsets), seams=seams)
 
     def locate(self, start: int, end: int) -> tuple[int, int] | None:
         """Where a stretch stands in the document; None if it cannot be replaced there."""
@@ -124,19 +126,20 @@ class Source:
             source = source.parent
         return start, end
 
-    def _child(self, text: bytes, escape: str, shift: int, offsets: Offsets | None) -> Source:
+    def _child(
+        self, text: bytes, escape: str, *, shift: int = 0, offsets: Offsets | None = None
+    ) -> Source:
         if self.depth >= MAX_DEPTH:
             raise DocumentError(f"markup, styles and scripts nest more than {MAX_DEPTH} deep")
         return Source(
             text,
             self.base,
-            escape + self.escapes,
-            self.guess,
-            self.scripted,
-            self.read_only,
-            self,
-            shift,
-            offsets,
-            (),
-            self.depth + 1,
+            escapes=escape + self.escapes,
+            guess=self.guess,
+            scripted=self.scripted,
+            read_only=self.read_only,
+            parent=self,
+            shift=shift,
+            offsets=offsets,
+            depth=self.depth + 1,
         )

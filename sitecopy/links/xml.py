@@ -52,15 +52,18 @@ _FEED_ATTRIBUTES = {
 _FEED_MARKUP = frozenset(("description", "encoded", "content", "summary"))
 
 
-class _Open(NamedTuple):
+class _OpenElement(NamedTuple):
+    """An element whose end tag is still to come."""
+
     name: str
     source: Source
     bases: int
+    """How many xml:base attributes are in force."""
 
 
 def scan(found: Findings) -> None:
     text, root_name = found.root.text, ""
-    stack = [_Open("", found.root, 0)]
+    stack = [_OpenElement("", found.root, 0)]
     for token in _TOKEN.finditer(text):
         if token.lastgroup == "close":
             if len(stack) > 1:
@@ -79,10 +82,10 @@ def scan(found: Findings) -> None:
                 base = Base(source.base, tag.get("xml:base"))
                 source = tag.source = replace(source, base=base)
                 bases += 1
-                start, _, _, end = tag.attributes["xml:base"]
-                found.edit(source, start, end)
+                attribute = tag.attributes["xml:base"]
+                found.edit(source, attribute.start, attribute.end)
             if not tag.is_self_closing:
-                stack.append(_Open(name, source, bases))
+                stack.append(_OpenElement(name, source, bases))
             if root_name in _SITEMAPS:
                 _sitemap_element(found, tag, parent)
             elif root_name in _FEEDS:

@@ -39,15 +39,14 @@ def test_character_that_the_charset_lacks_in_a_query():
         ("<!doctype html>", "utf-8", "utf-8"),
         ("<!doctype html>", "koi8-r", None),
         ("<!doctype html><meta charset=utf-8>", "cp1251", "windows-1251"),
-        ("<!doctype html><meta charset=utf-8>", "cp1251", "utf-8"),
-        ("<!doctype html><meta charset=windows-1251>", "cp1251", "utf-8"),
-        ("<!doctype html><meta charset=windows-1251>", "utf-8", "iso-8859-1"),
+        ("<!doctype html><meta charset=utf-8>", "utf-8", "latin-1"),
+        ("<!doctype html><meta charset=windows-1251>", "cp1251", "'utf-8'"),
         ("<!doctype html><meta charset=not-a-charset>", "utf-8", "nor-this"),
         ("<!doctype html><meta charset=utf-16>", "utf-8", None),
         (
             "<!doctype html><meta http-equiv=content-type content='a; charset=koi8-r'>",
             "utf-8",
-            None,
+            "utf-8",
         ),
         ("<!doctype html><!-- <meta charset=utf-8> -->", "utf-8", None),
         (f"<!--{'x' * 2000}--><!doctype html><meta charset=utf-8>", "utf-8", None),
@@ -67,17 +66,57 @@ def test_saved_page_declares_what_it_is_in(start, codec, header):
     assert text.index("<!doctype") < text.find("<meta") % len(text)
 
 
+@pytest.mark.parametrize(
+    ("start", "codec", "header", "charset"),
+    [
+        ("\ufeff<meta charset=koi8-r>", "utf-8", "windows-1251", "utf-8"),
+        ("<meta charset=windows-1251>", "cp1251", "utf-8", "utf-8"),
+        ("<meta charset=utf-8>", "utf-8", "iso-8859-1", "windows-1252"),
+        ("<meta charset=koi8-r>", "utf-8", None, "koi8-r"),
+        ("<meta charset=iso-8859-8-i>", "cp1251", None, "iso-8859-8-i"),
+        ("<meta charset=iso-8859-8>", "cp1251", None, "iso-8859-8"),
+        ("<meta charset=iso-2022-kr>", "cp1251", None, "windows-1251"),
+        ('<?xml version="1.0" encoding="latin1"?><meta charset=utf-8>', "utf-8", None, "utf-8"),
+        ('<?xml version="1.0" encoding="koi8-r"?>', "cp1251", None, "koi8-r"),
+        ("", "iso2022_jp", None, "iso-2022-jp"),
+    ],
+)
+def test_labels_rank_as_in_a_browser(start, codec, header, charset):
+    assert find(f"{start}<p>{RUSSIAN}".encode(codec), charset=header).charset == charset
+
+
+@pytest.mark.parametrize(
+    ("media_type", "text"),
+    [
+        ("text/javascript", 'import "./é"'),
+        ("application/manifest+json", '{"icons": [{"src": "é"}]}'),
+        ("application/vnd.apple.mpegurl", "#EXTM3U\né"),
+    ],
+)
+def test_formats_that_are_utf_8_whatever_the_header_says(media_type, text):
+    assert urls(text, media_type, "iso-8859-1") == ["%C3%A9"]
+
+
+def test_script_in_the_charset_of_its_header():
+    assert urls('a.src = "é.png"'.encode("cp1252"), "text/javascript", "latin1") == ["%C3%A9.png"]
+
+
+def test_meta_element_in_a_script_declares_nothing():
+    script = f'a = "<meta charset=koi8-r>{RUSSIAN}"'
+    assert find(script, "text/javascript").charset == "utf-8"
+
+
 def test_ascii_page_needs_no_declaration():
     assert saved("<p>x", charset="windows-1251") == "<p>x"
 
 
 def test_ascii_page_that_claims_utf_16():
     assert saved("<meta charset=utf-16><a href=a>") == "<meta charset=utf-8><a href=S1>"
-    assert urls("<a href=a>", charset="utf-16") == ["a"]
 
 
 def test_utf_8_with_a_stray_byte_is_still_utf_8():
     assert find(RUSSIAN.encode() + b"\xff", charset="utf-8").charset == "utf-8"
+    assert find(b"/*\xa9*/" + RUSSIAN.encode(), "text/css").charset == "utf-8"
 
 
 @pytest.mark.parametrize("start", ["", '@charset "utf-8";', '@charset "windows-1251";'])

@@ -14,23 +14,18 @@ from sitecopy.links.plan import PRESCAN, Action
 from sitecopy.links.source import Base, Source
 from sitecopy.web.documents import Role
 
-_SEARCHED = 1 << 16
 _META_ROOM = 64
 
 _FILLER = many(rb"[\t\n\f\r ]*+" + COMMENT, rb"[\t\n\f\r ]*+<(?:\?|!(?!doctype))[^>]*+>")
 _OPENING = re.compile(
     b"".join(
-        rb"(?:%s[\t\n\f\r ]*+(%s))?" % (_FILLER, tag)
-        for tag in (
-            rb"<!doctype[^>]*+>",
-            rb"<html(?=[\t\n\f\r />])" + REST_OF_TAG,
-            rb"<head(?=[\t\n\f\r />])" + REST_OF_TAG,
+        rb"(?:%s[\t\n\f\r ]*+(?P<%s>%s))?" % (_FILLER, name, tag)
+        for name, tag in (
+            (b"doctype", rb"<!doctype[^>]*+>"),
+            (b"html", rb"<html(?=[\t\n\f\r />])" + REST_OF_TAG),
+            (b"head", rb"<head(?=[\t\n\f\r />])" + REST_OF_TAG),
         )
     ),
-    re.DOTALL | re.IGNORECASE,
-)
-_META = re.compile(
-    rb"%s|<script.*?(?:</script|\Z)|(<meta)(?=[\t\n\f\r /])(?:(%s)|.*)" % (COMMENT, REST_OF_TAG),
     re.DOTALL | re.IGNORECASE,
 )
 _CONTENT_LABEL = re.compile(rb"""charset\s*+=\s*+["']?([^\s;"']*+)""", re.IGNORECASE)
@@ -42,6 +37,8 @@ _REFRESH = re.compile(
 
 
 class Refresh(NamedTuple):
+    """The delay of a refresh in seconds, and where its URL stands in the value."""
+
     delay: str
     start: int
     end: int
@@ -52,7 +49,8 @@ def parse_refresh(value: bytes) -> Refresh | None:
     match = _REFRESH.match(value)
     if match is None or match.lastindex is None or not match[match.lastindex].strip():
         return None
-    return Refresh(match[1].decode() or "0", *match.span(match.lastindex))
+    start, end = match.span(match.lastindex)
+    return Refresh(delay=match[1].decode() or "0", start=start, end=end)
 
 
 def report_refresh_header(found: Findings, header: str, position: int | None) -> None:
@@ -68,17 +66,6 @@ def report_refresh_header(found: Findings, header: str, position: int | None) ->
         found.slot(source, position, position, form)
 
 
-def declared_label(body: bytes) -> bytes | None:
-    """The first known charset that a meta element names, read before the page is decoded."""
-    source = Source(body, Base(""))
-    for match in _META.finditer(body, 0, _SEARCHED):
-        if match[2] and b"charset" in match[2].lower():
-            label = _label(Tag(source, *match.span(1), match.end()))
-            if label is not None and charsets.name_of(label.text):
-                return label.text
-    return declarations.xml_label(body)
-
-
 def _label(tag: Tag) -> Source | None:
     if "charset" in tag.attributes:
         return tag.value("charset")
@@ -92,7 +79,7 @@ def _label(tag: Tag) -> Source | None:
 class HeadEditor:
     """Follows a page's charset declarations, and finds the place for new elements."""
 
-    def __init__(self, found: Findings, is_xml: bool) -> None:
+    def __init__(self, found: Findings, *, is_xml: bool) -> None:
         self.has_content = False
         """A script or a resource has gone by."""
         self._found = found
@@ -113,7 +100,7 @@ class HeadEditor:
             self._declared_end = tag.end
             self._declared_first = not self.has_content
 
-    def finish(self, has_label: bool, refresh: str) -> None:
+    def finish(self, *, has_label: bool, refresh: str) -> None:
         found, decoded, root = self._found, self._found.decoded, self._found.root
         opening = _OPENING.match(root.text, decoded.start)
         assert opening is not None  # all of it is optional
@@ -143,11 +130,11 @@ class HeadEditor:
 
     def _declare(self, opening: re.Match[bytes], meta: str, action: Action) -> None:
         found = self._found
-        for group in (3,) if self._is_xml else (3, 2, 1):
+        for group in ("head",) if self._is_xml else ("head", "html", "doctype"):
             if 0 <= (end := opening.end(group)) <= PRESCAN - _META_ROOM:
                 found.edit(found.root, end, end, meta, action)
                 return
         if not self._is_xml:
             # An element before the doctype means quirks mode, but a second doctype is ignored.
-            doctype = (opening[1] or b"").decode("ascii", "ignore")
+            doctype = (opening["doctype"] or b"").decode("ascii", "ignore")
             found.edit(found.root, 0, 0, doctype + meta, action)

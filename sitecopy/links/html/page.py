@@ -44,10 +44,10 @@ _TEMPLATE_TYPES = re.compile(rb"text/(?:html|[\w-]*(?:template|tmpl))")
 def scan_page(found: Findings, *, is_xml: bool, has_label: bool, refresh: str) -> None:
     """Report everything about a whole page. `has_label`: its HTTP header named a charset."""
     found.can_take_sprites = True
-    head = HeadEditor(found, is_xml)
-    reader = _Reader(found, found.root, head, is_xml)
+    head = HeadEditor(found, is_xml=is_xml)
+    reader = _Reader(found, found.root, head=head, is_xml=is_xml)
     reader.read(found.decoded.start, len(found.root.text))
-    head.finish(has_label, refresh)
+    head.finish(has_label=has_label, refresh=refresh)
     text = found.root.text
     if found.has_sprites:
         end = max(text.rfind(b"</body"), text.rfind(b"</BODY"))
@@ -58,19 +58,23 @@ def scan_page(found: Findings, *, is_xml: bool, has_label: bool, refresh: str) -
 
 def scan_markup(found: Findings, source: Source) -> None:
     """Report the links of markup that stands inside something else."""
-    _Reader(found, source, None, False).read(0, len(source.text))
+    _Reader(found, source, head=None, is_xml=False).read(0, len(source.text))
 
 
 class _Reader:
+    """Reports the links and edits of one source's tags. `head` is None for nested markup."""
+
     def __init__(
-        self, found: Findings, source: Source, head: HeadEditor | None, is_xml: bool
+        self, found: Findings, source: Source, *, head: HeadEditor | None, is_xml: bool
     ) -> None:
         self.found = found
         self.source = source
         self.head = head
         self.is_xml = is_xml
         self.last_tag_end = 0
-        self._anchors: tuple[dict[bytes, int], dict[bytes, int]] = {}, {}
+        self._anchors: dict[bytes, int] = {}
+        """The form of each plain href that has gone by."""
+        self._anchors_with_fragment: dict[bytes, int] = {}
         self._in_attribute = Source(b"", source.base, Escape.MARKUP.value)
         self._foreign = 0
         self._in_fallback = False
@@ -88,7 +92,7 @@ class _Reader:
                     found.link(source.part(start, stop_at, Escape.MARKUP), _ANCHOR)
                     continue
                 # Most links come this way, so it does what Findings.link does with less work.
-                known = self._anchors[has_fragment]
+                known = self._anchors_with_fragment if has_fragment else self._anchors
                 if (form := known.get(href)) is None:
                     form = known[href] = found.form(self._in_attribute, _ANCHOR, href, has_fragment)
                 cuts += match.span("href")
@@ -145,7 +149,8 @@ class _Reader:
     def _remove(
         self, tag: Tag, name: str, action: Action = Action.TEXT, form: int | None = None
     ) -> None:
-        start, _, _, end = tag.attributes[name]
+        attribute = tag.attributes[name]
+        start, end = attribute.start, attribute.end
         text = self.source.text
         if text[start - 1] == ord(" ") and text[end] in b"\t\n\f\r >":
             start -= 1
@@ -182,7 +187,7 @@ class _Reader:
 
     def _turn_off(self, tag: Tag) -> None:
         if "type" in tag.attributes:
-            start, _, _, end = tag.attributes["type"]
+            start, end = tag.attributes["type"].start, tag.attributes["type"].end
             text = 'type="text/plain"'
         else:
             start, end, text = tag.name_end, tag.name_end, ' type="text/plain"'
@@ -246,7 +251,9 @@ class _Reader:
         if "value" in tag.attributes and self.found.scripts:
             value = tag.value("value")
             if role_by_shape(value.text, Role.PAGE) is not None:
-                self.found.link(value, LinkKind(Role.PAGE, "option", True, Action.LINK_IF_SAVED))
+                self.found.link(
+                    value, LinkKind(Role.PAGE, "option", guess=True, action=Action.LINK_IF_SAVED)
+                )
 
     def plugin(self, tag: Tag) -> None:
         self._codebase = plugins.scan(self.found, tag)

@@ -47,7 +47,9 @@ def _scan_value(
     if name == b"flashvars":
         for variable in _VARIABLE.finditer(value.text):
             if role_by_shape(variable[1]) is Role.ASSET:
-                found.link(value, LinkKind(Role.ASSET, element, True, None), *variable.span(1))
+                found.link(
+                    value, LinkKind(Role.ASSET, element, guess=True, action=None), *variable.span(1)
+                )
         return
     if codebase is not None:
         value = replace(value, base=codebase)
@@ -60,4 +62,6 @@ def _scan_value(
         path = value.text.strip().removeprefix(b"java:").removesuffix(b".class")
         if path:
             file = path.replace(b".", b"/") if b"/" not in path else path
-            found.form(value, LinkKind(Role.ASSET, element, True, None), file + b".class")
+            found.form(
+                value, LinkKind(Role.ASSET, element, guess=True, action=None), file + b".class"
+            )
