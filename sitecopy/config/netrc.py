@@ -42,16 +42,24 @@ def parse(text: str, path: str) -> dict[str, tuple[str, str]]:
     for statement in _STATEMENT.finditer(text.rstrip()):
         key = (statement["key"] or "").lower()
         value = re.sub(r"\\(.)", r"\1", statement["quoted"] or statement["bare"] or "")
+        if key == "machine" and re.search(r"\S\s+\S", value):
+            # No-break spaces, as in text pasted from a web page, would make a line one host name.
+            raise _malformed(text, statement, path)
         if key == "machine" or statement["default"]:
             entry = {}
             entries.setdefault(value.lower() if key else DEFAULT, entry)  # the first one counts
         elif key and entry is not None:
             entry["login" if key == "user" else key] = value
         elif key or statement["stray"]:
-            line = text.count("\n", 0, statement.end()) + 1
-            raise SitecopyError(
-                f"{path}, line {line}: expected `machine HOST login USER password PASSWORD`, with "
-                "quotes around a value that has spaces; mend it or set netrc=false",
-                Exit.USAGE,
-            )
+            raise _malformed(text, statement, path)
     return {host: (e.get("login", ""), e.get("password", "")) for host, e in entries.items()}
+
+
+def _malformed(text: str, statement: re.Match[str], path: str) -> SitecopyError:
+    line = text.count("\n", 0, statement.end()) + 1
+    return SitecopyError(
+        f"{path}, line {line}: expected `machine HOST login USER password PASSWORD`, with ordinary "
+        "spaces between the words and quotes around a value that has spaces; mend it or set "
+        "netrc=false",
+        Exit.USAGE,
+    )

@@ -153,7 +153,14 @@ def test_netrc_may_be_a_pipe(monkeypatch):
     os.close(reading)
 
 
-@pytest.mark.parametrize("text", ["machine a\npassword s3cret s3cret", "\npassword s3cret\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "machine a\npassword s3cret s3cret",
+        "\npassword s3cret\n",
+        "\nmachine a\xa0password\xa0s3cret",
+    ],
+)
 def test_a_bad_netrc_names_the_line_and_not_the_password(text):
     with pytest.raises(SitecopyError, match="f, line 2: expected") as raised:
         netrc.parse(text, "f")
