@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from sitecopy.links.escapes import Escape
-from sitecopy.links.findings import Findings, Kind
+from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.patterns import many
 from sitecopy.links.source import Source
 from sitecopy.web.documents import Role
@@ -20,6 +21,15 @@ _IMAGES = (
 )
 
 
+class _StringValue(NamedTuple):
+    """Where a string stands, without its quotes."""
+
+    path: list[bytes]
+    """The keys that lead to it, with an empty one for each array."""
+    start: int
+    end: int
+
+
 def scan_import_map(found: Findings, source: Source) -> None:
     for path, start, end in _strings(source.text):
         if (path[0], len(path)) in ((b"imports", 2), (b"scopes", 3)):
@@ -27,7 +37,7 @@ def scan_import_map(found: Findings, source: Source) -> None:
             # A target that ends in a slash is a prefix, and no file.
             if _URL_LIKE.match(value.text) and not value.text.endswith(b"/"):
                 target = value.part(0, len(value.text), Escape.SPECIFIER)
-                found.link(target, Kind(Role.ASSET, "script"))
+                found.link(target, LinkKind(Role.ASSET, "script"))
 
 
 def scan_manifest(found: Findings) -> None:
@@ -38,11 +48,10 @@ def scan_manifest(found: Findings) -> None:
             role = Role.INERT  # often the front page again, with a query for statistics
         else:
             continue
-        found.link(found.root.part(start, end, Escape.STRING), Kind(role))
+        found.link(found.root.part(start, end, Escape.STRING), LinkKind(role))
 
 
-def _strings(text: bytes) -> Iterator[tuple[list[bytes], int, int]]:
-    """Each string value: the keys that lead to it (empty for an array), its start and its end."""
+def _strings(text: bytes) -> Iterator[_StringValue]:
     path: list[bytes] = []
     for token in _TOKEN.finditer(text):
         if token[1] is None:
@@ -53,4 +62,4 @@ def _strings(text: bytes) -> Iterator[tuple[list[bytes], int, int]]:
         elif path and token[2]:
             path[-1] = token[1]
         elif path:
-            yield path, *token.span(1)
+            yield _StringValue(path, token.start(1), token.end(1))
