@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from email.utils import format_datetime
-from html import escape
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import aioftp
 from scrapy import Request
@@ -24,6 +23,7 @@ from sitecopy.store.records import Head
 from sitecopy.store.spool import Body, Spool
 from sitecopy.web import limits, urls
 from sitecopy.web.access.credentials import Login
+from sitecopy.web.ftp_listing import listing_page
 from sitecopy.web.headers import RawHeaders
 
 _ANONYMOUS = Login("anonymous", "sitecopy@")
@@ -55,21 +55,6 @@ def _http_date(stamp: str | None) -> str:
         date = datetime.strptime((stamp or "")[:14], "%Y%m%d%H%M%S").replace(tzinfo=UTC)
         return format_datetime(date, usegmt=True)
     return ""
-
-
-def _listing_page(path: str, names: list[str]) -> bytes:
-    """Directories' names end in a slash."""
-
-    def shown(name: str) -> str:
-        return escape(name.encode("latin-1").decode(errors="replace"))
-
-    items = "".join(
-        f'<li><a href="./{quote(name, encoding="latin-1")}">{shown(name)}</a></li>\n'
-        for name in sorted(names)
-    )
-    title = f"Index of {shown(path)}"
-    head = f'<!DOCTYPE html>\n<meta charset="utf-8">\n<title>{title}</title>\n'
-    return f"{head}<h1>{title}</h1>\n<ul>\n{items}</ul>\n".encode()
 
 
 class FtpHandler(StreamingHandler):
@@ -166,7 +151,7 @@ class FtpHandler(StreamingHandler):
             size += len(entry.name)
             if size > limits.DOCUMENT_SIZE // 8:
                 raise FetchError("the directory listing seems endless", Exit.PROTOCOL)
-        page = _listing_page(path, names)
+        page = listing_page(path, names)
         return Reply(_head(200, ("Content-Type", "text/html; charset=utf-8")), Body.of(page))
 
     async def _fetch(
