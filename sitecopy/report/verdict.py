@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
 
 from sitecopy.errors import Exit
 from sitecopy.report.facts import Facts
-from sitecopy.report.markup import code, items, text
 from sitecopy.store.overview import Cause
 from sitecopy.store.records import SAVED, Outcome, RunState
 from sitecopy.util.text import plural
@@ -15,46 +16,73 @@ from sitecopy.util.text import plural
 _BROKEN_LINK = (404, 410)
 _BY_EXIT_CODE: dict[int, str] = {
     Exit.FILE: "could not be written. Make room or mend the permissions, then run again.",
-    Exit.NETWORK: "got no whole answer. Run again, perhaps with a larger "
-    "<code>timeout</code> or more <code>tries</code>.",
+    Exit.NETWORK: "got no whole answer. Run again, perhaps with a larger `timeout` or more "
+    "`tries`.",
     Exit.CERTIFICATE: "had a certificate that is not trusted. Name its authority with "
-    "<code>ca_certificate</code>.",
-    Exit.AUTH: "asked for a login. Give <code>user</code> and <code>password</code>, or "
-    "<code>load_cookies</code>.",
+    "`ca_certificate`.",
+    Exit.AUTH: "asked for a login. Give `user` and `password`, or `load_cookies`.",
 }
-_REBUILD = "<code>sitecopy rebuild</code> writes its files again."
+_REBUILD = "`sitecopy rebuild` writes its files again."
 _BY_FAULT = {
     "missing-file": _REBUILD,
     "changed-file": _REBUILD,
     "damaged-original": "Another crawl fetches damaged originals again.",
-    "failed-request": "<code>sitecopy verify --repair</code> fetches what pages lack.",
-    "content-differs": "<code>sitecopy serve</code> gives pages the origin that they may need.",
+    "failed-request": "`sitecopy verify --repair` fetches what pages lack.",
+    "content-differs": "`sitecopy serve` gives pages the origin that they may need.",
 }
 
 
-def verdict(facts: Facts) -> str:
-    tone, headline = _headline(facts)
-    advice = list(_advice(facts))
-    content = items(advice) if advice else "<p>Every link that the crawl found is saved.</p>"
-    return f'<section id="verdict" class="{tone}">\n<h2>{headline}</h2>\n{content}\n</section>'
+class Tone(StrEnum):
+    """The verdict's colour, as a class of report.css."""
+
+    GOOD = "good"
+    WARN = "warn"
+    BAD = "bad"
 
 
-def _headline(facts: Facts) -> tuple[str, str]:
+@dataclass(frozen=True, slots=True)
+class Advice:
+    """One line under the headline, in plain text. templates/verdict.html marks it up."""
+
+    text: str
+    """Our own words, never a site's. What stands between backticks is shown as code."""
+    subject: str = ""
+    """Opens the line: "3 URLs"."""
+    anchor: str = ""
+    """The id of the section that the subject links to."""
+    rule: str = ""
+    """Ends the sentence."""
+    remedy: str = ""
+    """The option that would include the subject."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """The answer to "is this copy complete?". With no advice, every link found is saved."""
+
+    tone: Tone
+    headline: str
+    advice: tuple[Advice, ...]
+
+
+def verdict_on(facts: Facts) -> Verdict:
+    advice = tuple(_advice(facts))
     broken = sum(cause.urls for cause in facts.causes if cause.status in _BROKEN_LINK)
     failed = facts.count(Outcome.FAILED)
     if facts.run.state is not RunState.FINISHED:
-        return "bad", "Not complete: the run did not reach its end"
+        return Verdict(Tone.BAD, "Not complete: the run did not reach its end", advice)
     if not facts.count(*SAVED, Outcome.CHECKED):
-        return "bad", "Not complete: this run could fetch nothing"
+        return Verdict(Tone.BAD, "Not complete: this run could fetch nothing", advice)
     if failed > broken:
-        return "bad", f"Not complete: {plural(failed, 'URL')} failed"
+        return Verdict(Tone.BAD, f"Not complete: {plural(failed, 'URL')} failed", advice)
     if faults := _faults(facts):
-        return "bad", f"Not sound: verifying found {plural(faults, 'fault')}"
+        return Verdict(Tone.BAD, f"Not sound: verifying found {plural(faults, 'fault')}", advice)
     if facts.script_built:
-        return "warn", "Perhaps not complete: some pages need a browser"
+        return Verdict(Tone.WARN, "Perhaps not complete: some pages need a browser", advice)
     if broken:
-        return "warn", f"Complete, apart from {plural(broken, 'broken link')} on the site"
-    return "good", "Complete within its rules" if facts.rules else "Complete"
+        headline = f"Complete, apart from {plural(broken, 'broken link')} on the site"
+        return Verdict(Tone.WARN, headline, advice)
+    return Verdict(Tone.GOOD, "Complete within its rules" if facts.rules else "Complete", advice)
 
 
 def _faults(facts: Facts) -> int:
@@ -62,29 +90,37 @@ def _faults(facts: Facts) -> int:
     return found.total if found and found.run == facts.run.id else 0
 
 
-def _advice(facts: Facts) -> Iterator[str]:
+def _advice(facts: Facts) -> Iterator[Advice]:
     if facts.run.state is not RunState.FINISHED:
-        left = f"<b>{plural(facts.waiting, 'URL')}</b> still to fetch. " if facts.waiting else ""
-        yield f"{left}Run the same command again to go on."
+        again = "Run the same command again to go on."
+        if facts.waiting:
+            yield Advice(f"still to fetch. {again}", subject=plural(facts.waiting, "URL"))
+        else:
+            yield Advice(again)
     failures: Counter[str] = Counter()
     for cause in facts.causes:
         failures[_remedy(cause)] += cause.urls
     for remedy, count in failures.most_common():
-        yield f'<a href="#failed">{plural(count, "URL")}</a> {remedy}'
+        yield Advice(remedy, subject=plural(count, "URL"), anchor="failed")
     if faults := _faults(facts):
         assert facts.verification is not None
         kinds = {fault.kind for fault in facts.verification.faults}
         mending = dict.fromkeys(how for kind, how in _BY_FAULT.items() if kind in kinds)
-        yield " ".join([f'<a href="#verify">{plural(faults, "fault")}</a> in the copy.', *mending])
+        text = " ".join(["in the copy.", *mending])
+        yield Advice(text, subject=plural(faults, "fault"), anchor="verify")
     if facts.script_built:
-        yield (
-            f"<b>{plural(facts.script_built, 'page')}</b> seemingly built by scripts. "
-            "Add <code>render=auto</code> to run them in a browser."
+        yield Advice(
+            "seemingly built by scripts. Add `render=auto` to run them in a browser.",
+            subject=plural(facts.script_built, "page"),
         )
-    for rule, total, remedy in facts.rules:
-        change = f" To include: {code(remedy)}" if remedy else ""
-        link = f'<a href="#rule-{text(rule)}">{plural(total, "URL")}</a>'
-        yield f"{link} left out by <b>{text(rule)}</b>.{change}"
+    for refused in facts.rules:
+        yield Advice(
+            "left out by",
+            subject=plural(refused.total, "URL"),
+            anchor=f"rule-{refused.rule}",
+            rule=refused.rule,
+            remedy=refused.remedy,
+        )
 
 
 def _remedy(cause: Cause) -> str:
@@ -94,9 +130,9 @@ def _remedy(cause: Cause) -> str:
     if status in _BROKEN_LINK:
         return "not found on the site itself. No option brings that back."
     if status in (429, 503):
-        return "met a busy server. Try fewer <code>connections</code> or a <code>wait</code>."
+        return "met a busy server. Try fewer `connections` or a `wait`."
     if status == 403:
-        return "forbidden. If a login helps, give it with <code>load_cookies</code>."
+        return "forbidden. If a login helps, give it with `load_cookies`."
     if status >= 500:
         return "met an error on the server. Run again later."
     return _BY_EXIT_CODE.get(cause.exit_code, "failed for the reasons listed below.")
