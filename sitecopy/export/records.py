@@ -60,6 +60,8 @@ def response_head(head: Head, payload_size: int) -> bytes:
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """A WARC record that is yet to be written."""
+
     header: Mapping[str, str]
     """All but the block's length and digest."""
     start: bytes
@@ -68,11 +70,15 @@ class Record:
 
 
 class Extent(NamedTuple):
+    """Where a record lies in its file, in bytes, as an index needs it."""
+
     offset: int
     length: int
 
 
 class RecordWriter:
+    """Appends records to one file. Compressed, each is a gzip member of its own."""
+
     def __init__(self, file: IO[bytes], *, compress: bool) -> None:
         self._file = file
         self._compress = compress

@@ -14,8 +14,9 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from sitecopy.export import warc
 from sitecopy.export.records import warc_date
+from sitecopy.export.warc import SOFTWARE, standing
+from sitecopy.export.warc import write as write_warc
 from sitecopy.store import history
 from sitecopy.store.export_index import ExportIndex
 from sitecopy.store.site import Site
@@ -44,6 +45,8 @@ class _Hashed(io.RawIOBase):
 
 
 class _Package:
+    """Adds files to a WACZ, and keeps the list of them for its datapackage.json."""
+
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         self.resources: list[dict[str, object]] = []
@@ -69,7 +72,7 @@ def write(site: Site, path: Path, max_size: int) -> None:
         closing(ExportIndex()) as index,
     ):
         package = _Package(archive)
-        warc.write(
+        write_warc(
             site, index, "data", ".warc.gz", max_size, lambda name: package.add(f"archive/{name}")
         )
         _add_index(package, index.sorted_lines())
@@ -103,7 +106,7 @@ def _add_index(package: _Package, lines: Iterator[bytes]) -> None:
 def _pages(site: Site) -> Iterator[dict[str, str]]:
     yield {"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}
     for version in site.versions():
-        capture = warc.standing(site, version) if version.shown else None
+        capture = standing(site, version) if version.shown else None
         if capture and capture.content.media_type in media.HTML:
             yield {
                 "id": hashlib.sha256(version.url.encode()).hexdigest()[:24],
@@ -122,7 +125,7 @@ def _description(site: Site, resources: list[dict[str, object]]) -> dict[str, ob
         "title": (main and history.title(site.store, main.id)) or site.store.folder.name,
         "description": f"Run {site.run.id} ({site.run.state})",
         "created": warc_date(time.time()),
-        "software": warc.SOFTWARE,
+        "software": SOFTWARE,
     }
     if main:
         description |= {"mainPageUrl": main.url, "mainPageDate": warc_date(main.head.fetched)}

@@ -8,7 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import IO
 
-from sitecopy.export import warc
+from sitecopy.export.warc import part_name
+from sitecopy.export.warc import write as write_warc
 from sitecopy.store.export_index import ExportIndex
 from sitecopy.store.site import Site
 from sitecopy.util import atomic
@@ -24,7 +25,7 @@ def write(site: Site, path: Path, suffix_length: int, max_size: int) -> list[Pat
             written.append(path.with_name(name))
             return open(drafts.enter_context(atomic.replacing(written[-1])), "xb")
 
-        warc.write(site, index, stem, suffix, max_size, opener)
+        write_warc(site, index, stem, suffix, max_size, opener)
         parts = len(written) if max_size else 0
         with opener(f"{stem}.cdxj") as cdxj:
             cdxj.writelines(index.sorted_lines())
@@ -36,7 +37,7 @@ def write(site: Site, path: Path, suffix_length: int, max_size: int) -> list[Pat
 def _remove_parts(path: Path, stem: str, suffix: str, first: int) -> None:
     """The last parts of a longer export under this name would pass for parts of the new one."""
     for number in count(first):
-        part = path.with_name(warc.part_name(stem, suffix, number))
+        part = path.with_name(part_name(stem, suffix, number))
         try:
             with (gzip.open if suffix.lower().endswith(".gz") else open)(part, "rb") as file:
                 is_ours = b"\r\nsoftware: sitecopy/" in file.read(1024)

@@ -1,0 +1,63 @@
+"""Chooses the format by the file's name, and writes a run in it."""
+
+from __future__ import annotations
+
+from enum import Enum
+from pathlib import Path
+
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.store.site import Site
+
+
+class ExportFormat(Enum):
+    """By the end of a file's name."""
+
+    WARC_GZ = ".warc.gz"
+    WARC = ".warc"
+    WACZ = ".wacz"
+    ZIP = ".zip"
+
+    @classmethod
+    def of(cls, name: str) -> ExportFormat | None:
+        return next((form for form in cls if name.lower().endswith(form.value)), None)
+
+
+def warc_path(option_value: str) -> Path:
+    """The file that `warc_file` means: as in wget, a name without a suffix gets .warc.gz."""
+    suffix = "" if ExportFormat.of(option_value) else ExportFormat.WARC_GZ.value
+    return Path(option_value + suffix).expanduser()
+
+
+def export(site: Site, path: Path, *, max_size: int = 0) -> list[Path]:
+    """Write the site in the format that `path` names. Gives the files written, the index last.
+
+    `max_size` splits the WARC. If anything fails, the files that were there stay as they were.
+    """
+    form = ExportFormat.of(path.name)
+    if form is None:
+        known = ", ".join(form.value for form in ExportFormat)
+        raise SitecopyError(f"{path}: the name must end in one of {known}", Exit.USAGE)
+    if form is ExportFormat.ZIP and max_size:
+        raise SitecopyError(f"{path}: only a WARC can be split by size", Exit.USAGE)
+    if path.is_dir():
+        raise SitecopyError(f"cannot write {path}: it is a folder", Exit.FILE)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return _write(site, path, form, max_size)
+    except OSError as error:
+        raise SitecopyError(f"cannot write {path}: {error.strerror or error}", Exit.FILE) from None
+
+
+def _write(site: Site, path: Path, form: ExportFormat, max_size: int) -> list[Path]:
+    # Every crawl imports this module, and few of them export.
+    from sitecopy.export.wacz import write as write_wacz
+    from sitecopy.export.warc_files import write as write_warc_files
+    from sitecopy.export.zipped import write as write_zip
+
+    if form is ExportFormat.ZIP:
+        write_zip(site, path)
+    elif form is ExportFormat.WACZ:
+        write_wacz(site, path, max_size)
+    else:
+        return write_warc_files(site, path, len(form.value), max_size)
+    return [path]
