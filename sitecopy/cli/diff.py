@@ -11,7 +11,7 @@ from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
-from sitecopy.store.history import Kind
+from sitecopy.store.history import ChangeKind
 from sitecopy.store.site import Site
 from sitecopy.util.text import printable
 from sitecopy.web import urls
@@ -59,11 +59,11 @@ def _sites(store: Store, numbers: list[int]) -> tuple[Site, Site]:
 
 
 def _list(store: Store, old: int, new: int) -> None:
-    counts: Counter[Kind] = Counter()
+    counts: Counter[ChangeKind] = Counter()
     for kind, url in history.changes(store, old, new):
         counts[kind] += 1
         print(f"{kind:8}{printable(url)}")
-    totals = ", ".join(f"{counts[kind]:,} {kind}" for kind in Kind)
+    totals = ", ".join(f"{counts[kind]:,} {kind}" for kind in ChangeKind)
     print(f"From run {old} to run {new}: {totals}.")
 
 
@@ -71,7 +71,7 @@ def _list_json(store: Store, old: int, new: int) -> None:
     sys.stdout.write(f'{{"from": {old}, "to": {new}')
     changes = history.changes(store, old, new)
     change = next(changes, None)
-    for kind in Kind:
+    for kind in ChangeKind:
         sys.stdout.write(f',\n "{kind}": [')
         separator = "\n  "
         while change and change.kind is kind:

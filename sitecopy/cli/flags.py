@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from sitecopy.cli.parser import Parser
 from sitecopy.config import option_values
@@ -18,6 +18,12 @@ _METAVARS: dict[object, str] = {
     option_values.seconds: "TIME",
     option_values.commas: "LIST",
 }
+
+
+class FlagHolder(Protocol):
+    """A parser, or one of its groups, for which argparse has no public type."""
+
+    def add_argument(self, *flags: str, **details: Any) -> argparse.Action: ...
 
 
 def _is_list(spec: Spec) -> bool:
@@ -41,7 +47,7 @@ def constant(**fixed: object) -> Setter:
 
 
 def add_flag(
-    parser: argparse._ActionsContainer,
+    parser: FlagHolder,
     flags: Sequence[str],
     setter: Setter,
     metavar: str | None,
@@ -50,6 +56,8 @@ def add_flag(
     """Flags act on `arguments.values` in the order given. Without a metavar they take no value."""
 
     class Apply(argparse.Action):
+        """Hands the value to `setter`."""
+
         def __call__(self, _: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
             setter(namespace.values, value or "")
 

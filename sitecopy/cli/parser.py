@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NoReturn
 
 from sitecopy.config import option_values
@@ -14,14 +14,21 @@ _TRUTHS = option_values.TRUE + option_values.FALSE
 
 
 class Parser(argparse.ArgumentParser):
+    """Use `parse`. It raises SitecopyError where argparse would print its usage and exit."""
+
     def __init__(self, **arguments: Any) -> None:
         # An abbreviation that works today would stop working when an option is added.
         super().__init__(allow_abbrev=False, **arguments)
         self.switches: dict[str, str] = {}
         """Flags that may be followed by true or false, each with its opposite."""
 
+    @property
+    def flags(self) -> Collection[str]:
+        """Those of its groups too. argparse has no public name for this; only here is it read."""
+        return self._option_string_actions.keys()
+
     def parse(self, argv: list[str]) -> argparse.Namespace:
-        known = self._option_string_actions
+        known = self.flags
         for word in argv[: argv.index("--")] if "--" in argv else argv:
             flag = word.partition("=")[0]
             if flag.startswith("--") and flag not in known and " " not in flag:

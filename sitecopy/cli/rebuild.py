@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         failed = folder.write_pending()
         entry = folder.finish()
         store.commit()
-        print(printable(f"Rebuilt {plural(folder.files.totals()[0], 'file')} in {store.folder}"))
+        print(printable(f"Rebuilt {plural(folder.files.totals().files, 'file')} in {store.folder}"))
         for url, reason in failed:
             print(printable(f"sitecopy: {url}: {reason}"), file=sys.stderr)
         if entry:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from sitecopy.cli.parser import Parser
@@ -14,7 +15,6 @@ from sitecopy.store.records import Outcome, Run
 from sitecopy.util.text import format_size
 
 _COUNTED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED, Outcome.GONE, Outcome.FAILED)
-_ROW = "{:>4}  {:19}  {:8}  {:>4}" + "  {:>9}" * len(_COUNTED) + "  {:>10}"
 
 
 def add_arguments(parser: Parser) -> None:
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(list(map(_facts, runs)), indent=1))
     else:
-        print(_ROW.format("run", "started", "state", "exit", *_COUNTED, "downloaded"))
+        print(_line("run", "started", "state", code="exit", counts=_COUNTED, size="downloaded"))
         for one in runs:
             print(_row(one))
     return Exit.OK
@@ -37,10 +37,23 @@ def run(arguments: argparse.Namespace) -> int:
 def _row(run: Run) -> str:
     started = datetime.fromtimestamp(run.started).strftime("%Y-%m-%d %H:%M:%S")
     if not run.ended:  # it is still going, or was killed
-        return _ROW.format(run.id, started, run.state, *"-" * (len(_COUNTED) + 2))
-    counts = (run.totals.get(outcome, 0) for outcome in _COUNTED)
-    size = format_size(run.totals.get("transferred", 0))
-    return _ROW.format(run.id, started, run.state, str(run.exit_code), *counts, size)
+        unknown = ["-" for _ in _COUNTED]
+        return _line(str(run.id), started, run.state, code="-", counts=unknown, size="-")
+    return _line(
+        str(run.id),
+        started,
+        run.state,
+        code=str(run.exit_code),
+        counts=(str(run.totals.get(outcome, 0)) for outcome in _COUNTED),
+        size=format_size(run.totals.get("transferred", 0)),
+    )
+
+
+def _line(
+    number: str, started: str, state: str, *, code: str, counts: Iterable[str], size: str
+) -> str:
+    columns = "  ".join(f"{count:>9}" for count in counts)
+    return f"{number:>4}  {started:19}  {state:8}  {code:>4}  {columns}  {size:>10}"
 
 
 def _facts(run: Run) -> dict[str, object]:

@@ -18,7 +18,7 @@ from sitecopy.store.catalog import Store
 from sitecopy.store.site import Site
 from sitecopy.util import atomic
 from sitecopy.util.text import plural, printable
-from sitecopy.verify.files import Finding, Report, check_files
+from sitecopy.verify.files import Fault, Inspection, check_files
 
 RESULT_NAME = "verify.json"
 # What a repair brings in may ask for more.
@@ -45,41 +45,41 @@ def run(arguments: argparse.Namespace) -> int:
         from sitecopy.render.browser import require_playwright
 
         require_playwright("--browser")
-    report = first = _check(arguments)
+    inspection = first = _check(arguments)
     for _ in range(_MOST_ROUNDS if arguments.repair else 0):
-        if not report.faults:
+        if not inspection.faults:
             break
-        _repair(arguments.folder, report)
-        before, report = report, _check(arguments)
-        if set(report.faults) == set(before.faults):
+        _repair(arguments.folder, inspection)
+        before, inspection = inspection, _check(arguments)
+        if set(inspection.faults) == set(before.faults):
             break
-    left = set(report.faults)
+    left = set(inspection.faults)
     repaired = [fault for fault in first.faults if fault not in left]
-    result = _record(arguments, report, repaired)
+    result = _record(arguments, inspection, repaired)
     if arguments.json:
         print(json.dumps(result, indent=2))
     else:
-        print("\n".join(map(printable, _lines(arguments, report, repaired))))
-    return Exit.OTHER if report.faults else Exit.OK
+        print("\n".join(map(printable, _lines(arguments, inspection, repaired))))
+    return Exit.OTHER if inspection.faults else Exit.OK
 
 
-def _check(arguments: argparse.Namespace) -> Report:
+def _check(arguments: argparse.Namespace) -> Inspection:
     with Store.open(arguments.folder) as store:
         site = Site(store, runs.get(store))
-        report = check_files(site)
+        inspection = check_files(site)
         if arguments.browser:
             from sitecopy.verify.browser import check_pages
 
-            check_pages(site, report, arguments.browser_path, arguments.pages)
-        return report
+            check_pages(site, inspection, arguments.browser_path, arguments.pages)
+        return inspection
 
 
-def _repair(folder: str, report: Report) -> None:
+def _repair(folder: str, inspection: Inspection) -> None:
     from sitecopy.verify.repair import repair
 
     with Store.open(folder, write=True) as store:
         site = Site(store, runs.get(store))
-        must_fetch = repair(site, report)
+        must_fetch = repair(site, inspection)
     if must_fetch:
         _fetch_missing(site.run.options, str(store.folder))
 
@@ -111,7 +111,7 @@ def _crawl(values: dict[str, object]) -> None:
 
 
 def _record(
-    arguments: argparse.Namespace, report: Report, repaired: list[Finding]
+    arguments: argparse.Namespace, inspection: Inspection, repaired: list[Fault]
 ) -> dict[str, object]:
     """Leave the result in the store, where the report finds it."""
     from sitecopy.report import write_report
@@ -119,15 +119,15 @@ def _record(
     with Store.open(arguments.folder) as store:
         site = Site(store, runs.get(store))
         result: dict[str, object] = {
-            "ok": not report.faults,
+            "ok": not inspection.faults,
             "run": site.run.id,
             "time": time.time(),
             "browser": arguments.browser,
-            "checked": report.files,
-            "links": report.links,
-            "pages": report.pages,
-            "faults": list(map(asdict, report.faults)),
-            "notes": list(map(asdict, report.notes)),
+            "checked": inspection.files,
+            "links": inspection.links,
+            "pages": inspection.pages,
+            "faults": list(map(asdict, inspection.faults)),
+            "notes": list(map(asdict, inspection.notes)),
             "repaired": list(map(asdict, repaired)),
         }
         with suppress(OSError):  # a copy on read-only media can be verified all the same
@@ -136,18 +136,20 @@ def _record(
     return result
 
 
-def _lines(arguments: argparse.Namespace, report: Report, repaired: list[Finding]) -> Iterator[str]:
-    def line(finding: Finding) -> str:
-        return f"{finding.kind}: {finding.path}" + (finding.detail and f": {finding.detail}")
+def _lines(
+    arguments: argparse.Namespace, inspection: Inspection, repaired: list[Fault]
+) -> Iterator[str]:
+    def line(fault: Fault) -> str:
+        return f"{fault.kind}: {fault.path}" + (fault.detail and f": {fault.detail}")
 
-    yield from (f"repaired {line(finding)}" for finding in repaired)
-    yield from (f"note: {line(finding)}" for finding in report.notes[:_MOST_NOTES])
-    if len(report.notes) > _MOST_NOTES:
-        yield f"note: and {len(report.notes) - _MOST_NOTES:,} more; --json lists them"
-    yield from map(line, report.faults)
-    checked = f"{plural(report.files, 'file')} and {plural(report.links, 'local link')}"
-    opened = f", and opened {plural(report.pages, 'page')}" if arguments.browser else ""
-    verdict = plural(len(report.faults), "fault") if report.faults else "no faults"
+    yield from (f"repaired {line(fault)}" for fault in repaired)
+    yield from (f"note: {line(fault)}" for fault in inspection.notes[:_MOST_NOTES])
+    if len(inspection.notes) > _MOST_NOTES:
+        yield f"note: and {len(inspection.notes) - _MOST_NOTES:,} more; --json lists them"
+    yield from map(line, inspection.faults)
+    checked = f"{plural(inspection.files, 'file')} and {plural(inspection.links, 'local link')}"
+    opened = f", and opened {plural(inspection.pages, 'page')}" if arguments.browser else ""
+    verdict = plural(len(inspection.faults), "fault") if inspection.faults else "no faults"
     yield f"Checked {checked}{opened}: {verdict}."
-    if report.faults and not arguments.repair:
+    if inspection.faults and not arguments.repair:
         yield "To mend what can be mended, add --repair."

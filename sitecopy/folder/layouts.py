@@ -11,6 +11,8 @@ from sitecopy.store.catalog import Store, cache_store
 
 @dataclass(frozen=True, slots=True)
 class Layout:
+    """All that differs between a copy's folder and wget's file tree."""
+
     has_own_files: bool
     """The store, the report, an index.html and the offline runtime lie inside the folder."""
     owns_old_files: bool

@@ -1,4 +1,4 @@
-"""The name that a URL would like to have. `namer` settles who gets it."""
+"""The name that a URL would like to have. `namer` decides who gets it."""
 
 from __future__ import annotations
 
@@ -39,6 +39,8 @@ def _hash(text: str) -> str:
 
 
 class Naming:
+    """Turns URLs into paths that are safe on disk. It depends on the options alone."""
+
     def __init__(self, options: Options) -> None:
         self._options = options
         modes = set(options.restrict_file_names)
@@ -49,7 +51,10 @@ class Naming:
             str.lower if "lowercase" in modes else str.upper if "uppercase" in modes else str
         )
         unsafe = "/\0\ud800-\udfff" + ("" if "nocontrol" in modes else "\x01-\x1f\x7f")
-        unsafe += r'\\|:?"*<>' * self._windows + "\x80-\x9f\u202a-\u202e" * self._portable
+        if self._windows:
+            unsafe += r'\\|:?"*<>'
+        if self._portable:
+            unsafe += "\x80-\x9f\u202a-\u202e"
         self._unsafe = re.compile(f"[{unsafe}]")
         self._high = re.compile("[^\0-\x7f]") if "ascii" in modes else None
         # Room is left for a serial number, and for the name of a file while it is written. In
@@ -94,9 +99,8 @@ class Naming:
 
     def given(self, local_name: str) -> list[str]:
         """A name that the user chose."""
-        *directories, name = [s for s in re.split(r"[/\\]", local_name) if s not in ("", ".")] or [
-            "_"
-        ]
+        segments = [part for part in re.split(r"[/\\]", local_name) if part not in ("", ".")]
+        *directories, name = segments or ["_"]
         return self._fit(directories, name)
 
     def _directories(self, parts: urls.Parts) -> list[str]:
@@ -104,9 +108,9 @@ class Naming:
         path = [_decode(segment) for segment in parts.directory.split("/") if segment]
         separator = "_" if self._portable else "+" if self._windows else ":"
         host = parts.authority.replace(f"{parts.host}:", parts.host + separator)
-        top = [parts.scheme] * options.protocol_directories + [host] * (
-            not options.no_host_directories
-        )
+        top = [parts.scheme] if options.protocol_directories else []
+        if not options.no_host_directories:
+            top.append(host)
         return top + path[options.cut_dirs :]
 
     def _typed(self, name: str, query: str, media_type: str) -> str:
@@ -136,7 +140,8 @@ class Naming:
             kept.append(directory)
             room -= self._length(directory) + 1
         used = sum(self._length(directory) + 1 for directory in kept)
-        return [*kept, self._cut(*split_extension(self._clean(name)), self._longest_path - used)]
+        stem, extension = split_extension(self._clean(name))
+        return [*kept, self._cut(stem, extension, self._longest_path - used)]
 
     def _length(self, name: str) -> int:
         return len(name) if self._portable else len(name.encode())

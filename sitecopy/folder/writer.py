@@ -24,6 +24,8 @@ _FOR_EVERY_FILE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 
 @dataclass(slots=True)
 class Batch:
+    """What became of some URLs' files, for the process that may write to the store."""
+
     written: list[Written] = field(default_factory=list)
     failed: list[tuple[str, str]] = field(default_factory=list)
     """URLs, each with the reason."""

@@ -54,6 +54,8 @@ def known(store: Store, *, by_url: bool = False) -> Iterator[tuple[Job, bool]]:
 
 
 class SqliteMemo:
+    """A Memo in the store's open transaction."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -66,6 +68,8 @@ class SqliteMemo:
 
 
 class SqliteFrontier:
+    """A Frontier in the store's open transaction: a job is done when its page is stored."""
+
     def __init__(self, store: Store, *, resume: bool, depth_matters: bool) -> None:
         self._db = store.db
         self.memo: Memo = SqliteMemo(store.db)

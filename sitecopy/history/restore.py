@@ -20,6 +20,8 @@ _BATCH = 1000
 
 @dataclass(slots=True)
 class Restored:
+    """What a restore wrote, and what it could not."""
+
     files: int = 0
     size: int = 0
     entry: Path | None = None
@@ -29,7 +31,7 @@ class Restored:
 
 
 def restore(site: Site, root: Path) -> Restored:
-    """`root` must be new or empty, so that nothing is overwritten and no stranger mixes in."""
+    """`root` must be new or empty, so that nothing is overwritten and no other file mixes in."""
     if not site.run.options.writes_folder:
         raise SitecopyError(f"run {site.run.id} wrote no folder; export it as a WARC instead")
     _make_empty(root, site.store.path)

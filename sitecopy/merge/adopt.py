@@ -21,6 +21,8 @@ _GONE_STATUSES = (404, 410)
 
 
 class Adopter:
+    """Takes each URL once, in `adopt`; `finish` then brings their links over."""
+
     def __init__(self, folder: Folder, shards: Sequence[Site]) -> None:
         self._folder = folder
         self._site = site = folder.site
@@ -61,7 +63,7 @@ class Adopter:
         visit, carrier = account.visit, self._carriers[account.site]
         theirs = account.site.version(visit.url)
         if theirs and theirs.capture and theirs.capture.url != visit.url:
-            theirs = replace(theirs, capture=None)  # its redirect's body, which is settled later
+            theirs = replace(theirs, capture=None)  # its redirect's body, which is named later
         is_answer = visit.outcome in (*SAVED, Outcome.CHECKED) or (
             visit.outcome is Outcome.ALIAS and account.requested
         )
@@ -122,7 +124,7 @@ class Adopter:
             and self._site.store.bodies.looks_intact(held.content.payload)
         )
         capture = held if held and is_same else carrier.capture(theirs)
-        if carrier.findings(theirs, capture):
+        if carrier.derived(theirs, capture):
             self._folder.pending.add(capture.url)
         return capture
 

@@ -23,6 +23,8 @@ from sitecopy.store.site import Site
 
 @dataclass(slots=True)
 class Merged:
+    """What a merge took in, and what the copy still lacks."""
+
     shards: int
     left_out: Sequence[Path]
     crawl_ended: bool

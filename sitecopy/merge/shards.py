@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ _TROUBLES = (Outcome.ABSENT, Outcome.FAILED, Outcome.GONE)
 
 @dataclass(frozen=True, slots=True)
 class Shards:
+    """The shards of one round of a shared crawl."""
+
     sites: Sequence[Site]
     """Each as of its last run, the newest first."""
     left_out: Sequence[Path]
@@ -39,6 +42,8 @@ class Account(NamedTuple):
 
 
 class Accounts(NamedTuple):
+    """What all the shards say of one URL."""
+
     url: str
     best_first: list[Account]
     offer: Job | None
@@ -70,29 +75,35 @@ def open_shards(folders: Iterable[Path], stack: ExitStack) -> Shards:
 def accounts(sites: Sequence[Site]) -> Iterator[Accounts]:
     """Every URL that any shard met or queued, in the order of their text."""
     streams = [stream(site) for site in sites for stream in (_visits, _journal)]
-    for url, group in groupby(heapq.merge(*streams, key=lambda row: row[0]), lambda row: row[0]):
-        rows = list(group)
-        done = {site for _, site, _, is_done in rows if is_done}
+    by_url = attrgetter("record.url")
+    for url, group in groupby(heapq.merge(*streams, key=by_url), by_url):
+        mentions = list(group)
+        done = {mention.site for mention in mentions if mention.is_done}
         found = [
-            Account(item, site, site in done or _was_sent(item))
-            for _, site, item, _ in rows
-            if isinstance(item, Visit)
+            Account(record, site, requested=site in done or _was_sent(record))
+            for site, record, _ in mentions
+            if isinstance(record, Visit)
         ]
-        jobs = (item for _, _, item, _ in rows if isinstance(item, Job))
+        jobs = (mention.record for mention in mentions if isinstance(mention.record, Job))
         offer = min(jobs, key=lambda job: job.depth, default=None)
         is_missing = bool(offer) and not (done or any(account.requested for account in found))
         yield Accounts(url, sorted(found, key=_worth, reverse=True), offer, is_missing)
 
 
-_Row = tuple[str, Site, Visit | Job, bool]
+class _Mention(NamedTuple):
+    """A URL in one shard's visits, or in its journal of jobs."""
+
+    site: Site
+    record: Visit | Job
+    is_done: bool = False
 
 
-def _visits(site: Site) -> Iterator[_Row]:
-    return ((visit.url, site, visit, False) for visit in merge.visits_by_url(site))
+def _visits(site: Site) -> Iterator[_Mention]:
+    return (_Mention(site, visit) for visit in merge.visits_by_url(site))
 
 
-def _journal(site: Site) -> Iterator[_Row]:
-    return ((job.url, site, job, done) for job, done in sqlite.known(site.store, by_url=True))
+def _journal(site: Site) -> Iterator[_Mention]:
+    return (_Mention(site, job, done) for job, done in sqlite.known(site.store, by_url=True))
 
 
 def _was_sent(visit: Visit) -> bool:

@@ -14,6 +14,8 @@ _ELSEWHERE = re.compile(rf"{PREFIX}(https?|ftps?)/([^/?@\\]+)(/.*)", re.DOTALL)
 
 @dataclass(frozen=True, slots=True)
 class Addresses:
+    """Translates between the site's URLs and those under which the replay serves them."""
+
     base: str
     """The replay's own origin."""
     main: str

@@ -47,6 +47,8 @@ _ORIGINAL_FOR = ("", "empty", "script", "worker", "sharedworker")
 
 @dataclass(frozen=True, slots=True)
 class ReplayResponse:
+    """What the replay sends. `body` may be read only once."""
+
     status: int
     headers: Headers
     length: int = 0
@@ -68,6 +70,8 @@ class ReplayResponse:
 
 
 class Replay:
+    """Answers a browser's requests from one run's captures, and never from the network."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._canonical = Canonical(site.run.options)

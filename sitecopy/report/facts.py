@@ -13,7 +13,7 @@ from typing import NamedTuple
 from sitecopy.scope import traps
 from sitecopy.store import captures, history, visits
 from sitecopy.store.catalog import Store
-from sitecopy.store.history import Kind
+from sitecopy.store.history import ChangeKind
 from sitecopy.store.overview import Cause, LeftOut, Overview, Share, Transfer
 from sitecopy.store.records import Outcome, Run, RunState, Visit
 from sitecopy.store.visits import RuleCount
@@ -26,52 +26,68 @@ _MOST_RUNS = 20
 _SPANS = 48
 
 
-class Failed(NamedTuple):
+class FailedUrl(NamedTuple):
+    """A URL that failed, with pages that link to it."""
+
     visit: Visit
     referrers: list[str]
     """At most one more than MOST_REFERRERS."""
 
 
-class Fault(NamedTuple):
+class FaultText(NamedTuple):
+    """A fault as verify.json has it, which another version may have written."""
+
     kind: str
     url: str
     path: str
     detail: str
 
+    @classmethod
+    def of(cls, fault: Mapping[str, object]) -> FaultText:
+        def text(name: str) -> str:
+            return str(fault.get(name) or "")
+
+        return cls(kind=text("kind"), url=text("url"), path=text("path"), detail=text("detail"))
+
 
 @dataclass(frozen=True, slots=True)
 class Verification:
+    """The last result of `sitecopy verify`, with the first of its faults."""
+
     run: int
     time: float
     browser: bool
     total: int
-    faults: list[Fault]
+    faults: list[FaultText]
 
     @classmethod
     def read(cls, path: Path) -> Verification | None:
         """None if `sitecopy verify` has left nothing readable."""
         try:
             found = json.loads(path.read_bytes())
-            faults = [
-                Fault(*(str(fault.get(name) or "") for name in Fault._fields))
-                for fault in found["faults"][:MOST_LISTED]
-            ]
-            run, time, total = int(found["run"]), float(found["time"]), len(found["faults"])
-            return cls(run, time, bool(found["browser"]), total, faults)
+            return cls(
+                run=int(found["run"]),
+                time=float(found["time"]),
+                browser=bool(found["browser"]),
+                total=len(found["faults"]),
+                faults=[FaultText.of(fault) for fault in found["faults"][:MOST_LISTED]],
+            )
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return None
 
 
 @dataclass(frozen=True, slots=True)
 class Changes:
+    """How the last run differs from the one before: counts, and the first URLs of each."""
+
     since: int
-    counts: Mapping[Kind, int]
-    first: Mapping[Kind, list[str]]
+    counts: Mapping[ChangeKind, int]
+    first: Mapping[ChangeKind, list[str]]
 
     @classmethod
     def between(cls, store: Store, old: int, new: int) -> Changes:
-        counts: Counter[Kind] = Counter()
-        first: dict[Kind, list[str]] = {kind: [] for kind in Kind}
+        counts: Counter[ChangeKind] = Counter()
+        first: dict[ChangeKind, list[str]] = {kind: [] for kind in ChangeKind}
         for kind, url in history.changes(store, old, new):
             counts[kind] += 1
             if counts[kind] <= MOST_LISTED:
@@ -81,6 +97,8 @@ class Changes:
 
 @dataclass(frozen=True, slots=True)
 class Facts:
+    """What the verdict and the templates are made from, read from the store at one time."""
+
     folder: Path
     run: Run
     runs: list[Run]
@@ -91,7 +109,7 @@ class Facts:
     by_type: list[Share]
     by_place: list[Share]
     causes: list[Cause]
-    failed: list[Failed]
+    failed: list[FailedUrl]
     rules: list[RuleCount]
     left_out: list[LeftOut]
     changes: Changes | None
@@ -112,7 +130,7 @@ class Facts:
             by_type=overview.by_type(_MOST_BARS),
             by_place=overview.by_place(_MOST_BARS),
             causes=list(overview.causes()),
-            failed=[Failed(visit, _referrers(store, visit)) for visit in failed],
+            failed=[FailedUrl(visit, _referrers(store, visit)) for visit in failed],
             rules=visits.refusals_by_rule(store, run.id),
             left_out=overview.left_out(_MOST_PLACES, traps.RULE),
             changes=Changes.between(store, kept[-2].id, run.id) if kept[1:] else None,

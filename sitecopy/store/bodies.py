@@ -26,6 +26,8 @@ class DamagedBody(SitecopyError):
 
 
 class Packed(NamedTuple):
+    """A small body as the catalog holds it: `storage` is "zstd" or "raw"."""
+
     size: int
     storage: str
     data: bytes
@@ -51,6 +53,8 @@ def file_digest(path: str | Path) -> str:
 
 
 class Bodies:
+    """Each body once, by its SHA-256: small ones in the catalog, large ones as files."""
+
     def __init__(self, db: sqlite3.Connection, directory: Path) -> None:
         self._db = db
         self.directory = directory

@@ -16,6 +16,8 @@ class Original(NamedTuple):
 
 
 class ExportIndex:
+    """The captures and payloads that one export has written, and its index's lines."""
+
     def __init__(self) -> None:
         self._db = sqlite3.connect("")  # on disk, and deleted when it is closed
         self._db.executescript(
@@ -35,10 +37,14 @@ class ExportIndex:
     def original(self, payload: str) -> Original | None:
         query = "SELECT id, url, date FROM originals WHERE payload = ?"
         row = self._db.execute(query, (payload,)).fetchone()
-        return row and Original(*row)
+        if row is None:
+            return None
+        record_id, url, date = row
+        return Original(record_id, url, date)
 
     def add_original(self, payload: str, original: Original) -> None:
-        self._db.execute("INSERT INTO originals VALUES (?, ?, ?, ?)", (payload, *original))
+        row = (payload, original.record_id, original.url, original.date)
+        self._db.execute("INSERT INTO originals VALUES (?, ?, ?, ?)", row)
 
     def add_line(self, line: bytes) -> None:
         self._db.execute("INSERT INTO lines VALUES (?)", (line,))

@@ -12,6 +12,8 @@ NO_URL = 0
 
 
 class Name(NamedTuple):
+    """A path in the folder, given for good to one URL or directory."""
+
     key: bytes
     """Equal for paths that a file system may not tell apart."""
     path: str
@@ -26,13 +28,24 @@ class Name(NamedTuple):
 
 
 class Written(NamedTuple):
+    """A URL's file as it was written, by which a later change to it shows."""
+
     url: str
     path: str
     sha256: str
     size: int
 
 
+class FileTotals(NamedTuple):
+    """How many files the folder has for URLs, and their bytes."""
+
+    files: int
+    size: int
+
+
 class Names:
+    """The paths that have been given out. No two of them have the same key."""
+
     def __init__(self, store: Store) -> None:
         self._db = store.db
 
@@ -98,6 +111,8 @@ class Names:
 
 
 class Files:
+    """The files that have been written, and those that are yet to be removed."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._db = store.db
@@ -107,15 +122,19 @@ class Files:
             "SELECT path, sha256, size FROM files WHERE url = (SELECT id FROM urls WHERE url = ?)",
             (url,),
         ).fetchone()
-        return row and Written(url, *row)
+        if row is None:
+            return None
+        path, sha256, size = row
+        return Written(url, path, sha256, size)
 
     def __iter__(self) -> Iterator[Written]:
         query = "SELECT u.url, path, sha256, size FROM files f JOIN urls u ON u.id = f.url"
-        return (Written(*row) for row in self._db.execute(query))
+        rows = self._db.execute(query)
+        return (Written(url, path, sha256, size) for url, path, sha256, size in rows)
 
-    def totals(self) -> tuple[int, int]:
+    def totals(self) -> FileTotals:
         count, size = self._db.execute("SELECT count(*), total(size) FROM files").fetchone()
-        return count, int(size)
+        return FileTotals(files=count, size=int(size))
 
     def of_run(self, run: int) -> Iterator[tuple[str, str | None]]:
         """Each URL that this run found good, with its file if one was written."""
@@ -127,7 +146,7 @@ class Files:
         )
 
     def put(self, written: Iterable[Written]) -> None:
-        rows = [(self._store.url_id(file.url), *file[1:]) for file in written]
+        rows = [(self._store.url_id(f.url), f.path, f.sha256, f.size) for f in written]
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 
     def discard(self, url: str, path: str) -> None:

@@ -18,18 +18,24 @@ _FACTS_ROOM = 1024
 _DECODER = json.JSONDecoder()
 
 
-class Kind(StrEnum):
+class ChangeKind(StrEnum):
+    """How a URL differs between two runs. The values are keys of `sitecopy diff --json`."""
+
     ADDED = "added"
     CHANGED = "changed"
     GONE = "gone"
 
 
 class Change(NamedTuple):
-    kind: Kind
+    """One URL that differs between two runs."""
+
+    kind: ChangeKind
     url: str
 
 
-class Gist(NamedTuple):
+class PageFacts(NamedTuple):
+    """What parsing learnt of a page, apart from its links."""
+
     title: str
     script_built: bool
 
@@ -81,7 +87,7 @@ def snapshot(store: Store, number: int | None) -> Site:
 def changes(store: Store, old: int, new: int) -> Iterator[Change]:
     """What it takes to get from one run's site to another's, by kind and then by URL."""
     rows = store.db.execute(f"{_CHANGES} ORDER BY 1, 2", {"old": old, "new": new})
-    return (Change(Kind(kind), url) for kind, url in rows)
+    return (Change(ChangeKind(kind), url) for kind, url in rows)
 
 
 def use_names_of(store: Store, run: int) -> None:
@@ -118,14 +124,14 @@ def origins(store: Store, most: int) -> list[str]:
 
 def title(store: Store, capture: int) -> str:
     row = store.db.execute("SELECT data FROM documents WHERE capture = ?", (capture,)).fetchone()
-    return gist(row[0]).title if row else ""
+    return page_facts(row[0]).title if row else ""
 
 
-def gist(document: bytes) -> Gist:
+def page_facts(document: bytes) -> PageFacts:
     """From a row of `documents`, without the cost of reading the links that follow."""
     start = zstd.ZstdDecompressor().decompress(document, _FACTS_ROOM)
     try:
         facts, _ = _DECODER.raw_decode(start.decode("latin-1"), 1)
     except ValueError:
         facts, _ = _DECODER.raw_decode(zstd.decompress(document).decode("latin-1"), 1)
-    return Gist(facts["title"], facts["script_built"])
+    return PageFacts(facts["title"], facts["script_built"])

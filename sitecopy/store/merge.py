@@ -57,7 +57,7 @@ class Carrier:
             self._to, capture.url, self._run, capture.head, capture.content, capture.likeness
         )
 
-    def findings(self, theirs: Capture, ours: Capture) -> bool:
+    def derived(self, theirs: Capture, ours: Capture) -> bool:
         """What parsing and rendering made of a body that both have. Says whether that is news."""
         rendering = renderings.get(self._from, theirs, self.shard.run.id)
         is_new = False
@@ -76,7 +76,7 @@ class Carrier:
         return is_new
 
     def links(self) -> None:
-        """Those of all that `findings` carried, in one pass: they have no index by capture."""
+        """Those of all that `derived` carried, in one pass: they have no index by capture."""
         rows = self._from.db.execute(
             "SELECT u.url, c.new FROM links l CROSS JOIN carried c ON c.old = l.capture "
             "CROSS JOIN urls u ON u.id = l.target"

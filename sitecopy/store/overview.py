@@ -31,12 +31,16 @@ _LONGEST_TITLE = 200
 
 
 class Share(NamedTuple):
+    """The part of the copy that has one media type, or lies in one place."""
+
     name: str
     urls: int
     size: int
 
 
 class LeftOut(NamedTuple):
+    """The URLs that one rule refused in one place."""
+
     rule: str
     place: str
     """A host and directory, or for a trap the pattern that was cut."""
@@ -45,6 +49,8 @@ class LeftOut(NamedTuple):
 
 
 class Cause(NamedTuple):
+    """The URLs that failed in one way, with the detail of one of them."""
+
     detail: str
     status: int | None
     exit_code: int
@@ -59,6 +65,8 @@ class Transfer(NamedTuple):
 
 
 class Overview:
+    """Questions about the last run. It only reads; `script_built` is right after `rows`."""
+
     def __init__(self, store: Store, run: int, root: str) -> None:
         """`root` is the start URL's directory."""
         self._db = store.db
@@ -86,7 +94,7 @@ class Overview:
             "WHERE run = :run AND outcome = 'refused' GROUP BY 2, 1)) WHERE rank <= :most",
             self._given | {"most": most, "traps": trap_rule},
         )
-        return [LeftOut(*row) for row in rows]
+        return [LeftOut(rule, place, urls, remedy) for rule, place, urls, remedy in rows]
 
     def causes(self) -> Iterator[Cause]:
         """Why URLs failed."""
@@ -96,7 +104,7 @@ class Overview:
             "ORDER BY 4 DESC",
             self._given,
         )
-        return map(Cause._make, rows)
+        return (Cause(detail, status, exit_code, urls) for detail, status, exit_code, urls in rows)
 
     def waiting(self) -> int:
         """How many URLs a stopped run did not get to."""
@@ -129,13 +137,14 @@ class Overview:
             f"SELECT place, count(*), sum(size) FROM ({query}) GROUP BY 1 ORDER BY 3 DESC, 1",
             self._given,
         )
-        shares = [Share(*row) for row in rows.fetchmany(most)]
+        shares = [Share(name, urls, size) for name, urls, size in rows.fetchmany(most)]
         urls = size = 0
-        for row in rows:
-            urls, size = urls + row[1], size + row[2]
+        for _, more_urls, more_size in rows:
+            urls += more_urls
+            size += more_size
         return [*shares, Share("", urls, size)] if urls else shares
 
     def _read_page(self, document: bytes) -> str:
-        gist = history.gist(document)
-        self.script_built += gist.script_built
-        return gist.title[:_LONGEST_TITLE].encode(errors="replace").decode()
+        facts = history.page_facts(document)
+        self.script_built += int(facts.script_built)
+        return facts.title[:_LONGEST_TITLE].encode(errors="replace").decode()

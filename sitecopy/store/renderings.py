@@ -15,6 +15,8 @@ from sitecopy.web.documents import Link, Role
 
 
 class Choice(StrEnum):
+    """The form in which a page is saved. The values are part of the store's format."""
+
     PLAIN = "plain"
     """The page's own scripts, as they are."""
     LIVE = "live"
@@ -34,6 +36,8 @@ class Use(StrEnum):
 
 
 class Asked(NamedTuple):
+    """A request that a page made while it was rendered."""
+
     url: str
     use: Use
     digest: str
@@ -49,6 +53,8 @@ class Appearance(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Rendering:
+    """The result of rendering one capture, kept so that a rebuild needs no browser."""
+
     choice: Choice
     reason: str = ""
     frozen: str | None = None
@@ -104,20 +110,24 @@ def get(store: Store, capture: Capture, run: int) -> Rendering | None:
 
 
 def _rendering(row: tuple[Any, ...]) -> Rendering:
-    reason, seen, took, errors, asked, links, recipe, repairs = json.loads(zstd.decompress(row[2]))
+    choice, frozen, data = row
+    reason, seen, took, errors, asked, links, recipe, repairs = json.loads(zstd.decompress(data))
     return Rendering(
-        Choice(row[0]),
-        reason,
-        row[1],
-        seen and Appearance(*seen),
-        took,
-        tuple(errors),
-        tuple(Asked(url, Use(use), digest) for url, use, digest in asked),
-        _links(links),
-        recipe,
-        _links(repairs),
+        choice=Choice(choice),
+        reason=reason,
+        frozen=frozen,
+        seen=Appearance(text=seen[0], images=seen[1]) if seen else None,
+        took=took,
+        errors=tuple(errors),
+        asked=tuple(Asked(url, Use(use), digest) for url, use, digest in asked),
+        links=_links(links),
+        recipe=recipe,
+        repairs=_links(repairs),
     )
 
 
 def _links(rows: list[list[Any]]) -> tuple[Link, ...]:
-    return tuple(Link(url, Role(role), *rest) for url, role, *rest in rows)
+    return tuple(
+        Link(url, Role(role), tag=tag, relative=relative, guess=guess, scripted=scripted)
+        for url, role, tag, relative, guess, scripted in rows
+    )

@@ -32,6 +32,8 @@ def fit_of(media_type: str) -> str:
 
 
 class Site:
+    """Answers as of one run, whatever later runs stored. `put` writes to that run."""
+
     def __init__(self, store: Store, run: Run) -> None:
         self.store = store
         self.run = run
@@ -142,15 +144,16 @@ class Site:
             rows = self.store.db.execute(query, {"run": self.run.id, "url": key}).fetchall()
             if not rows:
                 break
-            number, target, shown, source, media_type, likeness = rows[0][:6]
+            number, target, shown, source, media_type, likeness, _, _, redirect = rows[0]
             if shown and source is not None:
-                own = next((r[6] for r in rows if r[7] in ("", fit_of(media_type))), None)
+                fits = ("", fit_of(media_type))
+                own = next((path for *_, path, fit, _ in rows if fit in fits), None)
                 if own and source != number:
                     return own, fragment  # a redirect's file, named after this URL
                 found = own or (likeness is not None and self.twin_path(likeness)) or found
             if target is None:
                 break
-            if redirect := rows[0][8]:
+            if redirect:
                 location = captures.get(self.store, redirect).head.headers.location
                 fragment = "".join(location.partition("#")[1:]) or fragment
             query, key = _PLACE.format(":url"), target

@@ -13,32 +13,71 @@ _SELECT = (
     "status, rule, detail, remedy, exit_code, time, transferred, validators "
     "FROM visits v JOIN urls u ON u.id = v.url"
 )
-_VALUES = "INTO visits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_VALUES = (
+    "INTO visits VALUES (:url, :run, :outcome, :depth, :referrer, :status, :rule, :detail, "
+    ":remedy, :exit_code, :time, :transferred, :validators)"
+)
 _UNLESS_MET = (
     "ON CONFLICT (url) DO UPDATE SET (run, outcome, depth, referrer, status, rule, detail, remedy, "
-    "exit_code, time, transferred) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) "
-    "WHERE run < excluded.run"
+    "exit_code, time, transferred) = (:run, :outcome, :depth, :referrer, :status, :rule, "
+    ":detail, :remedy, :exit_code, :time, :transferred) WHERE run < excluded.run"
 )
 
 
 class RuleCount(NamedTuple):
+    """How many URLs a rule refused."""
+
     rule: str
     total: int
     remedy: str
     """For one of the URLs."""
 
 
+class DetailCount(NamedTuple):
+    """How many URLs a rule refused for one reason."""
+
+    detail: str
+    total: int
+
+
 def _visit(row: tuple[Any, ...]) -> Visit:
-    return Visit(row[0], row[1], Outcome(row[2]), *row[3:])
-
-
-def _row(store: Store, visit: Visit) -> tuple[object, ...]:
-    referrer = store.url_id(visit.referrer) if visit.referrer else None
-    return (
-        *(store.url_id(visit.url), visit.run, visit.outcome, visit.depth, referrer, visit.status),
-        *(visit.rule, visit.detail, visit.remedy, visit.exit_code, visit.time, visit.transferred),
-        visit.validators,
+    """From a row of _SELECT."""
+    url, run, outcome, depth, referrer, status, rule, detail, remedy = row[:9]
+    exit_code, time, transferred, validators = row[9:]
+    return Visit(
+        url=url,
+        run=run,
+        outcome=Outcome(outcome),
+        depth=depth,
+        referrer=referrer,
+        status=status,
+        rule=rule,
+        detail=detail,
+        remedy=remedy,
+        exit_code=exit_code,
+        time=time,
+        transferred=transferred,
+        validators=validators,
     )
+
+
+def _row(store: Store, visit: Visit) -> dict[str, object]:
+    referrer = store.url_id(visit.referrer) if visit.referrer else None
+    return {
+        "url": store.url_id(visit.url),
+        "run": visit.run,
+        "outcome": visit.outcome,
+        "depth": visit.depth,
+        "referrer": referrer,
+        "status": visit.status,
+        "rule": visit.rule,
+        "detail": visit.detail,
+        "remedy": visit.remedy,
+        "exit_code": visit.exit_code,
+        "time": visit.time,
+        "transferred": visit.transferred,
+        "validators": visit.validators,
+    }
 
 
 def put(store: Store, visit: Visit) -> None:
@@ -94,11 +133,12 @@ def refusals_by_rule(store: Store, run: int) -> list[RuleCount]:
         "GROUP BY rule ORDER BY 2 DESC, 1",
         (run,),
     )
-    return [RuleCount(*row) for row in rows]
+    return [RuleCount(rule, total, remedy) for rule, total, remedy in rows]
 
 
-def details_of_rule(store: Store, run: int, rule: str) -> list[tuple[str, int]]:
-    return store.db.execute(
+def details_of_rule(store: Store, run: int, rule: str) -> list[DetailCount]:
+    rows = store.db.execute(
         "SELECT detail, count(*) FROM visits WHERE run = ? AND rule = ? GROUP BY 1 ORDER BY 2 DESC",
         (run, rule),
-    ).fetchall()
+    )
+    return [DetailCount(detail, total) for detail, total in rows]

@@ -14,7 +14,7 @@ from sitecopy.store import renderings, visits
 from sitecopy.store.records import Capture, Outcome
 from sitecopy.store.renderings import Rendering
 from sitecopy.store.site import Site
-from sitecopy.verify.files import Finding, Kind, Report, saved_files
+from sitecopy.verify.files import Fault, FaultKind, Inspection, saved_files
 from sitecopy.web import media
 
 TABS = 3
@@ -22,17 +22,19 @@ PATIENCE = 3.0
 """How long a settled page gets to come to look as the crawl saw it."""
 
 
-def check_pages(site: Site, report: Report, program: str, limit: int | None) -> None:
-    """Add to `report` what the first `limit` pages show."""
-    asyncio.run(_Reader(site, report, program).read(limit))
-    report.faults.sort(key=lambda finding: finding.path)
+def check_pages(site: Site, inspection: Inspection, program: str, limit: int | None) -> None:
+    """Add to `inspection` what the first `limit` pages show."""
+    asyncio.run(_PageChecker(site, inspection, program).read(limit))
+    inspection.faults.sort(key=lambda fault: fault.path)
 
 
-class _Reader:
-    def __init__(self, site: Site, report: Report, program: str) -> None:
+class _PageChecker:
+    """Opens saved pages from disk, and adds what is wrong with them to an inspection."""
+
+    def __init__(self, site: Site, inspection: Inspection, program: str) -> None:
         self._site = site
         self._folder = site.store.folder
-        self._report = report
+        self._inspection = inspection
         self._options = browsers.launch_options(program or site.run.options.browser)
 
     async def read(self, limit: int | None) -> None:
@@ -67,24 +69,24 @@ class _Reader:
                 patience=PATIENCE + (rendering.took if rendering else 0),
                 timeout=options.render_timeout,
             )
-            self._report.pages += 1
+            self._inspection.pages += 1
             self._judge(path, reading, rendering)
 
     def _judge(self, path: str, reading: Reading, rendering: Rendering | None) -> None:
-        faults, notes = self._report.faults, self._report.notes
+        faults, notes = self._inspection.faults, self._inspection.notes
         if reading.problem:
-            faults.append(Finding(Kind.CONTENT_DIFFERS, path, reading.problem))
+            faults.append(Fault(FaultKind.CONTENT_DIFFERS, path, reading.problem))
         for url in sorted(reading.failed):
             file = path_of(url)
             name = file.relative_to(self._folder) if file.is_relative_to(self._folder) else file
-            faults.append(Finding(Kind.FAILED_REQUEST, path, name.as_posix()))
+            faults.append(Fault(FaultKind.FAILED_REQUEST, path, name.as_posix()))
         for url in sorted(reading.missing):
             excuse = self._excuse(url)
             detail = f"{url} ({excuse})" if excuse else url
-            (notes if excuse else faults).append(Finding(Kind.FAILED_REQUEST, path, detail, url))
+            (notes if excuse else faults).append(Fault(FaultKind.FAILED_REQUEST, path, detail, url))
         for error in reading.errors:
             is_the_sites = rendering is not None and error in rendering.errors
-            (notes if is_the_sites else faults).append(Finding(Kind.SCRIPT_ERROR, path, error))
+            (notes if is_the_sites else faults).append(Fault(FaultKind.SCRIPT_ERROR, path, error))
 
     def _excuse(self, url: str) -> str:
         visit = visits.get(self._site.store, url)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from sitecopy.folder import entry_page
@@ -26,7 +27,9 @@ _HOST = "http://copy.invalid/"
 _ROOT = _HOST + "folder/"
 
 
-class Kind(StrEnum):
+class FaultKind(StrEnum):
+    """The values are those of `kind` in `sitecopy verify --json`."""
+
     MISSING_FILE = "missing-file"
     CHANGED_FILE = "changed-file"
     DAMAGED_ORIGINAL = "damaged-original"
@@ -37,8 +40,10 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
-    kind: Kind
+class Fault:
+    """One thing wrong with a file. The fields are the keys in `sitecopy verify --json`."""
+
+    kind: FaultKind
     path: str
     """The file, relative to the copy's folder."""
     detail: str = ""
@@ -47,60 +52,74 @@ class Finding:
 
 
 @dataclass(slots=True)
-class Report:
+class Inspection:
+    """What has been checked, and what was found. The copy is sound if it has no faults."""
+
     files: int = 0
     links: int = 0
     pages: int = 0
     """Opened in the browser."""
-    faults: list[Finding] = field(default_factory=list)
-    notes: list[Finding] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    notes: list[Fault] = field(default_factory=list)
     """Flaws that the live site has too, or that the crawl's options asked for."""
 
 
-def saved_files(site: Site) -> Iterator[tuple[str, Capture, str]]:
-    """Each URL that has a file of its own, with its capture and that file."""
+class SavedFile(NamedTuple):
+    """A URL's own file, with the capture that it was made from."""
+
+    url: str
+    capture: Capture
+    path: str
+
+
+def saved_files(site: Site) -> Iterator[SavedFile]:
+    """For each URL that has a file of its own."""
     for version in site.versions():
         if version.capture and (path := site.own_path(version)):
-            yield version.url, version.capture, path
+            yield SavedFile(version.url, version.capture, path)
 
 
-def check_files(site: Site) -> Report:
+def check_files(site: Site) -> Inspection:
     return _Checker(site).check()
 
 
 class _Checker:
+    """Checks the files of one site, once. It changes nothing."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._folder = site.store.folder
-        self._report = Report()
+        self._inspection = Inspection()
         self._exists = lru_cache(maxsize=1 << 16)(lambda path: (self._folder / path).is_file())
 
-    def check(self) -> Report:
+    def check(self) -> Inspection:
         options = self._site.run.options
         for url, capture, path in saved_files(self._site):
             if not self._site.store.bodies.is_intact(capture.content.payload):
-                self._fault(Kind.DAMAGED_ORIGINAL, path, "its stored original has changed", url)
+                self._fault(
+                    FaultKind.DAMAGED_ORIGINAL, path, "its stored original has changed", url
+                )
             is_there = self._check_hash(url, path)
             if is_there and options.convert_links and not is_script(capture):
                 self._check_links(path, capture.content.media_type)
         if layout_of(options).has_own_files:
             self._check_entry_page()
             self._check_support()
-        return self._report
+        return self._inspection
 
-    def _fault(self, kind: Kind, path: str, detail: str = "", url: str = "") -> None:
-        self._report.faults.append(Finding(kind, path, detail, url))
+    def _fault(self, kind: FaultKind, path: str, detail: str = "", url: str = "") -> None:
+        self._inspection.faults.append(Fault(kind, path, detail, url))
 
     def _check_hash(self, url: str, path: str) -> bool:
-        self._report.files += 1
+        self._inspection.files += 1
         written = Files(self._site.store).get(url)
         try:
             digest = file_digest(self._folder / path)
         except OSError as error:
-            self._fault(Kind.MISSING_FILE, path, error.strerror or "", url)
+            self._fault(FaultKind.MISSING_FILE, path, error.strerror or "", url)
             return False
         if written is None or digest != written.sha256:
-            self._fault(Kind.CHANGED_FILE, path, "it is not as it was written", url)
+            self._fault(FaultKind.CHANGED_FILE, path, "it is not as it was written", url)
         return True
 
     def _check_links(self, path: str, media_type: str) -> None:
@@ -115,16 +134,16 @@ class _Checker:
             return  # the crawl could not rewrite it either, and said so
         for link in document.links if document else ():
             if link.url.startswith(_HOST) and not link.guess:
-                self._report.links += 1
+                self._inspection.links += 1
                 target = unquote(link.url.partition("?")[0].removeprefix(_ROOT))
                 if not link.url.startswith(_ROOT):
                     self._fault(
-                        Kind.BROKEN_LINK,
+                        FaultKind.BROKEN_LINK,
                         path,
                         f"leaves the folder: /{link.url.removeprefix(_HOST)}",
                     )
                 elif not self._exists(target):
-                    self._fault(Kind.BROKEN_LINK, path, target)
+                    self._fault(FaultKind.BROKEN_LINK, path, target)
 
     def _check_entry_page(self) -> None:
         if entry_page.entry_page(self._site) is None:
@@ -132,16 +151,16 @@ class _Checker:
         if self._exists(entry_page.NAME):
             self._check_links(entry_page.NAME, "text/html")
         else:
-            self._fault(Kind.MISSING_FILE, entry_page.NAME, "it opens the copy")
+            self._fault(FaultKind.MISSING_FILE, entry_page.NAME, "it opens the copy")
 
     def _check_support(self) -> None:
         try:
             for file in Composer(self._site).support_files():
-                self._report.files += 1
+                self._inspection.files += 1
                 path: Path = self._folder / file.path
                 if not path.is_file():
-                    self._fault(Kind.MISSING_FILE, file.path, "scripts need it")
+                    self._fault(FaultKind.MISSING_FILE, file.path, "scripts need it")
                 elif not file.matches(path.read_bytes()):
-                    self._fault(Kind.CHANGED_FILE, file.path, "it is not as it was written")
+                    self._fault(FaultKind.CHANGED_FILE, file.path, "it is not as it was written")
         except DamagedBody:
             return  # reported above; what the rest should hold cannot be known without it

@@ -9,21 +9,21 @@ from sitecopy.store import captures, renderings
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering, with_repairs
 from sitecopy.store.site import Site
-from sitecopy.verify.files import Kind, Report, saved_files
+from sitecopy.verify.files import FaultKind, Inspection, saved_files
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
 
-def repair(site: Site, report: Report) -> bool:
+def repair(site: Site, inspection: Inspection) -> bool:
     """Do what needs no network. True if a crawl has to fetch something as well."""
     store = site.store
     must_fetch = False
     wanted: defaultdict[str, list[Link]] = defaultdict(list)
-    for fault in report.faults:
-        if fault.kind is Kind.DAMAGED_ORIGINAL and (capture := site.final(fault.url)):
+    for fault in inspection.faults:
+        if fault.kind is FaultKind.DAMAGED_ORIGINAL and (capture := site.final(fault.url)):
             store.bodies.forget(capture.content.payload)
             must_fetch = True
-        elif fault.kind is Kind.FAILED_REQUEST:
+        elif fault.kind is FaultKind.FAILED_REQUEST:
             # With no URL, the page asked for a file by a name that only the runtime can map.
             links = wanted[fault.path]
             if fault.url.startswith("http") and (url := urls.resolve(fault.url)):

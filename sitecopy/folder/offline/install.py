@@ -33,7 +33,7 @@ def install(root: Path, files: Iterable[SupportFile], *, afresh: bool = False) -
 
 
 def _is_due(path: Path, file: SupportFile) -> bool:
-    """Missing, or ours and out of date. A stranger's file is left alone."""
+    """Missing, or ours and out of date. A file that we did not write stays."""
     return not path.exists() or (not _begins_with(path, file.opening) and _begins_with(path, MARK))
 
 

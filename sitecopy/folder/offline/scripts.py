@@ -58,7 +58,7 @@ _READS = {
 }
 
 
-class Change(NamedTuple):
+class Substitution(NamedTuple):
     """Text that the runtime runs in place of what the server sent."""
 
     was: str
@@ -72,10 +72,12 @@ class Import(NamedTuple):
     specifier: str
 
 
-Piece = str | Change | Import
+Piece = str | Substitution | Import
 
 
-class _Edit(NamedTuple):
+class _ScriptEdit(NamedTuple):
+    """A span of the source, and what stands in its place."""
+
     start: int
     end: int
     now: str
@@ -97,7 +99,7 @@ def _adapt(text: str, url: str | None) -> Sequence[Piece]:
     if not may_need_adapting(source) and not any(sign.search(source) for sign in _MODULE):
         return [text]
     root = _parser().parse(source).root_node
-    edits: list[_Edit] = []
+    edits: list[_ScriptEdit] = []
     for word in _WORD.finditer(source):
         node = root.descendant_for_byte_range(*word.span())
         if node is not None and node.byte_range == word.span() and node.parent is not None:
@@ -109,7 +111,7 @@ def _adapt(text: str, url: str | None) -> Sequence[Piece]:
     pieces: list[Piece] = []
     done = 0
     for start, end, now, is_import in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += [cut(done, start), (Import if is_import else Change)(cut(start, end), now)]
+        pieces += [cut(done, start), (Import if is_import else Substitution)(cut(start, end), now)]
         done = end
     return [piece for piece in (*pieces, cut(done, None)) if piece != ""]
 
@@ -120,7 +122,11 @@ _remembered = lru_cache(maxsize=32)(_adapt)
 def as_classic(pieces: Sequence[Piece]) -> str:
     """The adapted text of a script that the browser loads by itself."""
     return "".join(
-        piece if isinstance(piece, str) else piece.now if isinstance(piece, Change) else piece.was
+        piece
+        if isinstance(piece, str)
+        else piece.now
+        if isinstance(piece, Substitution)
+        else piece.was
         for piece in pieces
     )
 
@@ -133,14 +139,14 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_javascript.language()))
 
 
-def _edits(node: Node, parent: Node, word: bytes, url: str | None) -> Iterator[_Edit]:
+def _edits(node: Node, parent: Node, word: bytes, url: str | None) -> Iterator[_ScriptEdit]:
     if word in (b"import", b"export"):
         if node.type in ("import", "export"):
             yield from _module_edits(node, parent, url)
     elif node.type == "property_identifier" and parent.type == "member_expression":
         yield from _member_edits(parent, word)
     elif word == b"location" and node.type == "shorthand_property_identifier":
-        yield _Edit(node.end_byte, node.end_byte, f":{RUNTIME}.read(location)")
+        yield _ScriptEdit(node.end_byte, node.end_byte, f":{RUNTIME}.read(location)")
     elif word == b"location" and node.type == "identifier":
         if parent.type == "assignment_expression" and _fills(node, parent, "left"):
             if value := parent.child_by_field_name("right"):
@@ -149,21 +155,21 @@ def _edits(node: Node, parent: Node, word: bytes, url: str | None) -> Iterator[_
             yield from _read(node)
 
 
-def _module_edits(keyword: Node, parent: Node, url: str | None) -> Iterator[_Edit]:
+def _module_edits(keyword: Node, parent: Node, url: str | None) -> Iterator[_ScriptEdit]:
     if parent.type == "import" and parent.parent is not None:  # the callee wraps its keyword
         parent = parent.parent
     importer = "null" if url is None else "'" + re.sub(r"[\\']", r"\\\g<0>", url) + "'"
     if parent.type == "meta_property":
-        yield _Edit(parent.start_byte, parent.end_byte, f"{RUNTIME}.meta({importer})")
+        yield _ScriptEdit(parent.start_byte, parent.end_byte, f"{RUNTIME}.meta({importer})")
     elif parent.type == "call_expression":
         if arguments := parent.child_by_field_name("arguments"):
             call = f"{RUNTIME}.import({importer},"
-            yield _Edit(keyword.start_byte, arguments.start_byte + 1, call)
+            yield _ScriptEdit(keyword.start_byte, arguments.start_byte + 1, call)
     elif source := parent.child_by_field_name("source"):
-        yield _Edit(source.start_byte, source.end_byte, _string_value(source), is_import=True)
+        yield _ScriptEdit(source.start_byte, source.end_byte, _string_value(source), is_import=True)
 
 
-def _member_edits(member: Node, word: bytes) -> Iterator[_Edit]:
+def _member_edits(member: Node, word: bytes) -> Iterator[_ScriptEdit]:
     parent, owner = member.parent, member.child_by_field_name("object")
     if parent is None or owner is None:
         return
@@ -187,7 +193,7 @@ def _is_plain_read(node: Node) -> bool:
     return field is None or not _fills(node, parent, field)
 
 
-def _read(node: Node) -> Iterator[_Edit]:
+def _read(node: Node) -> Iterator[_ScriptEdit]:
     if _is_constructor(node):  # new read(x).Y() would construct `read`
         return
     yield from _wrap(node, "read(")
@@ -196,13 +202,13 @@ def _read(node: Node) -> Iterator[_Edit]:
     if parent and parent.type in _CHAIN and _fills(node, parent, "object") and _is_optional(node):
         link = next(child for child in parent.children[1:] if child.type != "comment")
         if link.type != "optional_chain":
-            yield _Edit(link.start_byte, link.end_byte, "?." if link.type == "." else "?.[")
+            yield _ScriptEdit(link.start_byte, link.end_byte, "?." if link.type == "." else "?.[")
 
 
-def _wrap(node: Node, call: str) -> Iterator[_Edit]:
+def _wrap(node: Node, call: str) -> Iterator[_ScriptEdit]:
     # The space keeps a minified `return(a).href` from becoming one word.
-    yield _Edit(node.start_byte, node.start_byte, f" {RUNTIME}.{call}")
-    yield _Edit(node.end_byte, node.end_byte, ")")
+    yield _ScriptEdit(node.start_byte, node.start_byte, f" {RUNTIME}.{call}")
+    yield _ScriptEdit(node.end_byte, node.end_byte, ")")
 
 
 def _fills(node: Node, parent: Node, field: str) -> bool:

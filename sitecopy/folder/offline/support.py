@@ -47,6 +47,8 @@ MARK = "\ufeff/* sitecopy ".encode()
 
 @dataclass(frozen=True, slots=True)
 class SupportFile:
+    """A file of the offline runtime. Its content is made only when it is asked for."""
+
     path: str
     """Relative to the copy's folder."""
     fingerprint: str
@@ -74,7 +76,7 @@ class SupportFile:
         return cls(path, hashlib.sha256(content).hexdigest(), lambda: content)
 
 
-class Row(NamedTuple):
+class ManifestEntry(NamedTuple):
     """One URL in the manifest."""
 
     url: str
@@ -83,6 +85,12 @@ class Row(NamedTuple):
     """Where `url` leads after redirects."""
     wrapped: bool
     adapted: bool
+
+    @property
+    def flags(self) -> str:
+        """As the runtime reads them."""
+        letters = {"w": self.wrapped, "a": self.adapted, "r": self.url != self.final_url}
+        return "".join(letter for letter, is_set in letters.items() if is_set)
 
 
 def key_of(url: str) -> str:
@@ -107,8 +115,8 @@ def runtime() -> bytes:
     return ('(() => {\n"use strict";\n\n' + "\n".join(parts) + "})();\n").encode()
 
 
-def manifest(rows: Iterable[Row]) -> Iterator[SupportFile]:
-    """The shards and their index, from rows in the order of their URLs.
+def manifest(entries: Iterable[ManifestEntry]) -> Iterator[SupportFile]:
+    """The shards and their index, from entries in the order of their URLs.
 
     A URL's own hash decides whether it starts a shard, so that a new URL changes one shard only.
     """
@@ -122,11 +130,10 @@ def manifest(rows: Iterable[Row]) -> Iterator[SupportFile]:
         shard.clear()
         return file
 
-    for row in rows:
-        if shard and zlib.crc32(row.url.encode()) % SHARD_SIZE == 0:
+    for entry in entries:
+        if shard and zlib.crc32(entry.url.encode()) % SHARD_SIZE == 0:
             yield finish()
-        flags = "w" * row.wrapped + "a" * row.adapted + "r" * (row.url != row.final_url)
-        shard.append((row.url, "./" + href_of(row.path), key_of(row.final_url), flags))
+        shard.append((entry.url, "./" + href_of(entry.path), key_of(entry.final_url), entry.flags))
     if shard:
         yield finish()
     yield SupportFile.of(f"{FOLDER}/manifest.js", _call("index", index))

@@ -14,7 +14,7 @@ from sitecopy import __version__
 from sitecopy.folder.offline import support
 from sitecopy.folder.offline.pages import Script, adapt_page
 from sitecopy.folder.offline.scripts import may_need_adapting
-from sitecopy.folder.offline.support import Row, SupportFile
+from sitecopy.folder.offline.support import ManifestEntry, SupportFile
 from sitecopy.links.find import find_links
 from sitecopy.links.rewrite import rewrite
 from sitecopy.store import captures, renderings
@@ -56,11 +56,25 @@ class _Needs:
     adapted: bool
 
 
+@dataclass(frozen=True, slots=True)
+class _Survey:
+    """What the whole folder asks of the runtime."""
+
+    has_runtime: bool
+    """Some page loads it."""
+    reads_bodies: bool
+    """Some script reads other URLs' bodies."""
+    asked: set[str]
+    """The URLs that scripts are known to read."""
+
+
 def is_script(capture: Capture) -> bool:
     return capture.content.media_type.endswith(("javascript", "ecmascript"))
 
 
 class OfflineView:
+    """Makes pages and support files from the store alone, and writes nothing."""
+
     def __init__(
         self, store: Store, holdings: Holdings, rendering: Callable[[Capture], Rendering | None]
     ) -> None:
@@ -120,24 +134,25 @@ class OfflineView:
 
     def support_files(self, urls: Callable[[], Iterable[str]]) -> Iterator[SupportFile]:
         """All that belongs under _sitecopy/. `urls` gives what the folder holds, in order."""
-        is_used, reads_bodies, asked = self._survey(urls())
-        if not is_used:
+        survey = self._survey(urls())
+        if not survey.has_runtime:
             return
         yield SupportFile.of(support.RUNTIME_PATH, support.runtime())
         bodies: list[SupportFile] = []
 
-        def rows() -> Iterator[Row]:
+        def entries() -> Iterator[ManifestEntry]:
             for url, capture, path in self._held(urls()):
                 size, kind = capture.content.size, capture.content.media_type
-                wrapped = (capture.url in asked or is_script(capture)) and size <= LARGEST_WRAPPED
+                is_asked_for = capture.url in survey.asked or is_script(capture)
+                wrapped = is_asked_for and size <= LARGEST_WRAPPED
                 # Which texts a search or a menu will ask for cannot be known beforehand.
-                wrapped |= reads_bodies and media.is_text(kind) and size <= LARGEST_UNASKED
-                row = Row(url, path, capture.url, wrapped, self._is_adapted(capture))
+                wrapped |= survey.reads_bodies and media.is_text(kind) and size <= LARGEST_UNASKED
+                entry = ManifestEntry(url, path, capture.url, wrapped, self._is_adapted(capture))
                 if url == capture.url or self._holdings.path_for(capture.url) is None:
-                    bodies.extend(self._body_files(capture, row))
-                yield row
+                    bodies.extend(self._body_files(capture, entry))
+                yield entry
 
-        for file in support.manifest(rows()):
+        for file in support.manifest(entries()):
             yield from bodies
             bodies.clear()
             yield file
@@ -147,8 +162,7 @@ class OfflineView:
             if (path := self._holdings.path_for(url)) and (capture := self._holdings.final(url)):
                 yield url, capture, path
 
-    def _survey(self, urls: Iterable[str]) -> tuple[bool, bool, set[str]]:
-        """Whether any page has the runtime, whether any reads bodies, and which binary ones."""
+    def _survey(self, urls: Iterable[str]) -> _Survey:
         is_used = reads_bodies = False
         named: set[str] = set()
         for url, capture, _ in self._held(urls):
@@ -168,9 +182,9 @@ class OfflineView:
                 reads_bodies |= document.needs_origin or bool(data)
                 named.update(data, _scripted(document) if document.needs_origin else ())
         asked = {capture.url for capture in map(self._holdings.final, named) if capture}
-        return is_used, reads_bodies, asked
+        return _Survey(has_runtime=is_used, reads_bodies=reads_bodies, asked=asked)
 
-    def _body_files(self, capture: Capture, row: Row) -> Iterator[SupportFile]:
+    def _body_files(self, capture: Capture, entry: ManifestEntry) -> Iterator[SupportFile]:
         content = capture.content
         fingerprint = f"{__version__} {content.digest} {content.media_type}"
         read = partial(self._store.bodies.read, content)
@@ -186,10 +200,10 @@ class OfflineView:
         def adapted() -> bytes:
             return support.adapted_script(capture.url, charset, read())
 
-        if row.wrapped:
+        if entry.wrapped:
             yield SupportFile(support.wrapper_path(capture.url), fingerprint, wrapped)
-        if row.adapted:
-            yield SupportFile(support.adapted_path(capture.url, row.path), fingerprint, adapted)
+        if entry.adapted:
+            yield SupportFile(support.adapted_path(capture.url, entry.path), fingerprint, adapted)
 
     def _frozen(
         self, capture: Capture, path: str, sha256: str, read: Callable[[str], bytes | None] | None
@@ -230,7 +244,7 @@ class OfflineView:
     def _read_script(self, number: int) -> _Needs:
         script = captures.get(self._store, number)
         if script.content.size > LARGEST_WRAPPED:
-            return _Needs(False, (), False, False, False)
+            return _Needs(origin=False, urls=(), has_links=False, synchronous=False, adapted=False)
         document = captures.document(self._store, script) or Document(())
         body = self._store.bodies.read(script.content)
         is_synchronous = document.needs_origin and bool(_SYNCHRONOUS.search(body))
@@ -239,9 +253,12 @@ class OfflineView:
             link.relative or link.role is not Role.PAGE or link.url.startswith(site)
             for link in document.links
         )
-        named = _scripted(document)
         return _Needs(
-            document.needs_origin, named, has_links, is_synchronous, may_need_adapting(body)
+            origin=document.needs_origin,
+            urls=_scripted(document),
+            has_links=has_links,
+            synchronous=is_synchronous,
+            adapted=may_need_adapting(body),
         )
 
     def _is_adapted(self, capture: Capture) -> bool:

@@ -68,6 +68,8 @@ def _source(*names: str) -> str:
 
 
 class Connection:
+    """Runs one crawl's Lua scripts for one worker. Raises Down while Redis is away."""
+
     def __init__(self, url: str, crawl_id: str, worker: str) -> None:
         self._client = client = _client(url)
         self._prefix = f"sitecopy:{{{crawl_id}}}:"

@@ -24,6 +24,8 @@ Halt = Callable[[str, SitecopyError], None]
 
 
 class Fleet:
+    """Gives a crawl the shared frontier and gate, and keeps their leases alive until `stop`."""
+
     def __init__(self, config: Config, store: Store, *, depth_matters: bool) -> None:
         """Joins the crawl. Call it before the store's run is begun, or taken up if `resumed`."""
         self._round = round = Round(config, store)

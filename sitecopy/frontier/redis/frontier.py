@@ -32,6 +32,8 @@ _RESTORE_SECONDS = 0.15
 
 
 class FleetFrontier:
+    """A Frontier whose jobs are leased from Redis. It reports one as done after its commit."""
+
     def __init__(
         self, round: Round, store: Store, *, depth_matters: bool, passes_over: bool
     ) -> None:
@@ -163,10 +165,10 @@ class FleetFrontier:
         except Down:
             rows = ()
         self._next_poll = 0 if rows else now + POLL
-        for url, depth, role, marks, referrer, chain, *entry in rows:
+        for url, depth, role, marks, referrer, chain, lane, entry_id in rows:
             # We have it in hand already if a browser claimed it, or if Redis has been refilled.
             is_new = url not in self._out and url not in self._entries
-            self._entries[url] = Entry(*entry)
+            self._entries[url] = Entry(lane, entry_id)
             if is_new:
                 job = Job(url, depth, Role(role), marks, referrer, tuple(chain.split()))
                 self._ready.setdefault(job.host, deque()).append(job)

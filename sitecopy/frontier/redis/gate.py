@@ -20,7 +20,9 @@ def _milliseconds(seconds: float) -> int:
     return max(0, math.ceil(seconds * 1000))
 
 
-class _Host:
+class _SharedHost:
+    """This worker's use of a host's permits, which Redis counts for the whole fleet."""
+
     def __init__(self, connection: Connection, name: str, options: Options) -> None:
         self._connection, self._name, self._options = connection, name, options
         self.pace = Pace(options.connections, options.connections)
@@ -83,7 +85,7 @@ class FleetGate:
     def __init__(self, connection: Connection, options_for: Callable[[str], Options]) -> None:
         self._connection = connection
         self._options_for = options_for
-        self._hosts: dict[str, _Host] = {}
+        self._hosts: dict[str, _SharedHost] = {}
 
     async def enter(self, host: str) -> None:
         state = self._host(host)
@@ -113,7 +115,7 @@ class FleetGate:
         for state in self._hosts.values():
             state.report()
 
-    def _host(self, host: str) -> _Host:
+    def _host(self, host: str) -> _SharedHost:
         if host not in self._hosts:
-            self._hosts[host] = _Host(self._connection, host, self._options_for(host))
+            self._hosts[host] = _SharedHost(self._connection, host, self._options_for(host))
         return self._hosts[host]

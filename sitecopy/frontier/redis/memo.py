@@ -31,4 +31,5 @@ class SharedMemo:
     def keep_what_was_read(self) -> None:
         """Apart from `get`, which is also called where the store may not be written."""
         while self._read:
-            self._own.set(*self._read.popitem())
+            key, value = self._read.popitem()
+            self._own.set(key, value)

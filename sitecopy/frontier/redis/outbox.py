@@ -27,9 +27,18 @@ class Entry(NamedTuple):
     id: str
 
 
-def _row(job: Job, *more: object) -> tuple[object, ...]:
+def _fields(job: Job) -> tuple[object, ...]:
+    """In the order in which the Lua scripts read them."""
     chain = "\n".join(job.chain)
-    return job.url, job.host, job.depth, job.role, job.marks, job.referrer, chain, *more
+    return job.url, job.host, job.depth, job.role, job.marks, job.referrer, chain
+
+
+def _offer(job: Job, *, ours: bool = False, again: bool = False) -> tuple[object, ...]:
+    return *_fields(job), ours, again
+
+
+def _ack(job: Job, entry: Entry | None = None) -> tuple[object, ...]:
+    return *_fields(job), entry or ()
 
 
 def _parts(name: str, rows: Iterable[object]) -> Iterator[Call]:
@@ -39,6 +48,8 @@ def _parts(name: str, rows: Iterable[object]) -> Iterator[Call]:
 
 
 class Outbox:
+    """Keeps news until Redis has taken it: `peek`, make the call, then `sent`."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self.notes: dict[str, str] = {}
@@ -53,10 +64,10 @@ class Outbox:
         return bool(self.notes or self._offers or (self._acks and not self.is_restoring))
 
     def offer(self, job: Job, *, ours: bool, again: bool = False) -> None:
-        self._offers.append(_row(job, ours, again))
+        self._offers.append(_offer(job, ours=ours, again=again))
 
     def acknowledge(self, job: Job, entry: Entry | None) -> None:
-        self._acks.append(_row(job, entry or ()))
+        self._acks.append(_ack(job, entry))
 
     def restore(self, *, holdings: bool) -> None:
         """Begin to send all that the store knows of this round."""
@@ -93,5 +104,5 @@ class Outbox:
         yield from _parts("old_notes", shard.notes(store))
         if holdings:
             yield from _parts("holdings", shard.holdings(store))
-        yield from _parts("offers", (_row(job, False, False) for job, _ in sqlite.known(store)))
-        yield from _parts("acks", (_row(job, ()) for job, done in sqlite.known(store) if done))
+        yield from _parts("offers", (_offer(job) for job, _ in sqlite.known(store)))
+        yield from _parts("acks", (_ack(job) for job, done in sqlite.known(store) if done))

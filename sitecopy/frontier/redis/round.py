@@ -34,6 +34,8 @@ def _terms(options: Options) -> str:
 
 
 class Round:
+    """This worker's membership in one pass of the fleet over the site. Making it joins."""
+
     def __init__(self, config: Config, store: Store) -> None:
         options, last, known = config.options, runs.last(store), shard.membership(store)
         self._terms = _terms(options)
