@@ -128,6 +128,19 @@ def test_a_stopped_run_with_100_000_urls(own_copy, chromium):
         assert tab.inner_text("#urls td >> nth=0").startswith("https://host99.example/page/99999")
 
 
+def test_a_remedy_that_quotes_a_site_stays_text(own_copy, chromium):
+    remedy = f"accept=`{MARKUP}`"
+    with Store.open(own_copy, write=True) as store:
+        url = "https://elsewhere.example/x"
+        visits.put(store, Visit(url, 3, Outcome.REFUSED, rule=MARKUP, remedy=remedy))
+        store.commit()
+    with watched(chromium) as tab:
+        tab.goto(report_of(own_copy))
+        assert f"left out by {MARKUP}. To include: {remedy}" in tab.inner_text("#verdict")
+        assert remedy in tab.inner_text("#left-out")
+        assert tab.evaluate("[window.ran, document.images.length]") == [None, 0]
+
+
 def test_the_command_opens_it_in_the_users_browser(own_copy, tmp_path):
     browser = tmp_path / "browser"
     browser.write_text(f"#!{sys.executable}\nimport sys\nprint('opened', sys.argv[1])\n")

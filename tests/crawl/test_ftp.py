@@ -92,12 +92,17 @@ def test_resume(ftp, out):
     assert (out / server.directory / "pub/sub/é #1.bin").read_bytes() == FILES["pub/sub/é #1.bin"]
 
 
-def test_ftps_with_a_login(ftp, out, tmp_path):
+@pytest.fixture
+def certificates(tmp_path):
+    """ca.pem, and the server's s.pem, in `tmp_path`."""
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
         tmp_path / "s.pem"
     )
+
+
+def test_ftps_with_a_login(ftp, out, tmp_path, certificates):
     required = {"tls_control_required": True, "tls_data_required": True}
     server = ftp(TLS_FTPHandler, certfile=str(tmp_path / "s.pem"), **required)
     url, trust = f"ftps://{server.host}/", {"ca_certificate": tmp_path / "ca.pem"}
@@ -105,6 +110,27 @@ def test_ftps_with_a_login(ftp, out, tmp_path):
     crawl(url, out, user="ann", password="wrong", code=6, **trust)
     crawl(url, out, user="ann", password="pw", **trust)
     assert FILES.items() <= tree(out / server.directory).items()
+
+
+class ImplicitTls(TLS_FTPHandler):
+    """Greets only once the client has begun TLS."""
+
+    def handle(self):
+        self.secure_connection(self.ssl_context)
+
+    def handle_ssl_established(self):
+        super().handle()
+
+
+def test_ftps_implicit(ftp, out, tmp_path, certificates):
+    server = ftp(ImplicitTls, certfile=str(tmp_path / "s.pem"), tls_data_required=True)
+    url, trust = f"ftps://{server.host}/", {"ca_certificate": tmp_path / "ca.pem"}
+    crawl(url, out, timeout=0.5, tries=1, code=4, **trust)  # each side waits for the other
+    assert server.commands == []
+
+    crawl(url, out, ftps_implicit=True, **trust)
+    assert FILES.items() <= tree(out / server.directory).items()
+    assert not any(line.startswith("AUTH") for line in server.commands)
 
 
 def test_follow_ftp(ftp, serve, out):

@@ -39,6 +39,19 @@ def test_delays(serve, out, way):
     assert site.log[-1].time - site.log[1].time >= 0.2 * (len(site.log) - 3)
 
 
+def test_autothrottle_spaces_requests_by_the_servers_latency(serve, out):
+    """It aims at a gap of latency / target concurrency, here 0.4 s, and starts from none."""
+    site = wide(serve, 6, 0.1)
+    site.routes["/"] = lambda _: time.sleep(0.1) or page(*(f"p{n}" for n in range(6)))
+    settings = ["ENABLED=1", "START_DELAY=0", "TARGET_CONCURRENCY=0.25"]
+    flags = [part for setting in settings for part in ("-s", f"AUTOTHROTTLE_{setting}")]
+    run([*crawl_command(site.url(), out, sitemaps=False), *flags, "-s", "DOWNLOAD_DELAY_JITTER=0"])
+    times = [asked.time for asked in site.log if asked.target.startswith("/p")]
+    assert len(times) == 6
+    # Unthrottled, all six go at once. Even one at a time, they would be 0.1 s apart.
+    assert times[-1] - site.asked("/")[0].time >= 5 * 0.35
+
+
 @pytest.mark.parametrize("as_date", [False, True])
 def test_retry_after(serve, out, as_date):
     answers = itertools.count()
