@@ -2,6 +2,10 @@
 
 It ends when its standard input does, so it never outlives a killed crawl. Work that it cannot
 take is done in this process.
+
+A `ProcessPoolExecutor` in its place makes the Python manual of benchmarks/run.py take 14% longer,
+with 9% more CPU time (medians of 11 runs on two cores), and every crawl needs 15 to 18 MB more. It
+starts a third process to track its semaphores, and passes each call through two threads here.
 """
 
 from __future__ import annotations
@@ -30,6 +34,7 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 # The parent's sys.path goes along, because under Scrapyd the package is in an egg.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from sitecopy.crawl.worker import serve; serve()"
+_PRELOADED = ("sitecopy.crawl.analyse", "sitecopy.links.formats")
 
 # Otherwise glibc keeps what the largest document needed, and once for each thread.
 _THRIFTY_MALLOC = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(1 << 20)}
@@ -38,10 +43,17 @@ _BUFFER = 4 << 20
 
 
 class _Lost(Exception):
-    pass
+    """The process ended before it answered."""
 
 
 class Helper:
+    """Runs calls in the second process, in order, or here if there is none.
+
+    `start`, then `connect` once the event loop runs, and `close` at the end. A call that the
+    process dies with is made again here, so it must be safe to repeat. Its function, arguments
+    and result must pickle.
+    """
+
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._socket: socket.socket | None = None
@@ -140,7 +152,7 @@ def write_support(folder: Path, path: Path, run: int) -> None:
 def serve() -> None:
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    for module in ("sitecopy.crawl.analyse", "sitecopy.links.formats"):
+    for module in _PRELOADED:
         import_module(module)  # now, while nothing waits for it
     gc.freeze()
     gc.set_threshold(20_000, 20, 100)
