@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import webencodings
@@ -94,15 +94,13 @@ def meta_label(page: bytes) -> bytes | None:
 def decode(
     body: bytes, header: str | None, declared: Callable[[bytes], bytes | None] | None = None
 ) -> Decoded:
-    """Read `body` as a browser would: by its byte order mark, `header`, own label or bytes.
+    """Read `body` by its byte order mark, `header`, own label or bytes, in that order.
 
     `declared` finds the label that the document gives itself, in a format that can give one.
     """
     marked, bom = read_bom(body)
-    stated = name_of(header)
-    if declared is None and _is_overruled(stated, body):
-        stated = "utf-8"
-    charset = _NAMES.get(marked) or stated or _own_charset(body, declared) or _detect(body)
+    labels = (label for label in _labels(body, header, declared) if _fits(label, body))
+    charset = _NAMES.get(marked) or next(labels, None) or _detect(body)
     if charset in UTF_16:
         text = to_unicode(body[: len(body) & ~1], charset).encode()
         return Decoded(text, charset, has_bom=bool(bom), to_body=_by_counting(text, charset))
@@ -113,34 +111,43 @@ def decode(
     return _from_legacy(body, charset)
 
 
-def _is_overruled(stated: str | None, body: bytes) -> bool:
-    """Browsers read modules, manifests and playlists as UTF-8, whatever the header says.
+def _labels(
+    body: bytes, header: str | None, declared: Callable[[bytes], bytes | None] | None
+) -> Iterator[str]:
+    if name := name_of(header):
+        yield name
+    if declared and (name := name_of(declared(body))):
+        yield "utf-8" if name in UTF_16 else name  # in UTF-16 the label could not have been read
 
-    A script's bytes do not tell whether it is a module, but text in a single-byte charset is
-    hardly ever valid UTF-8.
-    """
-    if stated in (None, "utf-8", *UTF_16, *_MULTI_BYTE) or body.isascii():
-        return False
+
+def _fits(label: str, body: bytes) -> bool:
+    """A saved page states its charset for good, so a label that its bytes belie is passed over."""
+    if label in UTF_16:
+        return b"\0" in body[:256]
+    if label in _MULTI_BYTE or body.isascii():
+        return True
+    # Text in a single-byte charset is hardly ever valid UTF-8.
+    return _is_mostly_utf_8(body) if label == "utf-8" else not _is_utf_8(body)
+
+
+def _is_utf_8(body: bytes) -> bool:
     return "\ufffd" not in to_unicode(body, "utf-8")
-
-
-def _own_charset(body: bytes, declared: Callable[[bytes], bytes | None] | None) -> str | None:
-    name = name_of(declared(body)) if declared else None
-    return "utf-8" if name in UTF_16 else name  # in UTF-16 the label could not have been read
 
 
 def _detect(body: bytes) -> str:
     """w3lib's guess, except for ISO-2022-JP and damaged UTF-8, which it does not recognise."""
     if body.isascii():
         return "iso-2022-jp" if _SHIFT_OUT.search(body) else "utf-8"
+    if _is_mostly_utf_8(body):
+        return "utf-8"
     # Without markup: a meta element that a script or a stylesheet quotes is no declaration.
-    name = _NAMES[html_encoding(None, body.replace(b"<", b" "))]
-    # A script or a stylesheet is read in its page's UTF-8, whatever stray bytes it has.
-    return "utf-8" if name == "utf-8" or _is_damaged_utf_8(body) else name
+    return _NAMES[html_encoding(None, body.replace(b"<", b" "))]
 
 
-def _is_damaged_utf_8(body: bytes) -> bool:
+def _is_mostly_utf_8(body: bytes) -> bool:
     text = to_unicode(body, "utf-8")
+    if "\ufffd" not in text:
+        return True
     beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
     return text.count("\ufffd") * 2 <= beyond_ascii
 

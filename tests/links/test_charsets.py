@@ -40,6 +40,9 @@ def test_character_that_the_charset_lacks_in_a_query():
         ("<!doctype html>", "koi8-r", None),
         ("<!doctype html><meta charset=utf-8>", "cp1251", "windows-1251"),
         ("<!doctype html><meta charset=utf-8>", "utf-8", "latin-1"),
+        ("<!doctype html><meta charset=utf-8>", "cp1251", "utf-8"),
+        ("<!doctype html><meta charset=windows-1251>", "cp1251", "utf-8"),
+        ("<!doctype html><meta charset=windows-1251>", "utf-8", "iso-8859-1"),
         ("<!doctype html><meta charset=windows-1251>", "cp1251", "'utf-8'"),
         ("<!doctype html><meta charset=not-a-charset>", "utf-8", "nor-this"),
         ("<!doctype html><meta charset=utf-16>", "utf-8", None),
@@ -70,9 +73,9 @@ def test_saved_page_declares_what_it_is_in(start, codec, header):
     ("start", "codec", "header", "charset"),
     [
         ("\ufeff<meta charset=koi8-r>", "utf-8", "windows-1251", "utf-8"),
-        ("<meta charset=windows-1251>", "cp1251", "utf-8", "utf-8"),
-        ("<meta charset=utf-8>", "utf-8", "iso-8859-1", "windows-1252"),
-        ("<meta charset=koi8-r>", "utf-8", None, "koi8-r"),
+        ("<meta charset=windows-1251>", "cp1251", "utf-8", "windows-1251"),
+        ("<meta charset=utf-8>", "utf-8", "iso-8859-1", "utf-8"),
+        ("<meta charset=koi8-r>", "cp1251", None, "koi8-r"),
         ("<meta charset=iso-8859-8-i>", "cp1251", None, "iso-8859-8-i"),
         ("<meta charset=iso-8859-8>", "cp1251", None, "iso-8859-8"),
         ("<meta charset=iso-2022-kr>", "cp1251", None, "windows-1251"),
@@ -81,7 +84,7 @@ def test_saved_page_declares_what_it_is_in(start, codec, header):
         ("", "iso2022_jp", None, "iso-2022-jp"),
     ],
 )
-def test_labels_rank_as_in_a_browser(start, codec, header, charset):
+def test_the_first_label_that_the_bytes_allow_counts(start, codec, header, charset):
     assert find(f"{start}<p>{RUSSIAN}".encode(codec), charset=header).charset == charset
 
 
@@ -116,6 +119,7 @@ def test_ascii_page_that_claims_utf_16():
 
 def test_utf_8_with_a_stray_byte_is_still_utf_8():
     assert find(RUSSIAN.encode() + b"\xff", charset="utf-8").charset == "utf-8"
+    assert urls("<a href=a>", charset="utf-16") == ["a"]
     assert find(b"/*\xa9*/" + RUSSIAN.encode(), "text/css").charset == "utf-8"
 
 
