@@ -141,7 +141,7 @@ def _detect(body: bytes) -> str:
     if _is_mostly_utf_8(body):
         return "utf-8"
     # Without markup: a meta element that a script or a stylesheet quotes is no declaration.
-    return _NAMES[html_encoding(None, body.replace(b"<", b" "))]
+    return str(_NAMES[html_encoding(None, body.replace(b"<", b" "))])
 
 
 def _is_mostly_utf_8(body: bytes) -> bool:
