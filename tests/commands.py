@@ -11,12 +11,12 @@ SITECOPY = [sys.executable, "-m", "sitecopy"]
 SCRAPY = [sys.executable, "-m", "scrapy"]
 
 
-def run(command, *, code=0, **keywords):
-    """Checks the exit code (unless `code` is None), and that no traceback was shown."""
+def run(command, *, code=0, raises=False, **keywords):
+    """Checks the exit code, unless `code` is None, and that only `raises` gives a traceback."""
     keywords = {"cwd": ROOT, "text": True, "timeout": 180} | keywords
     done = subprocess.run(list(map(str, command)), capture_output=True, check=False, **keywords)
     done.output = f"{done.stdout}{done.stderr}"
-    assert "Traceback" not in done.output, done.output[-6000:]
+    assert ("Traceback" in done.output) == raises, done.output[-6000:]
     assert code is None or done.returncode == code, f"exit {done.returncode}\n{done.output[-4000:]}"
     return done
 

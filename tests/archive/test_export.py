@@ -14,7 +14,7 @@ from sitecopy.export import export, warc_path
 from sitecopy.export.cdxj import surt
 from sitecopy.store import captures, runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.records import Content, Head, Version
+from sitecopy.store.records import Capture, Content, Head, Version
 from sitecopy.store.site import Site
 from sitecopy.web import urls
 from sitecopy.web.headers import RawHeaders
@@ -190,7 +190,10 @@ def test_an_ftp_file_is_a_resource_record(out, tmp_path):
         key, head = store.bodies.put(b"text"), Head(200, RawHeaders(), 0, protocol="FTP")
         content = Content(key, "", key, 4, "text/plain")
         site.put(
-            Version("ftp://host/a.txt", captures.add(store, "ftp://host/a.txt", 1, head, content))
+            Version(
+                "ftp://host/a.txt",
+                captures.add(store, Capture(0, "ftp://host/a.txt", 1, head, content, None)),
+            )
         )
         export(site, tmp_path / "x.warc")
     _, record = read((tmp_path / "x.warc").read_bytes())

@@ -63,7 +63,7 @@ def test_wget_layout_gets_no_runtime(serve, tmp_path):
 
 def manifest_rows(count):
     urls = [f"http://site.test/p/{n:06}?x" for n in range(count)]
-    return [support.Row(url, "image.svg", url, False, False) for url in urls]
+    return [support.ManifestEntry(url, "image.svg", url, False, False) for url in urls]
 
 
 def test_a_new_url_changes_one_shard():
