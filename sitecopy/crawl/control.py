@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractContextManager, asynccontextmanager
 from sqlite3 import Error as SqliteError
 
 from sitecopy.errors import Exit, SitecopyError
@@ -70,17 +70,20 @@ class Control:
                 raise Stopped from None
             raise
 
-    @contextmanager
-    def guard(self) -> Iterator[None]:
+    def guard(self) -> AbstractContextManager[None, bool]:
         """Around writes. If one fails, the store goes back to its last commit and we stop."""
-        try:
-            yield
-        except STORE_ERRORS as error:
-            self.broken = True
-            self._store.rollback()
-            self.halt(
-                "error", error if isinstance(error, SitecopyError) else self.disk_error(error)
-            )
+        return self
+
+    def __enter__(self) -> None:
+        """A generator would make `guard` cost five times as much, several times for each URL."""
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, STORE_ERRORS):
+            return False
+        self.broken = True
+        self._store.rollback()
+        self.halt("error", error if isinstance(error, SitecopyError) else self.disk_error(error))
+        return True
 
     def disk_error(self, error: Exception) -> SitecopyError:
         cause = error.strerror if isinstance(error, OSError) and error.strerror else error

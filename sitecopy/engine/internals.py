@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from pydispatch import dispatcher
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
+from scrapy.crawler import Crawler
 from scrapy.spiders import CrawlSpider, Rule
 
 
@@ -20,6 +22,11 @@ def wake(engine: ExecutionEngine) -> None:
     """Have an idle engine ask the scheduler for work now, not at its next heartbeat."""
     if engine._slot and not engine._slot.closing:
         engine._slot.nextcall.schedule()
+
+
+def has_receivers(crawler: Crawler, signal: object) -> bool:
+    """Sending a signal to nobody takes twenty times as long as asking this."""
+    return bool(dispatcher.getReceivers(crawler.signals.sender, signal))
 
 
 def take_rules(spider: CrawlSpider, is_wanted: Callable[[Rule], bool]) -> list[Rule]:

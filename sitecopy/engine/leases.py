@@ -17,6 +17,7 @@ from sitecopy.crawl.control import Stopped
 from sitecopy.crawl.exchange import Exchange, Purpose
 from sitecopy.crawl.record import Record
 from sitecopy.frontier.base import Job
+from sitecopy.items import Resource
 from sitecopy.scope.refusal import Refusal
 
 MOST_JOBS = 256
@@ -108,10 +109,11 @@ class Leases:
 
     def for_item(self, item: Any) -> Lease | None:
         """The lease whose Resource this is, even if it has been copied into another type."""
-        if not ItemAdapter.is_item(item):
-            return None
-        fields = ItemAdapter(item)
-        url = fields.get("url") if "outcome" in fields else None
+        url = None
+        if isinstance(item, Resource):
+            url = item.url
+        elif ItemAdapter.is_item(item) and "outcome" in (fields := ItemAdapter(item)):
+            url = fields.get("url")
         lease = self._by_url.get(url) if isinstance(url, str) else None
         return lease if lease and lease.record and not lease.is_committed else None
 

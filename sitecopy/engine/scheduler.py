@@ -24,7 +24,7 @@ class FrontierScheduler(BaseScheduler):
         self._queue = queue
         self._leases = leases
         self._control = control
-        self._stats = stats
+        self._count = stats.inc_value
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -45,7 +45,7 @@ class FrontierScheduler(BaseScheduler):
             with self._control.guard():
                 is_taken = self._queue.add(request)
         if is_taken:
-            self._stats.inc_value("scheduler/enqueued")
+            self._count("scheduler/enqueued")
         return is_taken
 
     def next_request(self) -> Request | None:
@@ -55,7 +55,7 @@ class FrontierScheduler(BaseScheduler):
             self._leases.sweep()
             request = self._lease()
         if request is not None:
-            self._stats.inc_value("scheduler/dequeued")
+            self._count("scheduler/dequeued")
         return request
 
     def close(self, reason: str) -> None:

@@ -6,6 +6,7 @@ import hashlib
 import re
 import sys
 import unicodedata
+from functools import lru_cache
 from urllib.parse import unquote
 
 from sitecopy.config.options import Options
@@ -63,6 +64,7 @@ class Naming:
             (200, 160, 232) if self._portable else (228, 700, 928)
         )
         crawls = options.recursive or options.page_requisites or options.force_directories
+        self._fitted = lru_cache(maxsize=1024)(self._fit_directories)
         self.flat = options.no_directories or not crawls
 
     def key(self, path: str) -> bytes:
@@ -130,6 +132,11 @@ class Naming:
         return name
 
     def _fit(self, directories: list[str], name: str) -> list[str]:
+        kept = self._fitted(tuple(directories))
+        used = sum(self._length(directory) + 1 for directory in kept)
+        return [*kept, self._cut(*split_extension(self._clean(name)), self._longest_path - used)]
+
+    def _fit_directories(self, directories: tuple[str, ...]) -> list[str]:
         kept: list[str] = []
         room = self._longest_folder
         for index, directory in enumerate(directories):
@@ -139,9 +146,7 @@ class Naming:
                 break
             kept.append(directory)
             room -= self._length(directory) + 1
-        used = sum(self._length(directory) + 1 for directory in kept)
-        stem, extension = split_extension(self._clean(name))
-        return [*kept, self._cut(stem, extension, self._longest_path - used)]
+        return kept
 
     def _length(self, name: str) -> int:
         return len(name) if self._portable else len(name.encode())

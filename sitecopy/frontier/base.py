@@ -42,7 +42,7 @@ class Job:
 
     @property
     def host(self) -> str:
-        return urls.split(self.url).authority
+        return urls.authority_of(self.url)
 
     @property
     def is_start(self) -> bool:

@@ -18,6 +18,7 @@ from sitecopy.config.options import Options
 from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.exchange import Exchange, Purpose, Reply
 from sitecopy.crawl.tally import Tally
+from sitecopy.engine import internals
 from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.parts import parts_of
 from sitecopy.engine.responses import Originals, response_for, scrapy_headers
@@ -130,6 +131,8 @@ class StreamingHandler(ABC):
 
     def headers_received(self, request: Request, head: Head, sent: float) -> None:
         request.meta["download_latency"] = time.monotonic() - sent
+        if not internals.has_receivers(self.crawler, signals.headers_received):
+            return
         length = head.headers.content_length
         stop = self._signal(
             signals.headers_received,
@@ -145,6 +148,8 @@ class StreamingHandler(ABC):
     ) -> None:
         exchange_of(request).transferred += len(data)
         self._tally.transferred += len(data)
+        if not internals.has_receivers(self.crawler, signals.bytes_received):
+            return
         if stop := self._signal(signals.bytes_received, request, data=data):
             raise _Cut(stop, Reply(head, so_far()))
 

@@ -28,7 +28,7 @@ class StatsMiddleware:
 
     def __init__(self, originals: Originals, stats: StatsCollector) -> None:
         self._originals = originals
-        self._stats = stats
+        self._count = stats.inc_value  # Scrapy's collector is slow to look a method up
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -38,11 +38,11 @@ class StatsMiddleware:
 
     def process_request(self, request: Request) -> None:
         if exchange_of(request).purpose is not Purpose.RENDER:
-            self._stats.inc_value("downloader/request_count")
-            self._stats.inc_value(f"downloader/request_method_count/{request.method}")
+            self._count("downloader/request_count")
+            self._count(f"downloader/request_method_count/{request.method}")
 
     def process_response(self, request: Request, response: Response) -> Response:
-        reply, count = self._originals.sent(request), self._stats.inc_value
+        reply, count = self._originals.sent(request), self._count
         if reply is not None:
             head = reply.head
             sent = len(head.method) + len(request.url) + len(head.request_headers)
@@ -55,6 +55,6 @@ class StatsMiddleware:
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        self._stats.inc_value("downloader/exception_count")
+        self._count("downloader/exception_count")
         kind = global_object_name(type(exception))
-        self._stats.inc_value(f"downloader/exception_type_count/{kind}")
+        self._count(f"downloader/exception_type_count/{kind}")

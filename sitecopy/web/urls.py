@@ -63,6 +63,11 @@ def split(url: str) -> Parts:
     return Parts(scheme, userinfo, host, number, path, query)
 
 
+@lru_cache(maxsize=1024)
+def authority_of(url: str) -> str:
+    return split(url).authority
+
+
 def resolve(reference: str, base: str | None = None) -> str | None:
     """The URL that `reference` names when read at `base`, or None if it is invalid."""
     try:

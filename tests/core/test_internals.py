@@ -7,6 +7,7 @@ import inspect
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from scrapy.core import engine
+from scrapy.crawler import Crawler
 from scrapy.spiders import CrawlSpider, Rule
 from scrapy.utils.reactor import CallLaterOnce
 from scrapy_playwright.handler import Config, ScrapyPlaywrightDownloadHandler
@@ -27,6 +28,16 @@ def test_scrapys_engine():
     slot = engine._Slot.__init__
     assert {"inprogress", "nextcall", "closing"} <= set(slot.__code__.co_names)
     assert callable(CallLaterOnce.schedule)
+
+
+def test_scrapys_signals():
+    def receiver():
+        pass
+
+    crawler, signal = Crawler(CrawlSpider), object()
+    assert not internals.has_receivers(crawler, signal)
+    crawler.signals.connect(receiver, signal)
+    assert internals.has_receivers(crawler, signal)
 
 
 def test_scrapys_crawlspider():
