@@ -1,6 +1,7 @@
 """Runs the real commands, and reads what they leave."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -67,3 +68,18 @@ def tree(folder):
     return {
         name: path.read_bytes() for name, path in found.items() if not name.startswith(".sitecopy/")
     }
+
+
+def status(out):
+    return json.loads((Path(out) / ".sitecopy" / "status.json").read_text())
+
+
+def gaps(out):
+    """The last run's gaps, by kind."""
+    return {gap["kind"]: gap for gap in status(out)["gaps"]}
+
+
+def headline(out):
+    """The report's verdict."""
+    report = (Path(out) / ".sitecopy" / "report.html").read_text()
+    return re.search(r'id="verdict".*?<h2>(.*?)</h2>', report, re.DOTALL)[1]

@@ -1,7 +1,9 @@
 import os
 import shutil
+import ssl
 
 import pytest
+import trustme
 
 from tests.commands import ROOT
 from tests.origin import Origin
@@ -37,6 +39,16 @@ def serve():
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "copy"
+
+
+@pytest.fixture
+def authority(tmp_path):
+    authority = trustme.CA()
+    authority.path = tmp_path / "ca.pem"
+    authority.cert_pem.write_to_path(authority.path)
+    authority.server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1", "site.test").configure_cert(authority.server)
+    return authority
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from dataclasses import asdict
 from sitecopy.cli.parser import Parser
 from sitecopy.config.options import SPECS, Group, Options
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.site import Site
@@ -55,11 +56,13 @@ def run(arguments: argparse.Namespace) -> int:
             break
     left = set(inspection.faults)
     repaired = [fault for fault in first.faults if fault not in left]
-    result = _record(arguments, inspection, repaired)
+    result, gaps = _record(arguments, inspection, repaired)
     if arguments.json:
         print(json.dumps(result, indent=2))
     else:
         print("\n".join(map(printable, _lines(arguments, inspection, repaired))))
+        if not gaps.is_complete:
+            print("\n".join(map(printable, gaps.lines())))
     return Exit.OTHER if inspection.faults else Exit.OK
 
 
@@ -112,12 +115,13 @@ def _crawl(values: dict[str, object]) -> None:
 
 def _record(
     arguments: argparse.Namespace, inspection: Inspection, repaired: list[Fault]
-) -> dict[str, object]:
+) -> tuple[dict[str, object], GapList]:
     """Leave the result in the store, where the report finds it."""
     from sitecopy.report import write_report
 
     with Store.open(arguments.folder) as store:
         site = Site(store, runs.get(store))
+        gaps = GapList(all_gaps(site))
         result: dict[str, object] = {
             "ok": not inspection.faults,
             "run": site.run.id,
@@ -129,11 +133,13 @@ def _record(
             "faults": list(map(asdict, inspection.faults)),
             "notes": list(map(asdict, inspection.notes)),
             "repaired": list(map(asdict, repaired)),
+            "complete": gaps.is_complete and not inspection.faults,
+            "gaps": gaps.as_json(),
         }
         with suppress(OSError):  # a copy on read-only media can be verified all the same
             atomic.write(store.path / RESULT_NAME, json.dumps(result).encode())
-            write_report(site)
-    return result
+            write_report(site, gaps)
+    return result, gaps
 
 
 def _lines(

@@ -11,6 +11,7 @@ from sitecopy.config.configure import checked_url
 from sitecopy.errors import Exit
 from sitecopy.frontier import sqlite
 from sitecopy.report import listing
+from sitecopy.report.gaps import all_gaps
 from sitecopy.scope.chain import Scope
 from sitecopy.store import runs, visits
 from sitecopy.store.catalog import Store
@@ -52,6 +53,11 @@ def run(arguments: argparse.Namespace) -> int:
         if typed.startswith("/") and not typed.startswith("//"):
             typed = urls.split(site.run.options.start[0]).origin + typed
         facts = _explain(site, urls.without_userinfo(checked_url(typed)))
+        found = [gap for gap in all_gaps(site) if gap.url == facts["url"]]
+    facts["gaps"] = [
+        {"kind": gap.kind.value, "evidence": gap.evidence, "remedy": gap.remedy or None}
+        for gap in found
+    ]
     if arguments.json:
         print(json.dumps(facts))
     else:
@@ -60,6 +66,10 @@ def run(arguments: argparse.Namespace) -> int:
             if facts.get(name):
                 label = "Leads to" if (name, facts["outcome"]) == ("detail", "redirect") else label
                 print(printable(f"  {label + ':':15}{facts[name]}"))
+        for gap in found:
+            evidence = "" if gap.evidence == facts.get("detail") else f": {gap.evidence}"
+            remedy = f" ({gap.remedy})" if gap.remedy not in ("", facts.get("remedy")) else ""
+            print(printable(f"  {'Gap:':15}{gap.kind}{evidence}{remedy}"))
     return Exit.OTHER if facts["outcome"] == "unknown" else Exit.OK
 
 

@@ -137,6 +137,9 @@ class Options:
         "Ask the server whether a stored file has changed before fetching it.", wget=False)
     no_clobber: bool = UPDATE(False, v.flag, "Fetch only what is missing.")
     delete_gone: bool = UPDATE(False, v.flag, "Take pages that are gone out of the folder.")
+    accept_changes: bool = UPDATE(False, v.flag,
+        "Take an update's answers although they look like a login wall, a parked domain or an "
+        "error page.")
     restart: bool = UPDATE(False, v.flag, "Begin a new run even if the last one is unfinished.")
 
     connections: int = PACE(6, v.positive, "The most requests at once to one host.", wget=1)

@@ -156,9 +156,6 @@ class Classifier:
         is_page = found.content.media_type in media.HTML
         if job.marks & Mark.GUESS and is_page and job.role is Role.SITEMAP:
             return Failure("a page answers in its place", Exit.SERVER, reply)
-        if stored and stored.content.size and _is_provisional(reply):
-            detail = f"an empty or provisional answer ({reply.head.status})"
-            return Failure(detail, Exit.SERVER, reply)
         return Fresh(reply, found)
 
     def _is_comparable(self, stored: Capture, job: Job, reply: Reply) -> bool:
@@ -199,9 +196,3 @@ class Classifier:
                 break
             url = visit.referrer
         return url
-
-
-def _is_provisional(reply: Reply) -> bool:
-    """Accepted for later, or no bytes and nothing to say that none were meant."""
-    is_cut = reply.head.headers.content_length is None and not (reply.body and reply.body.size)
-    return is_cut or reply.head.status in (202, 204)

@@ -7,21 +7,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sitecopy.config import cookie_files
+from sitecopy.config.access import Access
 from sitecopy.crawl.budget import Budget
 from sitecopy.crawl.control import Control
 from sitecopy.crawl.files import FileWriter
-from sitecopy.errors import Exit, SitecopyError, worst
+from sitecopy.crawl.usage import CredentialUsage
+from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export import export, outputs, warc_path
 from sitecopy.folder import completion
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
+from sitecopy.folder.review import Review
 from sitecopy.frontier.base import Frontier
 from sitecopy.report import write_report
-from sitecopy.store import runs, visits
+from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.store import gaps, runs, visits
 from sitecopy.store.records import Outcome, RunState
 from sitecopy.store.site import Site
 from sitecopy.store.spool import Partials
-from sitecopy.web.access.cookies import Cookies
 
 # After Ctrl-C, pages that are on disk already get this long to have their links updated.
 _GRACE_SECONDS = 3.0
@@ -33,6 +36,8 @@ class Ending:
     """Empty if the frontier ran dry."""
     code: Exit = Exit.OK
     totals: dict[str, int] = field(default_factory=dict)
+    gaps: GapList | None = None
+    """None if the store could not be read or written."""
     entry: Path | None = None
     """The file to open."""
     also: dict[str, Path] = field(default_factory=dict)
@@ -50,7 +55,8 @@ class Closer:
         control: Control,
         budget: Budget,
         partials: Partials,
-        cookies: Cookies,
+        access: Access,
+        usage: CredentialUsage,
     ) -> None:
         self._folder = folder
         self._site = folder.site
@@ -60,7 +66,8 @@ class Closer:
         self._control = control
         self._budget = budget
         self._partials = partials
-        self._cookies = cookies
+        self._access = access
+        self._usage = usage
 
     async def close(self, reason: str) -> Ending:
         """`reason` is Scrapy's."""
@@ -85,12 +92,15 @@ class Closer:
 
     async def _complete_folder(self, ending: Ending) -> None:
         folder = self._folder
+        if not folder.keeps_downloads:
+            Review(self._site, folder.put, is_logged_in=self._access.credentials.in_use).carry_out()
         completion.name_redirects(self._site, folder.put)
         if ending.stopped_by:
             folder.pending.unwritten_first()
         else:
             if not self._options.frontier:  # a worker sees only its share
                 completion.mark_unlinked(self._site, folder.put)
+                completion.delete_gone(self._site, folder.put)
             folder.finalise_names()
             folder.plan_missing()
         is_interrupted = ending.stopped_by == "shutdown"
@@ -101,10 +111,13 @@ class Closer:
     def _end_run(self, ending: Ending) -> None:
         store, run, error = self._site.store, self._site.run.id, self._control.error
         ending.totals = visits.totals(store, run)
-        ending.code = error.code if error else worst(visits.exit_codes(store, run))
+        state = RunState.STOPPED if ending.stopped_by else RunState.FINISHED
+        if not ending.stopped_by and (starts := self._site.run.options.start):
+            gaps.add(store, run, self._usage.gaps(starts[0]))
+        ending.gaps = GapList(all_gaps(self._site, state))
+        ending.code = error.code if error else ending.gaps.exit_code
         if ending.stopped_by == "shutdown":
             ending.code = Exit.INTERRUPTED
-        state = RunState.STOPPED if ending.stopped_by else RunState.FINISHED
         self._control.commit()
         self._frontier.close(finished=not ending.stopped_by)
         runs.end(store, run, state, ending.code, ending.totals)
@@ -120,13 +133,15 @@ class Closer:
             site = Site(self._site.store, runs.get(self._site.store))
             if options.save_cookies:
                 session_too = options.keep_session_cookies
-                cookie_files.save(self._cookies, options.save_cookies, session_too=session_too)
+                cookie_files.save(
+                    self._access.cookies, options.save_cookies, session_too=session_too
+                )
             if options.rejected_log:
                 outputs.write_rejected_log(site, options.rejected_log)
             if options.output_document and not options.spider:
                 outputs.write_document(site, options.output_document)
             if options.writes_folder:
-                report = write_report(site)
+                report = write_report(site, ending.gaps)
                 if layout_of(options).has_own_files:
                     ending.also["Report"] = report
             if options.warc_file and ending.stopped_by != "shutdown":

@@ -12,18 +12,22 @@ from sitecopy.crawl.classify import Failure, Fresh, Kept, Redirect, Result, Unsa
 from sitecopy.crawl.control import STORE_ERRORS
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.crawl.follow import Follower, refused_visit
+from sitecopy.crawl.moving import Moving
 from sitecopy.crawl.record import NewCapture, Record
+from sitecopy.crawl.scrutiny import Scrutiny, page_for_file
 from sitecopy.errors import Exit
+from sitecopy.folder.doubts import Doubt
 from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.scope.evidence import Prints
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
 from sitecopy.store import captures, renderings
 from sitecopy.store.captures import Parsed
+from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Capture, Content, Gone, Head, Outcome, Version, Visit
 from sitecopy.store.site import Site
 from sitecopy.store.spool import Body
-from sitecopy.web import codings, media, urls
+from sitecopy.web import codings, limits, media, urls
 from sitecopy.web.access.credentials import Credentials
 from sitecopy.web.documents import Link, Role
 from sitecopy.web.headers import RawHeaders
@@ -35,7 +39,12 @@ class Drafter:
     """Decides a URL's outcome, what the copy will hold for it, and which links it offers."""
 
     def __init__(
-        self, site: Site, follower: Follower, traps: Traps, credentials: Credentials
+        self,
+        site: Site,
+        follower: Follower,
+        traps: Traps,
+        credentials: Credentials,
+        scrutiny: Scrutiny,
     ) -> None:
         self._site = site
         self._store = site.store
@@ -44,6 +53,8 @@ class Drafter:
         self._follower = follower
         self._traps = traps
         self._credentials = credentials
+        self._scrutiny = scrutiny
+        self._moving = Moving(site)
 
     def draft(self, exchange: Exchange, result: Result) -> Record:
         try:
@@ -103,17 +114,39 @@ class Drafter:
         )
 
     def _fresh(self, exchange: Exchange, result: Fresh) -> Record:
-        url, earlier, reply, found = exchange.job.url, exchange.earlier, result.reply, result.found
+        job, url, reply, found = exchange.job, exchange.job.url, result.reply, result.found
         assert reply.body is not None
-        if found.problem and earlier and earlier.capture:
+        if job.is_start:
+            self._moving.notice(job)
+        held = exchange.earlier.capture if exchange.earlier else None
+        if held is None and (former := self._moving.predecessor(url)):
+            exchange.former, held = former, former.capture
+        if found.problem and held:
             return self._failure(exchange, Failure(found.problem, Exit.OTHER, reply))
         likeness = self._likeness(url, found.content, found.parsed)
         capture = Capture(0, url, self._run, self._redacted(reply.head), found.content, likeness)
+        new = NewCapture(capture, reply.body, found.packed)
+        if doubt := self._scrutiny.doubt(job, result, held):
+            return self._doubted(exchange, reply, doubt, new)
         record = self._good(exchange, reply, capture, found.parsed)
-        record.new = NewCapture(capture, reply.body, found.packed)
+        record.new, record.former = new, exchange.former
+        if held and found.parsed and record.visit.outcome is Outcome.CHANGED:
+            lost = self._scrutiny.lost_links(url, found.parsed.document, held)
+            record.links = (*record.links, *lost)
         record.parsed_packed = found.parsed_packed
         if found.problem:
             record.visit = self._visit(exchange, reply, Outcome.FAILED, found.problem, Exit.OTHER)
+        return record
+
+    def _doubted(self, exchange: Exchange, reply: Reply, doubt: Doubt, new: NewCapture) -> Record:
+        record = self._failure(exchange, Failure(doubt.evidence, doubt.code, reply))
+        record.aside, record.visit = new, doubt.applied_to(record.visit)
+        job, is_held = exchange.job, record.parsed or exchange.earlier or exchange.former
+        # What is lacking is the page that redirected here, and the review will say so.
+        if (job.chain and doubt.kind is GapKind.LOGIN_WALL) or (
+            job.marks & Mark.GUESS and not is_held
+        ):
+            record.visit = replace(record.visit, outcome=Outcome.ABSENT, exit_code=Exit.OK)
         return record
 
     def _good(
@@ -122,17 +155,19 @@ class Drafter:
         job, earlier, options = exchange.job, exchange.earlier, self._options
         is_page = capture.content.media_type in media.HTML
         signs = NO_SIGNS if exchange.is_repeat else self._observe(job, capture, parsed)
-        if signs.same_as and options.aliases:
+        was_shown = bool(earlier and earlier.capture and earlier.shown)
+        if signs.same_as and options.aliases and not was_shown:
             version = Version(job.url, capture, target=signs.same_as, shown=False)
             visit = self._visit(exchange, reply, Outcome.ALIAS, f"the same page as {signs.same_as}")
         else:
-            was_shown = earlier and earlier.capture and earlier.shown
-            version = Version(job.url, capture, shown=bool(was_shown or self._shows(job, is_page)))
+            version = Version(job.url, capture, shown=was_shown or self._shows(job, is_page))
             visit = self._visit(exchange, reply, self._outcome(exchange, capture))
         links = self._links(job, capture, parsed, renders=options.render != "off")
         if job.is_start and is_page and options.sitemaps and options.recursive:
             links += self._follower.sitemap_links(job.url)
-        return Record(visit, earlier, version, parsed=parsed, links=links, signs=signs)
+        record = Record(visit, earlier, version, parsed=parsed, links=links, signs=signs)
+        record.gap = page_for_file(job, capture.content)
+        return record
 
     def _links(
         self, job: Job, capture: Capture, parsed: Parsed | None, *, renders: bool
@@ -167,7 +202,8 @@ class Drafter:
     def _outcome(self, exchange: Exchange, capture: Capture) -> Outcome:
         if exchange.job.role is Role.SITEMAP:
             return Outcome.CHECKED
-        before = exchange.earlier and self._site.before(exchange.job.url)
+        is_known = exchange.earlier or exchange.former
+        before = self._site.held_before(exchange.job.url) if is_known else None
         if not (before and before.capture) or before.gone:
             return Outcome.NEW
         is_same = before.capture.content.is_like(capture.content)
@@ -196,11 +232,14 @@ class Drafter:
         stored = version.redirect if version.target == target else None
         shown = version.shown or (version.capture is None and not is_hidden)
         version = replace(version, redirect=stored, target=target, gone=Gone.NO, shown=shown)
-        new = self._redirect_capture(job.url, reply) if reply and not stored else None
+        new = self._capture_of(job.url, reply) if reply and not stored else None
         return Record(self._visit(exchange, reply, Outcome.REDIRECT, target), earlier, version, new)
 
-    def _redirect_capture(self, url: str, reply: Reply) -> NewCapture:
+    def _capture_of(self, url: str, reply: Reply) -> NewCapture:
+        """For a redirect or an error, whose body is stored and never read."""
         body, headers = reply.body or Body.of(b""), reply.head.headers
+        if body.size > limits.ERROR_BODY:
+            body = Body.of(next(body.chunks())[: limits.ERROR_BODY])
         coding = codings.known(headers.get("content-encoding")) if body.size else ""
         content = Content(body.sha256, coding, body.sha256, body.size, headers.content_type[0])
         capture = Capture(0, url, self._run, self._redacted(reply.head), content, None)
@@ -211,12 +250,18 @@ class Drafter:
         held = earlier.capture if earlier else None
         is_gone = reply is not None and reply.head.status in _GONE_STATUSES
         code = Exit.OK if job.marks & Mark.GUESS else failure.code
+        is_error = reply is not None and reply.head.status >= 400 and (code or held)
+        aside = self._capture_of(job.url, reply) if reply and is_error else None
         if earlier and held and is_gone and job.role is not Role.SITEMAP:
-            gone = Gone.DELETED if self._options.delete_gone else max(earlier.gone, Gone.MARKED)
             visit = self._visit(exchange, reply, Outcome.GONE, failure.detail, code)
-            return Record(visit, earlier, replace(earlier, gone=gone))
+            gone = replace(earlier, gone=max(earlier.gone, Gone.MARKED))
+            return Record(visit, earlier, gone, aside=aside)
         outcome = Outcome.FAILED if code or (held and not is_gone) else Outcome.ABSENT
-        record = Record(self._visit(exchange, reply, outcome, failure.detail, code))
+        record = Record(self._visit(exchange, reply, outcome, failure.detail, code), aside=aside)
+        if job.role is Role.SITEMAP and not is_gone and self._follower.is_listed_sitemap(job.url):
+            record.gap = Gap(GapKind.SITEMAP, job.url, failure.detail)
+        if exchange.former:
+            held = exchange.former.capture
         if held and not is_gone:
             # The copy keeps its page, so what that page links to is still looked after.
             record.parsed = captures.parsed(self._store, held)

@@ -42,6 +42,8 @@ class Exchange:
     purpose: Purpose = Purpose.COPY
     earlier: Version | None = None
     """What the copy held for the URL when the request was made."""
+    former: Version | None = None
+    """Without that: what it holds under the address that the URL had before its site moved."""
     last_visit: Visit | None = None
     is_repeat: bool = False
     """This run has dealt with the URL already, and a callback asks for it again."""

@@ -69,6 +69,11 @@ class Follower:
     def keeps(self, url: str) -> bool:
         return self._scope.keeps(url)
 
+    def is_held(self, url: str) -> bool:
+        """Whether the folder has the URL. No loop guard may then keep it from being updated."""
+        version = self._site.held_before(url)
+        return version is not None and version.shown
+
     def is_dropped(self, job: Job) -> bool:
         """Whether the job is refused, and no middleware would say otherwise."""
         return self._drops_refused and bool(job.marks & Mark.REFUSED)
@@ -102,6 +107,7 @@ class Follower:
         refusal = self._scope.judge(judged, depth, page.url, nofollow)
         if not refusal and self._traps and signs is not NO_SIGNS and link.role is not Role.ASSET:
             refusal = self._traps.judge_link(page.url, signs, job.url)
+            refusal = None if refusal and self.is_held(job.url) else refusal
         if refusal is None:
             return job
         if refusal.rule in _WHEREVER_FOUND and self._drops_refused:
@@ -180,6 +186,11 @@ class Follower:
         listed = self._robots.sitemaps(parts.origin)
         usual = [f"{parts.origin}{place}sitemap.xml" for place in ("/", parts.directory)]
         return tuple(Link(url, Role.SITEMAP, guess=True) for url in dict.fromkeys(listed + usual))
+
+    def is_listed_sitemap(self, url: str) -> bool:
+        """False for one that is only looked for in the usual place."""
+        listed = self._robots.sitemaps(urls.split(url).origin)
+        return not url.endswith("/sitemap.xml") or url in listed
 
     def _move_root(self, start: str, target: str) -> None:
         memo = self._frontier.memo

@@ -17,8 +17,10 @@ from sitecopy.crawl.files import FileWriter
 from sitecopy.crawl.follow import Follower
 from sitecopy.crawl.parser import Parser
 from sitecopy.crawl.record import Recorder
+from sitecopy.crawl.scrutiny import Scrutiny
 from sitecopy.crawl.starts import Starts
 from sitecopy.crawl.tally import Tally
+from sitecopy.crawl.usage import CredentialUsage
 from sitecopy.crawl.worker import Helper
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
@@ -69,9 +71,18 @@ class Crawl:
         self.starts = Starts(site, roots, who.credentials, self.guard)
         self.follower = Follower(run.folder, run.frontier, roots, self.robots)
         self.classifier = Classifier(site, Parser(self.helper), is_busy)
-        self.drafter = Drafter(site, self.follower, self.traps, who.credentials)
+        self.usage = CredentialUsage(options, who, memo)
+        scrutiny = Scrutiny(site, who.credentials, replaces_files=not run.folder.keeps_downloads)
+        self.drafter = Drafter(site, self.follower, self.traps, who.credentials, scrutiny)
         self.recorder = Recorder(run.folder, self.tally)
         self.files = FileWriter(run.folder, self.helper, control)
         self.closer = Closer(
-            run.folder, run.frontier, self.files, control, self.budget, self.partials, who.cookies
+            run.folder,
+            run.frontier,
+            self.files,
+            control,
+            self.budget,
+            self.partials,
+            who,
+            self.usage,
         )

@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 from sitecopy.crawl.tally import Tally
 from sitecopy.folder.folder import Folder
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns
-from sitecopy.store import captures, visits
+from sitecopy.store import asides, captures, gaps, visits
+from sitecopy.store.asides import Aside
 from sitecopy.store.bodies import Packed
 from sitecopy.store.captures import Parsed
+from sitecopy.store.gaps import Gap
 from sitecopy.store.records import Capture, Outcome, Version, Visit
 from sitecopy.store.spool import Body
 from sitecopy.util.text import format_size, printable
@@ -44,6 +46,11 @@ class Record:
     links: Sequence[Link] = ()
     signs: LoopSigns = NO_SIGNS
     path: str | None = None
+    aside: NewCapture | None = None
+    """An error or a doubted answer, which goes into the history and not into the folder."""
+    former: Version | None = None
+    """The page whose file this one takes, because the site has moved."""
+    gap: Gap | None = None
 
     @property
     def capture(self) -> Capture | None:
@@ -62,7 +69,6 @@ class Recorder:
     def __init__(self, folder: Folder, tally: Tally) -> None:
         self._folder = folder
         self._store = folder.site.store
-        self._renders = folder.site.run.options.render != "off"
         self._tally = tally
 
     def stage(self, record: Record) -> None:
@@ -82,6 +88,15 @@ class Recorder:
 
     def commit(self, record: Record) -> None:
         """Make a staged record part of the copy: its version, its name and its visit."""
+        visit = record.visit
+        if record.former and record.version:
+            record.earlier = self._folder.hand_over(record.former, visit.url)
+        if record.aside:
+            asides.put(
+                self._store, visit.run, visit.url, Aside(self._add(record.aside), visit.rule)
+            )
+        if record.gap:
+            gaps.add(self._store, visit.run, [record.gap])
         if record.version:
             record.path = self._folder.put(record.version, record.earlier)
         visits.put(self._store, record.visit)
@@ -100,8 +115,6 @@ class Recorder:
     def _count(self, record: Record) -> None:
         tally, visit, capture = self._tally, record.visit, record.capture
         tally.done += 1
-        if capture and record.parsed and record.parsed.document.script_built and not self._renders:
-            tally.note_script_built(visit.url)
         level = logging.INFO
         if visit.outcome in (Outcome.ABSENT, Outcome.REFUSED):
             level = logging.DEBUG

@@ -17,7 +17,8 @@ from sitecopy.render.gateway import BrowserResponse
 from sitecopy.render.policy import Policy, Sample
 from sitecopy.render.renderer import Browser, Rendered, Renderer, RenderError, answer_digest
 from sitecopy.render.setup import Setup
-from sitecopy.store import captures, renderings
+from sitecopy.store import captures, gaps, renderings
+from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Asked, Rendering, Use, with_repairs
 from sitecopy.util.text import printable
@@ -138,9 +139,12 @@ class PageRenderings:
             except RenderError as error:
                 self._count("sitecopy/render/failed")
                 logger.warning("not rendered %s (%s); its plain HTML is saved", url, error)
+                remedy = "a larger render_timeout" if "timed out" in str(error) else ""
+                gap = Gap(GapKind.NOT_RENDERED, job.url, str(error), remedy)
+                gaps.add(self._store, self._run, [gap])
                 return None
         rendering = rendered.rendering
-        for warning in rendered.warnings:
+        for warning in rendering.warnings:
             logger.warning("rendering %s: %s", url, printable(warning))
         self._count(f"sitecopy/render/{rendering.choice}")
         reason = rendering.reason and f": from disk, {printable(rendering.reason)}"

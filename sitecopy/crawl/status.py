@@ -31,6 +31,8 @@ class Status:
             "pid": os.getpid(),
             "started": time.time(),
             **dict.fromkeys(("out", "run", "exit_code", "stopped_by", "error", "totals")),
+            "complete": False,
+            "gaps": None,
         }
         name = re.sub(r"[^\w.-]", "_", job)
         self.paths = [Path(output_root).expanduser() / ".jobs" / f"{name}.json"] if job else []

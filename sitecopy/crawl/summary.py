@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator
-from itertools import islice
 
 from sitecopy.crawl.closing import Ending
 from sitecopy.crawl.tally import Tally
-from sitecopy.scope import traps
+from sitecopy.report.gaps import GapList, is_gap_rule
 from sitecopy.store import visits
 from sitecopy.store.files import Files
+from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import Outcome
 from sitecopy.store.site import Site
 from sitecopy.util.text import format_size, plural, printable
 
-_MOST_LISTED = 10
-_LONGEST_URL = 200
-_COUNTED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED, Outcome.GONE, Outcome.FAILED)
+_COUNTED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED, Outcome.GONE)
 
 
 def summary(site: Site, tally: Tally, ending: Ending) -> str:
@@ -26,55 +24,37 @@ def summary(site: Site, tally: Tally, ending: Ending) -> str:
 
 def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
     options = site.run.options
-    folder = shlex.quote(options.out)
     cause = "interrupted" if ending.stopped_by == "shutdown" else ending.stopped_by
     verdict = f"Stopped ({cause})" if cause else "Finished"
     yield f"{verdict} after {tally.elapsed:.1f} s; {format_size(tally.transferred)} downloaded."
-    if not ending.totals:
+    if ending.gaps is None:
         return
-    if options.spider:
-        found = ending.totals[Outcome.NEW] + ending.totals[Outcome.CHECKED]
-        yield f"Checked: {found} found, {ending.totals[Outcome.FAILED]} failed."
-    else:
-        counts = ", ".join(f"{ending.totals[outcome]} {outcome}" for outcome in _COUNTED)
-        yield f"Run {site.run.id}: {counts}."
+    yield _counts(site, ending, ending.gaps)
     if options.writes_folder:
         count, size = Files(site.store).totals()
         yield f"Saved: {plural(count, 'file')} ({format_size(size)}) in {options.out}"
-    yield from _failures(site, ending.totals[Outcome.FAILED])
-    yield from _refusals(site)
-    if ending.totals[Outcome.REFUSED] and options.writes_folder:
-        yield f"  To ask about one URL: sitecopy why {folder} URL"
-    if tally.script_built_count:
-        pages = plural(tally.script_built_count, "page")
-        yield f"Built by scripts, it seems ({pages}); add render=auto to render them in a browser:"
-        yield from (f"  {url[:_LONGEST_URL]}" for url in tally.script_built)
-    if cause:
-        yield "The copy is not complete. Run the same command again to go on."
+    counts = visits.refusals_by_rule(site.store, site.run.id)
+    rules = [each for each in counts if not is_gap_rule(each.rule)]
+    if not (ending.code and ending.gaps.is_complete):  # an error after the crawl has its own line
+        yield from ending.gaps.lines(has_rules=bool(rules))
+    if rules:
+        yield "Left out:"
+    for rule, total, remedy in rules:
+        yield f"  {plural(total, 'URL')} by {rule}" + (f" (to include: {remedy})" if remedy else "")
+    if counts and options.writes_folder:
+        yield f"To ask about one URL: sitecopy why {shlex.quote(options.out)} URL"
     for label, path in ending.also.items():
         yield f"{label}: {path}"
-    if options.frontier and not cause:
-        yield "This is one worker's shard. Make the copy with: sitecopy merge OUT SHARD..."
-    elif ending.entry:
+    if ending.entry and (cause or not options.frontier):
         yield f"Open: {ending.entry}"
 
 
-def _failures(site: Site, total: int) -> Iterator[str]:
-    if total:
-        yield "Failed:"
-    for visit in islice(visits.of_run(site.store, site.run.id, Outcome.FAILED), _MOST_LISTED):
-        source = f" (linked from {visit.referrer[:_LONGEST_URL]})" if visit.referrer else ""
-        yield f"  {visit.url[:_LONGEST_URL]}: {visit.detail}{source}"
-    if total > _MOST_LISTED:
-        yield f"  and {total - _MOST_LISTED} more"
-
-
-def _refusals(site: Site) -> Iterator[str]:
-    counts = visits.refusals_by_rule(site.store, site.run.id)
-    if counts:
-        yield "Left out:"
-    for rule, total, remedy in counts:
-        yield f"  {plural(total, 'URL')} by {rule}" + (f" (to include: {remedy})" if remedy else "")
-        if rule == traps.RULE:
-            cuts = visits.details_of_rule(site.store, site.run.id, rule)
-            yield from (f"    {detail}: {count}" for detail, count in cuts[:_MOST_LISTED])
+def _counts(site: Site, ending: Ending, gaps: GapList) -> str:
+    totals = ending.totals
+    # A page that is gone while the site still links to it sets the exit code, as a failure does.
+    gone = sum(cause.count for cause in gaps.causes if cause.kind is GapKind.GONE)
+    failed = f"{totals[Outcome.FAILED] + gone} failed" + (f" ({gone} of them gone)" if gone else "")
+    if site.run.options.spider:
+        return f"Checked: {totals[Outcome.NEW] + totals[Outcome.CHECKED]} found, {failed}."
+    counts = ", ".join(f"{totals[outcome]} {outcome}" for outcome in _COUNTED)
+    return f"Run {site.run.id}: {counts}, {failed}."

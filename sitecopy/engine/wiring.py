@@ -44,6 +44,7 @@ _DOWNLOADER_MIDDLEWARES = {
     "sitecopy.middlewares.rules.RulesMiddleware": 50,
     "sitecopy.middlewares.robots.RobotsMiddleware": 100,
     "sitecopy.middlewares.retry.RetryMiddleware": 550,
+    "sitecopy.middlewares.login.LoginMiddleware": 600,
     "sitecopy.middlewares.credentials.CredentialsMiddleware": 700,
     "sitecopy.middlewares.conditional.ConditionalMiddleware": 900,
     "sitecopy.middlewares.stats.StatsMiddleware": 950,

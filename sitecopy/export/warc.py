@@ -5,19 +5,24 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 from typing import IO
 
 from sitecopy import __version__
 from sitecopy.errors import SitecopyError
 from sitecopy.export import cdxj, records
-from sitecopy.export.records import Record, RecordWriter
+from sitecopy.export.records import Extent, Record, RecordWriter
+from sitecopy.store import asides
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.export_index import ExportIndex, Original
 from sitecopy.store.records import Capture, Gone, Version
 from sitecopy.store.site import Site
+from sitecopy.web import limits
 
 SOFTWARE = f"sitecopy/{__version__}"
+SET_ASIDE = "urn:sitecopy:set-aside:"
+"""Stands before the URL of an answer that the copy did not take."""
 _SPECIFICATION = "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/"
 _SAME_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 
@@ -59,12 +64,22 @@ def _captures(site: Site) -> Iterator[Capture]:
     """The responses that stood after the run, whichever run fetched them. Some come twice."""
     for version in site.versions():
         yield from filter(None, (standing(site, version), version.redirect))
+    for capture, doubt in asides.of_run(site.store, site.run.id):
+        # A replay tool shows a URL's latest record, and a passing fault must not hide the page.
+        is_passing = capture.head.status not in (404, 410) and _is_held(site, capture.url)
+        yield replace(capture, url=SET_ASIDE + capture.url) if doubt or is_passing else capture
+
+
+def _is_held(site: Site, url: str) -> bool:
+    version = site.version(url)
+    return version is not None and standing(site, version) is not None
 
 
 class _Part:
     """One file."""
 
     def __init__(self, site: Site, index: ExportIndex, name: str, file: IO[bytes]) -> None:
+        self._site = site
         self._bodies = site.store.bodies
         self._index = index
         self._name = name
@@ -77,21 +92,36 @@ class _Part:
         return self._writer.size
 
     def add(self, capture: Capture) -> None:
+        if capture.url.startswith(SET_ASIDE):
+            self._write(capture, self._set_aside(capture))
+            return
         is_http = capture.head.protocol.startswith("HTTP")
         # Only a response record can hold a redirect, so there the note alone must say it.
         is_http &= not capture.head.edit or 300 <= capture.head.status < 400
         answer = self._response(capture) if is_http else self._resource(capture)
-        try:
-            extent = self._writer.write(answer)
-        except DamagedBody as error:
-            raise SitecopyError(f"cannot export {capture.url}: {error}", error.code) from None
-        self._index.add_line(cdxj.line(capture, answer.header, self._name, extent))
+        extent = self._write(capture, answer)
+        if capture.head.status < 400 or not _is_held(self._site, capture.url):
+            self._index.add_line(cdxj.line(capture, answer.header, self._name, extent))
         if is_http:
             header = self._header("request", capture) | {
                 "WARC-Concurrent-To": answer.header["WARC-Record-ID"],
                 "Content-Type": "application/http; msgtype=request",
             }
             self._writer.write(Record(header, records.request_block(capture)))
+
+    def _write(self, capture: Capture, record: Record) -> Extent:
+        try:
+            return self._writer.write(record)
+        except DamagedBody as error:
+            raise SitecopyError(f"cannot export {capture.url}: {error}", error.code) from None
+
+    def _set_aside(self, capture: Capture) -> Record:
+        """The whole HTTP message, under a name that no replay tool takes for the page's."""
+        payload = capture.content.payload
+        head = records.response_head(capture.head, self._bodies.size(payload))
+        header = self._header("response", capture)
+        header["Content-Type"] = "application/http; msgtype=response"
+        return Record(header, head, partial(self._bodies.chunks, payload))
 
     def _info(self, site: Site) -> Record:
         run = site.run
@@ -140,6 +170,8 @@ class _Part:
             "WARC-Payload-Digest": f"sha256:{payload}",
             "Content-Type": "application/http; msgtype=response",
         }
+        if capture.head.status >= 300 and size == limits.ERROR_BODY:
+            header["WARC-Truncated"] = "length"
         # Replay tools treat a redirect's record specially, so it neither refers nor is referred to.
         if size and capture.head.status < 300:
             if original := self._index.original(payload):

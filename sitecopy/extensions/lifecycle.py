@@ -130,6 +130,8 @@ class Lifecycle:
                 stopped_by=ending.stopped_by or None,
                 error=control.error and str(control.error),
                 totals=ending.totals,
+                complete=bool(ending.gaps and ending.gaps.is_complete and not control.error),
+                gaps=ending.gaps and ending.gaps.as_json(),
             )
 
     def _say(self, text: str) -> None:

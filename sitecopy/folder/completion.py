@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from sitecopy.config.options import Group, Options
 from sitecopy.store import runs, visits
-from sitecopy.store.records import Gone, Outcome, Run, Version, Visit
+from sitecopy.store.gaps import DOUBTS
+from sitecopy.store.records import SAVED, Gone, Outcome, Run, Version, Visit
 from sitecopy.store.site import Site
 
-_TEMPORARY_REDIRECTS = (302, 303, 307)
+TEMPORARY_REDIRECTS = (302, 303, 307)
 
 PutVersion = Callable[[Version, Version | None], object]
 """Records a URL's version, given the one that it had."""
@@ -59,6 +60,21 @@ def mark_unlinked(site: Site, put: PutVersion) -> None:
                 visits.put(store, replace(visit, detail="nothing links to it any more"))
 
 
+def delete_gone(site: Site, put: PutVersion) -> None:
+    """After a run that came to its end: take out what it found gone, if nothing is in doubt."""
+    store, run = site.store, site.run.id
+    if not site.run.options.delete_gone:
+        return
+    troubled = list(visits.of_run(store, run, Outcome.FAILED, Outcome.GONE))
+    has_start = next((one for one in visits.of_run(store, run, *SAVED) if one.depth == 0), None)
+    if not has_start or any(visit.rule in DOUBTS for visit in troubled):
+        return
+    for visit in troubled:
+        version = site.version(visit.url)
+        if visit.outcome is Outcome.GONE and version and version.gone is Gone.MARKED:
+            put(replace(version, gone=Gone.DELETED), version)
+
+
 def _is_clean(site: Site) -> bool:
     """Whether a page that this run did not meet can be taken to have left the site."""
     doubtful = (Outcome.FAILED, Outcome.GONE, Outcome.REFUSED, Outcome.REDIRECT)
@@ -68,7 +84,7 @@ def _is_clean(site: Site) -> bool:
         if visit.outcome in (Outcome.FAILED, Outcome.GONE):
             if visit.depth == 0 or visit.status not in (404, 410):
                 return False
-        elif visit.outcome is Outcome.REFUSED or visit.status in _TEMPORARY_REDIRECTS:
+        elif visit.outcome is Outcome.REFUSED or visit.status in TEMPORARY_REDIRECTS:
             # A page that we have and could not see this time: behind a login, say.
             version = site.version(visit.url)
             if version and version.capture and version.capture.url == visit.url:

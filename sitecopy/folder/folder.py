@@ -57,7 +57,7 @@ class Folder:
         self._began = time.time()
         self._wish = lru_cache(maxsize=256)(self._make_wish)
         # Here wget gives a second download of a URL a numbered name, and keeps the first.
-        self._keeps_downloads = (
+        self.keeps_downloads = (
             self._layout.numbers_downloads
             and not (options.recursive or options.page_requisites or options.force_directories)
             and not (options.timestamping or options.no_clobber)
@@ -67,7 +67,7 @@ class Folder:
     def follow_on(self, earlier: Options, *, resumed: bool) -> None:
         """Begin a run in a folder that was last written with other options, perhaps."""
         renamed = _naming_options(earlier) != _naming_options(self._options)
-        if renamed or (self._keeps_downloads and not resumed):
+        if renamed or (self.keeps_downloads and not resumed):
             if self._layout.owns_old_files:
                 for file in list(self.files):
                     self.files.discard(file.url, file.path)
@@ -94,6 +94,15 @@ class Folder:
         if not self._options.writes_folder:
             return None
         return self.note(version, earlier) if is_changed else self.ensure(version)
+
+    def hand_over(self, former: Version, url: str) -> Version:
+        """The site has moved: `url` takes the file of `former`. Gives what that file shows."""
+        ids = self._store.url_id
+        self._names.hand_over(ids(former.url), ids(url), self.site.run.id)
+        redirect = former.redirect if former.target == url else None
+        self.site.put(Version(former.url, redirect=redirect, target=url, shown=False))
+        self.site.put(inherited := Version(url, former.capture, shown=former.shown))
+        return inherited
 
     def likely_path(self, version: Version, earlier: Version | None) -> str | None:
         """The file that `put` will give, unless another URL or file has that name."""
@@ -233,7 +242,7 @@ class Folder:
                 self._wish_for(url, capture),
                 self._store.url_id(url),
                 fit_of(capture.content.media_type) if typed else "",
-                "" if self._keeps_downloads else capture.content.digest,
+                "" if self.keeps_downloads else capture.content.digest,
             )
         if self._options.backup_converted and media.is_text(capture.content.media_type):
             self._namer.claim_for_us(path + ".orig", capture.content.digest)
@@ -245,7 +254,7 @@ class Folder:
     def _make_wish(self, url: str, media_type: str, proposed: str) -> list[str]:
         if given := self.site.run.local_names.get(url):
             return self._naming.given(given)
-        return self._naming.wish(url, media_type, proposed)
+        return self._naming.wish(self.site.moves.at_home(url), media_type, proposed)
 
     def _name_twins(self, earlier: Version, version: Version) -> None:
         """Pages that shared this one's file need one of their own, now that it has changed."""

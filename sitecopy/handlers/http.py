@@ -29,7 +29,6 @@ _RECORDED_HEADERS = re.compile(
     re.IGNORECASE,
 )
 _CONTENT_RANGE = re.compile(r"bytes[ =](\d{1,18})-(\d{1,18})/(\d{1,18}|\*)")
-_LARGEST_ERROR_BODY = 128 << 10
 
 
 class HttpHandler(StreamingHandler):
@@ -122,7 +121,7 @@ class HttpHandler(StreamingHandler):
         """That of an error or a redirect, which matters too little to fail for."""
         data = b""
         try:
-            while len(data) < _LARGEST_ERROR_BODY and not response.content.at_eof():
+            while len(data) < limits.ERROR_BODY and not response.content.at_eof():
                 if chunk := await response.content.readany():
                     data += chunk
                     self.bytes_received(request, head, chunk, partial(Body.of, data))

@@ -6,7 +6,7 @@ import difflib
 from collections.abc import Iterator
 
 from sitecopy.links import charsets
-from sitecopy.store import captures
+from sitecopy.store import captures, history
 from sitecopy.store.records import Capture
 from sitecopy.store.site import Site
 from sitecopy.web import media
@@ -17,9 +17,10 @@ _LARGEST_TEXT = 8 << 20
 def unified_diff(old: Site, new: Site, url: str) -> Iterator[str]:
     """Lines without their ends. The texts are the server's, not the folder's rewritten ones."""
     was, now = (f"{url} (run {site.run.id})" for site in (old, new))
-    before, after = _lines(old, url), _lines(new, url)
+    former = history.address_in(old, new, url)
+    before, after = _lines(old, former), _lines(new, url)
     if before == after:  # they may still differ in charset or line ends
-        before, after = _lines(old, url, as_text=False), _lines(new, url, as_text=False)
+        before, after = _lines(old, former, as_text=False), _lines(new, url, as_text=False)
     return difflib.unified_diff(before, after, was, now, lineterm="")
 
 

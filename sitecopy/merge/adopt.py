@@ -43,6 +43,8 @@ class Adopter:
             visit = replace(account.visit, outcome=Outcome.FAILED, detail=detail, validators="")
             visit = replace(visit, exit_code=Exit.FILE, status=None)
             self.damaged.append(accounts.url)
+        if visit.outcome in (Outcome.FAILED, Outcome.GONE):
+            self._carriers[account.site].aside(accounts.url)
         if accounts.offer and accounts.offer.depth < visit.depth:
             visit = replace(visit, depth=accounts.offer.depth, referrer=accounts.offer.referrer)
         transferred = sum(other.visit.transferred for other in found)
@@ -58,6 +60,7 @@ class Adopter:
     def finish(self) -> None:
         for carrier in self._carriers.values():
             carrier.links()
+            carrier.gaps()
 
     def _adopt(self, account: Account, found: list[Account], earlier: Version | None) -> Visit:
         visit, carrier = account.visit, self._carriers[account.site]
@@ -135,6 +138,5 @@ class Adopter:
             return version, replace(visit, outcome=Outcome.FAILED)
         if not version.shown:
             return version, visit
-        deletes = self._site.run.options.delete_gone
-        gone = Gone.DELETED if deletes else max(version.gone, Gone.MARKED)
+        gone = max(version.gone, Gone.MARKED)
         return replace(version, gone=gone), replace(visit, outcome=Outcome.GONE)

@@ -7,16 +7,20 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sitecopy.errors import Exit, SitecopyError, worst
+from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder import completion
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
+from sitecopy.folder.review import Review
 from sitecopy.frontier.sqlite import SqliteFrontier
 from sitecopy.merge.adopt import Adopter
 from sitecopy.merge.shards import accounts, open_shards
 from sitecopy.report import write_report
+from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.report.gaps.urls import of_urls
 from sitecopy.store import merge, runs, shard, visits
 from sitecopy.store.catalog import Store
+from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import RunState
 from sitecopy.store.site import Site
 
@@ -37,6 +41,7 @@ class Merged:
     failed: Sequence[tuple[str, str]] = ()
     """URLs whose files could not be written, with the reasons."""
     entry: Path | None = None
+    gaps: GapList = field(default_factory=lambda: GapList(()))
 
     @property
     def is_complete(self) -> bool:
@@ -97,9 +102,12 @@ def _fill(adopter: Adopter, sites: Sequence[Site], merged: Merged) -> None:
 
 def _complete(folder: Folder, adopter: Adopter, merged: Merged) -> None:
     site = folder.site
+    is_logged_in = any(gap.kind is GapKind.LOGIN_WALL for gap in of_urls(site))
+    Review(site, adopter.put_version, is_logged_in=is_logged_in).carry_out()
     completion.name_redirects(site, adopter.put_version)
     if merged.is_complete:
         completion.mark_unlinked(site, adopter.put_version)
+        completion.delete_gone(site, adopter.put_version)
     folder.finalise_names()
     folder.plan_missing()
     merged.failed = [*merged.failed, *folder.write_pending()]
@@ -111,6 +119,7 @@ def _end(site: Site, merged: Merged) -> None:
     store, merged.run = site.store, site.run.id
     merged.totals = visits.totals(store, merged.run)
     state = RunState.FINISHED if merged.is_complete else RunState.STOPPED
-    runs.end(store, merged.run, state, worst(visits.exit_codes(store, merged.run)), merged.totals)
+    merged.gaps = GapList(all_gaps(site, state))
+    runs.end(store, merged.run, state, merged.gaps.exit_code, merged.totals)
     store.commit()
-    write_report(Site(store, runs.get(store)))
+    write_report(Site(store, runs.get(store)), merged.gaps)

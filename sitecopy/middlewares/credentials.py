@@ -13,9 +13,12 @@ from scrapy.http import Response
 from scrapy.utils.python import to_unicode
 
 from sitecopy.config.options import Options
+from sitecopy.crawl.classify import REDIRECTS
 from sitecopy.crawl.exchange import Exchange, Purpose
+from sitecopy.crawl.usage import CredentialUsage
 from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.parts import parts_of
+from sitecopy.engine.responses import CACHED
 from sitecopy.web import urls
 from sitecopy.web.access.cookies import Cookies
 from sitecopy.web.access.credentials import Credentials
@@ -26,7 +29,10 @@ _LONGEST_REFERRER = 4096
 class CredentialsMiddleware:
     """Keeps the cookie jar, and answers a server's challenge where we hold a login for it."""
 
-    def __init__(self, options: Options, credentials: Credentials, cookies: Cookies) -> None:
+    def __init__(
+        self, options: Options, credentials: Credentials, cookies: Cookies, usage: CredentialUsage
+    ) -> None:
+        self._usage = usage
         self._options = options
         self._credentials = credentials
         self._cookies = cookies
@@ -37,7 +43,7 @@ class CredentialsMiddleware:
     def from_crawler(cls, crawler: Crawler) -> Self:
         parts = parts_of(crawler)
         access = parts.crawl.access
-        return cls(parts.options, access.credentials, access.cookies)
+        return cls(parts.options, access.credentials, access.cookies, parts.crawl.usage)
 
     def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
@@ -69,6 +75,8 @@ class CredentialsMiddleware:
         exchange = exchange_of(request)
         if exchange.purpose is Purpose.RENDER:
             return response
+        if self._credentials.in_use or self._options.password:
+            self._note_usage(request, exchange, response)
         cookies = response.headers.getlist("Set-Cookie")
         if cookies and self._options.cookies and not request.meta.get("dont_merge_cookies"):
             self._cookies.take(exchange.job.url, [cookie.decode("latin-1") for cookie in cookies])
@@ -86,6 +94,14 @@ class CredentialsMiddleware:
             return response
         exchange.challenged = True
         return request.copy()
+
+    def _note_usage(self, request: Request, exchange: Exchange, response: Response) -> None:
+        is_from_site = response.status not in REDIRECTS and CACHED not in response.flags
+        if exchange.purpose is Purpose.COPY and is_from_site:
+            url, cookies = exchange.job.url, request.headers.get("Cookie") or b""
+            is_sent = "Authorization" in request.headers or exchange.digest_auth is not None
+            has_password = is_sent or url.startswith("ftp")
+            self._usage.note(url, cookies.decode("latin-1"), has_password=has_password)
 
     def _take_given(self, request: Request, exchange: Exchange, url: urls.Parts) -> None:
         """The cookies of a user's request. As in Scrapy, `cookies=` go into the jar."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Self
 
 from scrapy import Request
@@ -30,7 +31,14 @@ class RulesMiddleware:
     `process_request`, every link is queued and comes here, so that the subclass has the last word.
     """
 
-    def __init__(self, scope: Scope, traps: Traps | None, stats: StatsCollector) -> None:
+    def __init__(
+        self,
+        scope: Scope,
+        traps: Traps | None,
+        is_held: Callable[[str], bool],
+        stats: StatsCollector,
+    ) -> None:
+        self._is_held = is_held
         self._scope = scope
         self._traps = traps
         self._stats = stats
@@ -41,7 +49,7 @@ class RulesMiddleware:
         scope, traps = parts.crawl.scope, parts.crawl.traps if parts.options.traps else None
         are_final = cls.process_request is RulesMiddleware.process_request
         parts.crawl.follower.use_filters(scope, traps, are_final=are_final)
-        return cls(scope, traps, crawler.stats)
+        return cls(scope, traps, parts.crawl.follower.is_held, crawler.stats)
 
     def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
@@ -64,5 +72,6 @@ class RulesMiddleware:
         # What binds any request, and what has been learnt since the link was queued.
         refusal = self._scope.judge_request(link, referrer)
         if refusal is None and self._traps and exchange.purpose is Purpose.COPY:
-            return self._traps.judge_request(job.url)
+            refusal = self._traps.judge_request(job.url)
+            return None if refusal and self._is_held(job.url) else refusal
         return refusal

@@ -11,7 +11,7 @@ from typing import Any
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Request, Route
 
 from sitecopy.store.records import Capture
-from sitecopy.store.renderings import Use
+from sitecopy.store.renderings import Blocked, Use
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
@@ -36,6 +36,7 @@ _NOT_FORWARDED = (
 )
 _OF_THE_BROWSER = ("accept", "intervention", "ping-", "priority", "purpose", "service-worker", ":")
 _DATA = ("fetch", "xhr")
+_MOST_BLOCKED = 50
 # Streams, which may be endless or huge. The crawl fetches media later, by itself.
 _NOT_ANSWERED = ("eventsource", "media", "ping", "websocket")
 
@@ -105,12 +106,14 @@ class Gateway:
         self.uses: dict[str, Use] = {}
         self.links: dict[str, Link] = {}
         """What the page wanted and was not given: media, and pages to leave for."""
+        self.blocked: set[Blocked] = set()
         self.has_sent_headers = False
         """A script gave a request headers, which are not stored: they may be secret."""
         self._page = page
         self._first: BrowserResponse | None = first
         self._obtain = obtain
         self._redirects = redirects
+        page.on("websocket", lambda socket: self._block(socket.url, "a WebSocket"))
 
     async def route(self, route: Route) -> None:
         with suppress(Error):  # the page may close at any moment
@@ -130,6 +133,8 @@ class Gateway:
             return first
         is_wanted = request.method == "GET" and url is not None and url.startswith("http")
         if url is None or not is_wanted:
+            if request.method != "GET" and kind != "ping":  # nothing waits for a beacon's answer
+                self._block(request.url, f"a {request.method}")
             return BrowserResponse(204) if is_leaving else None
         url = urls.without_userinfo(url)
         if is_leaving:
@@ -141,6 +146,8 @@ class Gateway:
         if kind in _NOT_ANSWERED:
             if kind == "media":
                 self.links[url] = Link(url, Role.ASSET)
+            elif kind == "eventsource":
+                self._block(url, "an event stream")
             return None
         headers = self._headers(request)
         self.has_sent_headers |= bool(headers)
@@ -148,6 +155,11 @@ class Gateway:
         is_guess = kind in (*_DATA, "other")
         link = Link(url, Role.FRAME if is_document else Role.ASSET, guess=is_guess)
         return await self._hop(link, headers, Use.DATA if kind in _DATA else Use.DISPLAY)
+
+    def _block(self, url: str, kind: str) -> None:
+        if len(self.blocked) < _MOST_BLOCKED:
+            # A query can hold a token or a time, and says little about what is lacking.
+            self.blocked.add(Blocked(urls.without_userinfo(url.partition("?")[0]), kind))
 
     def _headers(self, request: Request) -> dict[str, str]:
         """Those that a script, or the user's settings, may have added."""

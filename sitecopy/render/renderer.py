@@ -49,7 +49,6 @@ class RenderError(Exception):
 @dataclass(frozen=True, slots=True)
 class Rendered:
     rendering: Rendering
-    warnings: list[str]
     frozen_links: list[str]
     selectors: list[str]
 
@@ -94,6 +93,8 @@ class Renderer:
                     for url, answer in sorted(gateway.answers.items())
                 ),
                 links=self._new_links(page, document, held, found, gateway),
+                blocked=tuple(sorted(gateway.blocked)),
+                warnings=tuple(found.warnings),
             )
             if page.content.media_type != "text/html":
                 rendering = replace(rendering, choice=Choice.PLAIN, seen=None)
@@ -109,7 +110,7 @@ class Renderer:
         if not (found.warnings or gateway.has_sent_headers):
             rendering = replace(rendering, recipe=self._setup.recipe)
         frozen_links = list(found.links) if rendering.frozen else []
-        return Rendered(rendering, found.warnings, frozen_links, found.selectors)
+        return Rendered(rendering, frozen_links, found.selectors)
 
     async def _run_live(
         self, url: str, first: BrowserResponse, obtain: Obtain

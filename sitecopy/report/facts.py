@@ -10,12 +10,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from sitecopy.report.gaps import GapList
 from sitecopy.scope import traps
 from sitecopy.store import captures, history, visits
 from sitecopy.store.catalog import Store
 from sitecopy.store.history import ChangeKind
-from sitecopy.store.overview import Cause, LeftOut, Overview, Share, Transfer
-from sitecopy.store.records import Outcome, Run, RunState, Visit
+from sitecopy.store.overview import LeftOut, Overview, Share, Transfer
+from sitecopy.store.records import Outcome, Run, Visit
 from sitecopy.store.visits import RuleCount
 
 MOST_LISTED = 100
@@ -103,12 +104,10 @@ class Facts:
     run: Run
     runs: list[Run]
     totals: Mapping[str, int]
-    waiting: int
-    script_built: int
+    gaps: GapList
     transfer: Transfer
     by_type: list[Share]
     by_place: list[Share]
-    causes: list[Cause]
     failed: list[FailedUrl]
     rules: list[RuleCount]
     left_out: list[LeftOut]
@@ -116,7 +115,7 @@ class Facts:
     verification: Verification | None
 
     @classmethod
-    def gather(cls, store: Store, run: Run, overview: Overview) -> Facts:
+    def gather(cls, store: Store, run: Run, overview: Overview, gaps: GapList) -> Facts:
         kept = history.kept_runs(store)[-_MOST_RUNS:]
         failed = islice(visits.of_run(store, run.id, Outcome.FAILED), MOST_LISTED)
         return cls(
@@ -124,12 +123,10 @@ class Facts:
             run=run,
             runs=kept,
             totals=run.totals if run.ended else visits.totals(store, run.id),
-            waiting=0 if run.state is RunState.FINISHED else overview.waiting(),
-            script_built=overview.script_built if run.options.render == "off" else 0,
+            gaps=gaps,
             transfer=overview.transfer(run.started, _SPANS),
             by_type=overview.by_type(_MOST_BARS),
             by_place=overview.by_place(_MOST_BARS),
-            causes=list(overview.causes()),
             failed=[FailedUrl(visit, _referrers(store, visit)) for visit in failed],
             rules=visits.refusals_by_rule(store, run.id),
             left_out=overview.left_out(_MOST_PLACES, traps.RULE),

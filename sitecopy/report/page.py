@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import shlex
-import shutil
-import tempfile
 from pathlib import Path
 from typing import IO
 
 from sitecopy import __version__
 from sitecopy.report.facts import MOST_REFERRERS, Facts
+from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.report.verdict import verdict_on
 from sitecopy.scope import traps
 from sitecopy.store import runs
@@ -20,24 +19,19 @@ from sitecopy.util import atomic, templates
 from sitecopy.web import urls
 
 NAME = "report.html"
-_ROWS_IN_MEMORY = 4 << 20
 
 
-def write_report(site: Site) -> Path:
+def write_report(site: Site, gaps: GapList | None = None) -> Path:
     """`site` is that of the last run. Each report replaces the one before, and so takes no room."""
     store, run = site.store, runs.get(site.store, site.run.id)
     start = urls.split(run.options.start[0]) if run.options.start else None
     overview = Overview(store, run.id, start.origin + start.directory if start else "://")
     path = store.path / NAME
-    # The rows go last, so that the page shows before they load, but the verdict depends on them.
-    with tempfile.SpooledTemporaryFile(_ROWS_IN_MEMORY, dir=str(store.path)) as rows:
-        _write_rows(overview, rows)
-        rows.seek(0)
-        facts = Facts.gather(store, run, overview)
-        with atomic.replacing(path) as draft, open(draft, "xb") as file:
-            file.write(_before_rows(facts, origin=start.origin if start else "").encode())
-            shutil.copyfileobj(rows, file)
-            file.write(_after_rows(store).encode())
+    facts = Facts.gather(store, run, overview, gaps or GapList(all_gaps(site, run.state)))
+    with atomic.replacing(path) as draft, open(draft, "xb") as file:
+        file.write(_before_rows(facts, origin=start.origin if start else "").encode())
+        _write_rows(overview, file)  # last, so that the page shows before they load
+        file.write(_after_rows(store).encode())
     return path
 
 

@@ -2,26 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sitecopy.errors import Exit
 from sitecopy.report.facts import Facts
-from sitecopy.store.overview import Cause
-from sitecopy.store.records import SAVED, Outcome, RunState
+from sitecopy.report.gaps import is_gap_rule
+from sitecopy.store.gaps import Gap, GapKind
+from sitecopy.store.visits import RuleCount
 from sitecopy.util.text import plural
 
-_BROKEN_LINK = (404, 410)
-_BY_EXIT_CODE: dict[int, str] = {
-    Exit.FILE: "could not be written. Make room or mend the permissions, then run again.",
-    Exit.NETWORK: "got no whole answer. Run again, perhaps with a larger `timeout` or more "
-    "`tries`.",
-    Exit.CERTIFICATE: "had a certificate that is not trusted. Name its authority with "
-    "`ca_certificate`.",
-    Exit.AUTH: "asked for a login. Give `user` and `password`, or `load_cookies`.",
-}
 _REBUILD = "`sitecopy rebuild` writes its files again."
 _BY_FAULT = {
     "missing-file": _REBUILD,
@@ -50,10 +40,10 @@ class Advice:
     """Opens the line: "3 URLs"."""
     anchor: str = ""
     """The id of the section that the subject links to."""
-    rule: str = ""
-    """Ends the sentence."""
     remedy: str = ""
     """The option that would include the subject."""
+    remedy_label: str = "To include"
+    examples: Sequence[Gap] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,23 +56,11 @@ class Verdict:
 
 
 def verdict_on(facts: Facts) -> Verdict:
-    advice = tuple(_advice(facts))
-    broken = sum(cause.urls for cause in facts.causes if cause.status in _BROKEN_LINK)
-    failed = facts.count(Outcome.FAILED)
-    if facts.run.state is not RunState.FINISHED:
-        return Verdict(Tone.BAD, "Not complete: the run did not reach its end", advice)
-    if not facts.count(*SAVED, Outcome.CHECKED):
-        return Verdict(Tone.BAD, "Not complete: this run could fetch nothing", advice)
-    if failed > broken:
-        return Verdict(Tone.BAD, f"Not complete: {plural(failed, 'URL')} failed", advice)
-    if faults := _faults(facts):
+    advice, gaps = tuple(_advice(facts)), facts.gaps
+    if (faults := _faults(facts)) and not gaps.is_grave:
         return Verdict(Tone.BAD, f"Not sound: verifying found {plural(faults, 'fault')}", advice)
-    if facts.script_built:
-        return Verdict(Tone.WARN, "Perhaps not complete: some pages need a browser", advice)
-    if broken:
-        headline = f"Complete, apart from {plural(broken, 'broken link')} on the site"
-        return Verdict(Tone.WARN, headline, advice)
-    return Verdict(Tone.GOOD, "Complete within its rules" if facts.rules else "Complete", advice)
+    tone = Tone.BAD if gaps.is_grave else Tone.GOOD if gaps.is_complete else Tone.WARN
+    return Verdict(tone, gaps.headline(has_rules=bool(_scope_rules(facts))), advice)
 
 
 def _faults(facts: Facts) -> int:
@@ -90,49 +68,31 @@ def _faults(facts: Facts) -> int:
     return found.total if found and found.run == facts.run.id else 0
 
 
+def _scope_rules(facts: Facts) -> list[RuleCount]:
+    return [refused for refused in facts.rules if not is_gap_rule(refused.rule)]
+
+
 def _advice(facts: Facts) -> Iterator[Advice]:
-    if facts.run.state is not RunState.FINISHED:
-        again = "Run the same command again to go on."
-        if facts.waiting:
-            yield Advice(f"still to fetch. {again}", subject=plural(facts.waiting, "URL"))
-        else:
-            yield Advice(again)
-    failures: Counter[str] = Counter()
-    for cause in facts.causes:
-        failures[_remedy(cause)] += cause.urls
-    for remedy, count in failures.most_common():
-        yield Advice(remedy, subject=plural(count, "URL"), anchor="failed")
+    for cause in facts.gaps.causes:
+        what = cause.what if cause.subject else cause.what[0].upper() + cause.what[1:]
+        yield Advice(
+            f"{what}. {cause.advice}",
+            subject=cause.subject,
+            anchor="failed" if cause.code and cause.kind is not GapKind.GONE else "",
+            remedy=cause.remedy,
+            remedy_label=cause.remedy_label,
+            examples=cause.examples,
+        )
     if faults := _faults(facts):
         assert facts.verification is not None
         kinds = {fault.kind for fault in facts.verification.faults}
         mending = dict.fromkeys(how for kind, how in _BY_FAULT.items() if kind in kinds)
         text = " ".join(["in the copy.", *mending])
         yield Advice(text, subject=plural(faults, "fault"), anchor="verify")
-    if facts.script_built:
+    for refused in _scope_rules(facts):
         yield Advice(
-            "seemingly built by scripts. Add `render=auto` to run them in a browser.",
-            subject=plural(facts.script_built, "page"),
-        )
-    for refused in facts.rules:
-        yield Advice(
-            "left out by",
+            f"left out by {refused.rule}.",
             subject=plural(refused.total, "URL"),
             anchor=f"rule-{refused.rule}",
-            rule=refused.rule,
             remedy=refused.remedy,
         )
-
-
-def _remedy(cause: Cause) -> str:
-    status = cause.status or 0
-    if "bot check" in cause.detail:
-        return "met a bot check. Ask the site's owner to let the crawl in."
-    if status in _BROKEN_LINK:
-        return "not found on the site itself. No option brings that back."
-    if status in (429, 503):
-        return "met a busy server. Try fewer `connections` or a `wait`."
-    if status == 403:
-        return "forbidden. If a login helps, give it with `load_cookies`."
-    if status >= 500:
-        return "met an error on the server. Run again later."
-    return _BY_EXIT_CODE.get(cause.exit_code, "failed for the reasons listed below.")

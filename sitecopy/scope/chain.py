@@ -18,7 +18,6 @@ from sitecopy.web.documents import Link, Role
 
 CHAIN: tuple[type[r.UrlFilter], ...] = (
     r.Tags,
-    r.Nofollow,
     r.HttpsOnly,
     r.Scheme,
     r.Relative,
@@ -30,6 +29,7 @@ CHAIN: tuple[type[r.UrlFilter], ...] = (
     r.FileNames,
     r.SpanHosts,
     r.Logout,
+    r.Nofollow,  # last, so that it is blamed only for what would be fetched without it
 )
 EVERY_REQUEST = (r.Scheme, r.Domains, r.Logout)
 REDIRECTS = (*EVERY_REQUEST, r.HttpsOnly, r.Directories, r.Regex, r.FileNames)

@@ -68,7 +68,7 @@ class Nofollow(UrlFilter):
 
     def check(self, url: Candidate) -> Refusal | None:
         if url.nofollow and not self.exempt(url):
-            return Refusal("robots", "the page's robots meta tag says nofollow", "robots=false")
+            return Refusal("nofollow", "the page's robots meta tag says nofollow", "robots=false")
         return None
 
 

@@ -98,6 +98,15 @@ class Names:
         """Whether `take_back` freed this path."""
         return bool(self._db.execute("SELECT 1 FROM given WHERE path = ?", (path,)).fetchone())
 
+    def hand_over(self, former: int, url: int, run: int) -> None:
+        """The names of the URL `former` are those of `url` from this run on."""
+        self._db.execute(
+            "INSERT INTO former_names SELECT path, wish, url, fit, run, ? FROM names WHERE url = ?",
+            (run, former),
+        )
+        self._db.execute("UPDATE names SET url = ? WHERE url = ?", (url, former))
+        self._db.execute("UPDATE OR REPLACE files SET url = ? WHERE url = ?", (url, former))
+
     def forget_files(self, *, everything: bool) -> None:
         """Name every URL anew. Files that are still there become the user's."""
         self._db.execute(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sitecopy.errors import SitecopyError
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.records import Run, RunState
+from sitecopy.store.records import SAVED, Outcome, Run, RunState
 from sitecopy.store.site import Site
 from sitecopy.web.codings import zstd
 
@@ -38,6 +38,15 @@ class PageFacts(NamedTuple):
 
     title: str
     script_built: bool
+
+
+class SavedPage(NamedTuple):
+    """A page that a run saved or confirmed."""
+
+    url: str
+    capture: int
+    facts: PageFacts
+    is_rendered: bool
 
 
 def _as_of(name: str) -> str:
@@ -87,7 +96,33 @@ def snapshot(store: Store, number: int | None) -> Site:
 def changes(store: Store, old: int, new: int) -> Iterator[Change]:
     """What it takes to get from one run's site to another's, by kind and then by URL."""
     rows = store.db.execute(f"{_CHANGES} ORDER BY 1, 2", {"old": old, "new": new})
-    return (Change(ChangeKind(kind), url) for kind, url in rows)
+    found = (Change(ChangeKind(kind), url) for kind, url in rows)
+    query = "SELECT 1 FROM moves WHERE run > ? AND run <= ?"
+    if not store.db.execute(query, (old, new)).fetchone():
+        return found
+    sites = Site(store, runs.get(store, old)), Site(store, runs.get(store, new))
+    return iter(sorted(_across_moves(*sites, list(found))))
+
+
+def _across_moves(old: Site, new: Site, found: list[Change]) -> Iterator[Change]:
+    """A page that has moved with its site is one page: changed or not, at its new address."""
+    pairs = {url: former for _, url in found if (former := address_in(old, new, url)) != url}
+    left = set(pairs.values())
+    for change in found:
+        if change.url in pairs:
+            before, after = old.final(pairs[change.url]), new.final(change.url)
+            if not (before and after and before.content.is_like(after.content)):
+                yield Change(ChangeKind.CHANGED, change.url)
+        elif change.url not in left:
+            yield change
+
+
+def address_in(old: Site, new: Site, url: str) -> str:
+    """The address under which `old` held the page that `new` has at `url`."""
+    for address in (url, *new.moves.formers(url)):
+        if (version := old.version(address)) and version.capture:
+            return address
+    return url
 
 
 def use_names_of(store: Store, run: int) -> None:
@@ -120,6 +155,27 @@ def origins(store: Store, most: int) -> list[str]:
         found.append("/".join(row[0].split("/", 3)[:3]))
         after = found[-1] + "/\x7f"
     return found
+
+
+def saved_pages(store: Store, run: int, *outcomes: Outcome) -> Iterator[SavedPage]:
+    """Of the last run, in the order of discovery."""
+    outcomes = outcomes or SAVED
+    rows = store.db.execute(
+        "SELECT u.url, c.id, d.data, EXISTS (SELECT 1 FROM renderings WHERE capture = c.id) "
+        "FROM visits v CROSS JOIN captures c ON c.id = "
+        "(SELECT capture FROM versions WHERE url = v.url ORDER BY run DESC LIMIT 1) "
+        "CROSS JOIN documents d ON d.capture = c.id CROSS JOIN urls u ON u.id = v.url "
+        f"WHERE v.run = ? AND v.outcome IN ({', '.join('?' * len(outcomes))}) "
+        "AND c.media_type LIKE '%html%' ORDER BY v.url",
+        (run, *outcomes),
+    )
+    for url, capture, data, is_rendered in rows:
+        yield SavedPage(url, capture, page_facts(data), bool(is_rendered))
+
+
+def waiting(store: Store) -> int:
+    """How many URLs a stopped run did not get to."""
+    return int(store.db.execute("SELECT count(*) FROM frontier WHERE state != 2").fetchone()[0])
 
 
 def title(store: Store, capture: int) -> str:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sitecopy.store import captures, renderings, visits
+from sitecopy.store import asides, captures, gaps, renderings, visits
+from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import CATALOG_NAME, Store
 from sitecopy.store.records import Capture, Visit
 from sitecopy.store.site import Site
@@ -83,6 +84,16 @@ class Carrier:
         while some := rows.fetchmany(5000):
             renumbered = [(self._to.url_id(url), capture) for url, capture in some]
             self._to.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", renumbered)
+
+    def gaps(self) -> None:
+        gaps.add(self._to, self._run, gaps.of_run(self._from, self.shard.run.id))
+
+    def aside(self, url: str) -> None:
+        """The URL's error or doubted answer, if the shard has a sound one."""
+        if theirs := asides.get(self._from, self.shard.run.id, url):
+            with suppress(DamagedBody):
+                ours = theirs._replace(capture=self.capture(theirs.capture))
+                asides.put(self._to, self._run, url, ours)
 
     def _body(self, sha256: str, mtime: float | None = None) -> None:
         source, bodies = self._from.bodies, self._to.bodies

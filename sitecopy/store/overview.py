@@ -48,15 +48,6 @@ class LeftOut(NamedTuple):
     remedy: str
 
 
-class Cause(NamedTuple):
-    """The URLs that failed in one way, with the detail of one of them."""
-
-    detail: str
-    status: int | None
-    exit_code: int
-    urls: int
-
-
 class Transfer(NamedTuple):
     """Bytes that came in each of a row of equal spans of time."""
 
@@ -65,7 +56,7 @@ class Transfer(NamedTuple):
 
 
 class Overview:
-    """Questions about the last run. It only reads; `script_built` is right after `rows`."""
+    """Questions about the last run. It only reads."""
 
     def __init__(self, store: Store, run: int, root: str) -> None:
         """`root` is the start URL's directory."""
@@ -74,8 +65,6 @@ class Overview:
         # A URL's host and first directory or, under `root`, its first directory below that.
         place = re.compile(rf"(?:{re.escape(root)}|[^/]*//[^/]*/)(?:[^/?]*/)?").match
         self._db.create_function("place_of", 1, lambda url: (place(url) or [url])[0])
-        self.script_built = 0
-        """How many of the pages that `rows` has given seem to get their content from scripts."""
 
     def by_type(self, most: int) -> list[Share]:
         """The largest first, and all after `most` as one share without a name."""
@@ -95,21 +84,6 @@ class Overview:
             self._given | {"most": most, "traps": trap_rule},
         )
         return [LeftOut(rule, place, urls, remedy) for rule, place, urls, remedy in rows]
-
-    def causes(self) -> Iterator[Cause]:
-        """Why URLs failed."""
-        rows = self._db.execute(
-            "SELECT min(detail), status, exit_code, count(*) FROM visits WHERE run = :run AND "
-            "outcome = 'failed' GROUP BY status, exit_code, detail LIKE '%bot check%' "
-            "ORDER BY 4 DESC",
-            self._given,
-        )
-        return (Cause(detail, status, exit_code, urls) for detail, status, exit_code, urls in rows)
-
-    def waiting(self) -> int:
-        """How many URLs a stopped run did not get to."""
-        query = "SELECT count(*) FROM frontier WHERE state != 2"
-        return int(self._db.execute(query).fetchone()[0])
 
     def transfer(self, began: float, spans: int) -> Transfer:
         where = "FROM visits WHERE run = :run AND transferred AND time >= :began"
@@ -146,5 +120,4 @@ class Overview:
 
     def _read_page(self, document: bytes) -> str:
         facts = history.page_facts(document)
-        self.script_built += int(facts.script_built)
         return facts.title[:_LONGEST_TITLE].encode(errors="replace").decode()

@@ -24,10 +24,13 @@ _FORGET_RUNS = (
     "DELETE FROM renderings AS old WHERE EXISTS "
     "(SELECT 1 FROM renderings WHERE capture = old.capture AND run > old.run AND run <= ?1)",
     "DELETE FROM former_names WHERE until <= ?1",
+    "DELETE FROM asides WHERE run < ?1",
+    "DELETE FROM gaps WHERE run < ?1",
 )
 _FORGET_CAPTURES = (
     "DELETE FROM captures WHERE id NOT IN (SELECT capture FROM versions WHERE capture IS NOT NULL "
-    "UNION SELECT redirect FROM versions WHERE redirect IS NOT NULL)",
+    "UNION SELECT redirect FROM versions WHERE redirect IS NOT NULL "
+    "UNION SELECT capture FROM asides)",
     *(
         f"DELETE FROM {table} WHERE capture NOT IN (SELECT id FROM captures)"
         for table in ("documents", "links", "renderings", "edits")

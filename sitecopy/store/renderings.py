@@ -44,6 +44,14 @@ class Asked(NamedTuple):
     """Of the answer, so that an update can tell whether the page would come out the same."""
 
 
+class Blocked(NamedTuple):
+    """A request that a page made while it was rendered, of a sort that is never sent."""
+
+    url: str
+    kind: str
+    """Such as "a POST" or "a WebSocket"."""
+
+
 class Appearance(NamedTuple):
     """What a reader sees."""
 
@@ -72,6 +80,9 @@ class Rendering:
     """Stands for the options that it was rendered with."""
     repairs: tuple[Link, ...] = ()
     """What the saved page was found to ask for from disk."""
+    blocked: tuple[Blocked, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Why the browser did not see all of the page."""
 
     @property
     def reads_data(self) -> bool:
@@ -90,9 +101,8 @@ def with_repairs(rendering: Rendering, links: Iterable[Link]) -> Rendering:
 
 def put(store: Store, capture: Capture, run: int, rendering: Rendering) -> None:
     r = rendering
-    data = json.dumps(
-        [r.reason, r.seen, r.took, r.errors, r.asked, r.links, r.recipe, r.repairs]
-    ).encode()
+    fields = [r.reason, r.seen, r.took, r.errors, r.asked, r.links, r.recipe, r.repairs]
+    data = json.dumps([*fields, r.blocked, r.warnings]).encode()
     store.db.execute(
         "INSERT OR REPLACE INTO renderings VALUES (?, ?, ?, ?, ?)",
         (capture.id, run, r.choice, r.frozen, zstd.compress(data, 3)),
@@ -111,7 +121,9 @@ def get(store: Store, capture: Capture, run: int) -> Rendering | None:
 
 def _rendering(row: tuple[Any, ...]) -> Rendering:
     choice, frozen, data = row
-    reason, seen, took, errors, asked, links, recipe, repairs = json.loads(zstd.decompress(data))
+    fields = json.loads(zstd.decompress(data))
+    reason, seen, took, errors, asked, links, recipe, repairs = fields[:8]
+    blocked, warnings = fields[8:10] or ([], [])  # format 1 has neither
     return Rendering(
         choice=Choice(choice),
         reason=reason,
@@ -123,6 +135,8 @@ def _rendering(row: tuple[Any, ...]) -> Rendering:
         links=_links(links),
         recipe=recipe,
         repairs=_links(repairs),
+        blocked=tuple(Blocked(url, kind) for url, kind in blocked),
+        warnings=tuple(warnings),
     )
 
 

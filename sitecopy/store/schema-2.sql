@@ -3,3 +3,27 @@
 -- These are whole tables, so that a reader of a format 1 store can make empty ones in `temp`.
 
 CREATE TABLE edits (capture INTEGER PRIMARY KEY, kind TEXT NOT NULL);
+
+CREATE TABLE gaps (
+    run INTEGER NOT NULL,
+    url INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    evidence TEXT NOT NULL,
+    remedy TEXT NOT NULL,
+    PRIMARY KEY (run, url, kind, evidence)
+) WITHOUT ROWID;
+
+CREATE TABLE asides (
+    run INTEGER NOT NULL,
+    url INTEGER NOT NULL,
+    capture INTEGER NOT NULL,
+    doubt TEXT NOT NULL,
+    PRIMARY KEY (run, url)
+) WITHOUT ROWID;
+
+CREATE TABLE moves (
+    run INTEGER NOT NULL,
+    origin TEXT NOT NULL,
+    former TEXT NOT NULL,
+    PRIMARY KEY (run, origin)
+) WITHOUT ROWID;

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from sitecopy.store import captures
 from sitecopy.store.catalog import Store
+from sitecopy.store.moves import Moves
 from sitecopy.store.records import Capture, Gone, Run, Version
 from sitecopy.web import media
 
@@ -37,6 +38,7 @@ class Site:
     def __init__(self, store: Store, run: Run) -> None:
         self.store = store
         self.run = run
+        self.moves = Moves(store, run.id)
         self.place = lru_cache(maxsize=1 << 15)(self._place)
         """The file that a link to a URL opens, through redirects and aliases, or None; and the
         "#fragment" that a redirect on the way gave it, or "".
@@ -96,6 +98,11 @@ class Site:
             f"{_SELECT} AND u.url = :url", {"run": self.run.id - 1, "url": url}
         ).fetchone()
         return row and self._version(row)
+
+    def held_before(self, url: str) -> Version | None:
+        """The same, if it has a body; or else the one at the URL's address before a move."""
+        found = (self.before(address) for address in (url, *self.moves.formers(url)))
+        return next((version for version in found if version and version.capture), None)
 
     def own_path(self, version: Version) -> str | None:
         """The file that holds this URL's own body, if the folder has one."""

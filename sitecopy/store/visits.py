@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sitecopy.store.catalog import Store
@@ -31,13 +31,6 @@ class RuleCount(NamedTuple):
     total: int
     remedy: str
     """For one of the URLs."""
-
-
-class DetailCount(NamedTuple):
-    """How many URLs a rule refused for one reason."""
-
-    detail: str
-    total: int
 
 
 def _visit(row: tuple[Any, ...]) -> Visit:
@@ -103,6 +96,15 @@ def of_run(store: Store, run: int | None, *outcomes: Outcome) -> Iterator[Visit]
     return map(_visit, rows)
 
 
+def refused_by(store: Store, run: int, rules: Sequence[str]) -> Iterator[Visit]:
+    rows = store.db.execute(
+        f"{_SELECT} WHERE run = ? AND outcome = 'refused' "
+        f"AND rule IN ({', '.join('?' * len(rules))}) ORDER BY v.url",
+        (run, *rules),
+    )
+    return map(_visit, rows)
+
+
 def unmet(store: Store, run: int) -> list[str]:
     """The URLs that the copy holds and to which nothing in this run led."""
     rows = store.db.execute(
@@ -122,11 +124,6 @@ def totals(store: Store, run: int) -> dict[str, int]:
     return counts | {"transferred": sum(row[2] for row in rows)}
 
 
-def exit_codes(store: Store, run: int) -> list[int]:
-    rows = store.db.execute("SELECT DISTINCT exit_code FROM visits WHERE run = ?", (run,))
-    return [code for (code,) in rows]
-
-
 def refusals_by_rule(store: Store, run: int) -> list[RuleCount]:
     rows = store.db.execute(
         "SELECT rule, count(*), min(remedy) FROM visits WHERE run = ? AND outcome = 'refused' "
@@ -134,11 +131,3 @@ def refusals_by_rule(store: Store, run: int) -> list[RuleCount]:
         (run,),
     )
     return [RuleCount(rule, total, remedy) for rule, total, remedy in rows]
-
-
-def details_of_rule(store: Store, run: int, rule: str) -> list[DetailCount]:
-    rows = store.db.execute(
-        "SELECT detail, count(*) FROM visits WHERE run = ? AND rule = ? GROUP BY 1 ORDER BY 2 DESC",
-        (run, rule),
-    )
-    return [DetailCount(detail, total) for detail, total in rows]

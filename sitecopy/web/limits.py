@@ -16,3 +16,5 @@ DECOMPRESSION_RATIO = 200
 # A body of unstated length is endless if, after this long, it has averaged under this rate.
 TRICKLE_SECONDS = 60.0
 TRICKLE_RATE = 1024
+ERROR_BODY = 128 << 10
+"""This much of the body of an error or a redirect is read and stored."""

@@ -10,7 +10,6 @@ import threading
 from urllib.parse import urlsplit
 
 import pytest
-import trustme
 
 from tests.commands import crawl, crawl_command, run, tree, why
 from tests.origin import PNG, Answer, page, redirect
@@ -110,16 +109,6 @@ def test_forms_are_never_submitted(serve, out):
     site = serve({"/": '<form action="go" method="post"><button formaction="b"></form><a ping=p>'})
     crawl(site.url(), out)
     assert site.targets() == ["/"]
-
-
-@pytest.fixture
-def authority(tmp_path):
-    authority = trustme.CA()
-    authority.path = tmp_path / "ca.pem"
-    authority.cert_pem.write_to_path(authority.path)
-    authority.server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1", "site.test").configure_cert(authority.server)
-    return authority
 
 
 def test_certificates_are_verified(serve, out, authority):

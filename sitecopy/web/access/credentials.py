@@ -46,8 +46,13 @@ class Credentials:
         self.login_url = login_url
         self.post_data = post_data
         self._origins = {urls.split(login_url).origin} if login_url else set()
-        has_secret_headers = self._headers != self._public_headers
-        self.in_use = bool(user or by_origin or post_data or has_session or has_secret_headers)
+        self.has_secret_headers = self._headers != self._public_headers
+        self.in_use = bool(self.has_login or post_data or has_session or self.has_secret_headers)
+
+    @property
+    def has_login(self) -> bool:
+        """Whether a user and password were given for this crawl, as netrc's are not."""
+        return bool(self._user or self._by_origin)
 
     @property
     def secret_headers(self) -> list[str]:

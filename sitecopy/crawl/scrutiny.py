@@ -1,0 +1,100 @@
+"""Sets a fresh answer against what the copy holds, before it may take that place."""
+
+from __future__ import annotations
+
+from sitecopy.crawl.classify import Fresh
+from sitecopy.crawl.decoding import unpacked
+from sitecopy.folder import doubts
+from sitecopy.folder.doubts import Doubt, Page
+from sitecopy.folder.looks import page_of
+from sitecopy.frontier.base import Job, Mark
+from sitecopy.links.html import appearance
+from sitecopy.links.html.appearance import Appearance
+from sitecopy.store import captures
+from sitecopy.store.gaps import Gap, GapKind
+from sitecopy.store.records import Capture, Content
+from sitecopy.store.site import Site
+from sitecopy.web import media, urls
+from sitecopy.web.access.credentials import Credentials
+from sitecopy.web.documents import Document, Link, Role
+
+_PROVISIONAL = (202, 204)
+
+
+class Scrutiny:
+    """Judges one answer at a time. `folder.review` judges them together, when the run ends."""
+
+    def __init__(self, site: Site, credentials: Credentials, *, replaces_files: bool) -> None:
+        self._store = site.store
+        self._options = options = site.run.options
+        self._credentials = credentials
+        self._guards_held = replaces_files and not options.accept_changes
+
+    def doubt(self, job: Job, fresh: Fresh, held: Capture | None) -> Doubt | None:
+        if held and self._guards_held and job.role is not Role.SITEMAP:
+            return _doubt_about_file(job, fresh, held.content) or self._about_page(job, fresh, held)
+        return None if held else self._lapse(job, fresh)
+
+    def lost_links(self, url: str, document: Document, held: Capture) -> tuple[Link, ...]:
+        """If a page has lost most of its links, they are tried once more, as guesses."""
+        old = captures.document(self._store, held) if self._guards_held else None
+        if old is None or held.content.media_type not in media.HTML:
+            return ()
+        had = doubts.places(held.url, old)
+        kept = had & doubts.places(url, document)
+        if len(had) < doubts.FEW_LINKS or 4 * len(kept) >= len(had):
+            return ()
+        return tuple(link._replace(guess=True) for link in old.links if link.role is Role.PAGE)
+
+    def _about_page(self, job: Job, fresh: Fresh, held: Capture) -> Doubt | None:
+        new = _page(job.url, fresh)
+        if new is None or not doubts.may_be_doubted(new):
+            return None
+        # What is too large to look at, or damaged, was no form or notice.
+        old = page_of(self._store, held) or Page(held.url, Document(()), Appearance.of(b"<img>"))
+        return doubts.doubt_about(new, old, renders=self._options.render != "off")
+
+    def _lapse(self, job: Job, fresh: Fresh) -> Doubt | None:
+        """One who has logged in meets a login form only at its own address."""
+        parsed, credentials = fresh.found.parsed, self._credentials
+        if not (credentials.in_use and parsed and parsed.document.has_password):
+            return None
+        asked_for = job.chain[0] if job.chain else job.url
+        if appearance.is_account_url(asked_for) or asked_for == credentials.login_url:
+            return None
+        page = _page(job.url, fresh) if self._options.recursive else None
+        if page is None or not page.look.is_login_form or self._options.accept_changes:
+            return None
+        return Doubt(GapKind.LOGIN_WALL, "a login form: the login failed or has lapsed", remedy="")
+
+
+def page_for_file(job: Job, content: Content) -> Gap | None:
+    """For a first answer, which has nothing to replace: a page where an image or such is due."""
+    if job.role is not Role.ASSET or content.media_type not in media.HTML or job.marks & Mark.GUESS:
+        return None
+    due = media.from_name(urls.split(job.chain[0] if job.chain else job.url).file)
+    if due.startswith(("image/", "font/", "audio/", "video/", "text/css", "text/javascript")):
+        return Gap(GapKind.PAGE_FOR_FILE, job.url, f"{content.media_type} where {due} is needed")
+    return None
+
+
+def _doubt_about_file(job: Job, fresh: Fresh, held: Content) -> Doubt | None:
+    content, status = fresh.found.content, fresh.reply.head.status
+    if held.size and (not content.size or status in _PROVISIONAL):
+        return Doubt(GapKind.EMPTY, f"an empty or provisional answer ({status})")
+    if content.media_type not in media.HTML or held.media_type in media.HTML:
+        return None
+    # A page that was sent under the wrong type, or as plain text, may become a proper one.
+    has_no_type = media.from_name(urls.split(job.url).file) in (*media.HTML, media.BINARY, "")
+    if has_no_type and held.media_type == "text/plain" and job.role is not Role.ASSET:
+        return None
+    return Doubt(GapKind.PAGE_FOR_FILE, f"{content.media_type} in place of {held.media_type}")
+
+
+def _page(url: str, fresh: Fresh) -> Page | None:
+    content, parsed, reply = fresh.found.content, fresh.found.parsed, fresh.reply
+    is_page = content.media_type in media.HTML and content.size <= appearance.LARGEST
+    if not (is_page and parsed and reply.body):
+        return None
+    data = b"".join(unpacked(reply.body, content.coding))
+    return Page(url, parsed.document, Appearance.of(data, reply.head.headers.content_type[1]))

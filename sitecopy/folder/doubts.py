@@ -1,0 +1,92 @@
+"""Whether an answer is fit to replace what the copy holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from sitecopy.errors import Exit
+from sitecopy.links.html.appearance import Appearance
+from sitecopy.store.gaps import GapKind
+from sitecopy.store.records import Outcome, Visit
+from sitecopy.web import urls
+from sitecopy.web.documents import Document, Role
+
+ACCEPT = "accept_changes=true"
+FEW_LINKS = 3
+"""The loss of fewer links than this says nothing about a page."""
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    kind: GapKind
+    evidence: str
+    remedy: str = ACCEPT
+
+    @property
+    def code(self) -> Exit:
+        return Exit.AUTH if self.kind is GapKind.LOGIN_WALL else Exit.SERVER
+
+    def applied_to(self, visit: Visit) -> Visit:
+        return replace(
+            visit,
+            outcome=Outcome.FAILED,
+            rule=self.kind,
+            detail=self.evidence,
+            remedy=self.remedy,
+            exit_code=self.code,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """One version of a page."""
+
+    url: str
+    document: Document
+    look: Appearance
+
+    @property
+    def places(self) -> set[str]:
+        return places(self.url, self.document)
+
+
+def places(url: str, document: Document) -> set[str]:
+    """The other pages of its own site that a page links to, by path and query."""
+    host = urls.split(url).host.removeprefix("www.")
+    linked = (link.url for link in document.links if link.role in (Role.PAGE, Role.FRAME))
+    parts = (urls.split(other) for other in linked if other != url)
+    return {part.path + part.query for part in parts if part.host.removeprefix("www.") == host}
+
+
+def may_be_doubted(new: Page) -> bool:
+    """False for most pages, whose earlier version then need not be read."""
+    return bool(new.look.is_short or new.look.passwords or new.look.notice)
+
+
+def doubt_about(new: Page, old: Page, *, renders: bool) -> Doubt | None:
+    """`renders`: a browser will fill a page that is built by scripts."""
+    look = new.look
+    if look.keeps_words_of(old.look) and look.title == old.look.title:
+        return None  # a banner or a login box has been added
+    if look.is_login_form and not old.look.is_login_form:
+        return Doubt(GapKind.LOGIN_WALL, f"a login form{_titled(look)}")
+    if look.notice and not old.look.notice:
+        return Doubt(GapKind.NOTICE, f"it looks like {look.notice}{_titled(look)}")
+    if renders and new.document.has_scripts:
+        return None
+    if look.is_blank and not old.look.is_blank and not _refreshes(new):
+        return Doubt(GapKind.EMPTY, "a page with nothing on it")
+    lost = old.places
+    is_stranger = look.is_short and look.title != old.look.title and not new.places
+    if is_stranger and len(lost) >= FEW_LINKS and not look.keeps_words_of(old.look):
+        return Doubt(GapKind.LINKS_LOST, f"none of its {len(lost)} links is left{_titled(look)}")
+    return None
+
+
+def _refreshes(page: Page) -> bool:
+    """A page with nothing on it but a way on to another of the site's is a redirect."""
+    return bool(page.places)
+
+
+def _titled(look: Appearance) -> str:
+    return f' ("{look.title[:80]}")' if look.title else ""

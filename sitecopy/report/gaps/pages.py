@@ -1,0 +1,69 @@
+"""The gaps of pages that were saved, but in a lesser form than the site showed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from sitecopy.folder.looks import look_at
+from sitecopy.links.html.appearance import notice_in
+from sitecopy.report.gaps.urls import BY_RULE
+from sitecopy.store import captures, gaps, history, renderings, visits
+from sitecopy.store.gaps import Gap, GapKind
+from sitecopy.store.history import SavedPage
+from sitecopy.store.records import Edit, Outcome
+from sitecopy.store.renderings import Choice, Rendering
+from sitecopy.store.site import Site
+
+# A site's own error page is a page like any other at its own address.
+_ABOUT_NOTICES = re.compile(r"40\d|50\d|error|not.?found|maintenance|offline", re.IGNORECASE)
+_OPTION_FOR_WARNING = {
+    "(render_timeout)": "a larger render_timeout",
+    "(render_wait)": "another render_wait",
+}
+
+
+def of_pages(site: Site) -> Iterator[Gap]:
+    store, options = site.store, site.run.options
+    explained = {gap.url for gap in gaps.of_run(store, site.run.id)}
+    for page in history.saved_pages(store, site.run.id):
+        if page.is_rendered:
+            rendering = renderings.get(store, captures.get(store, page.capture), site.run.id)
+            assert rendering is not None
+            yield from _of_rendering(site, page.url, rendering)
+        elif page.facts.script_built and page.url not in explained:
+            yield from _of_unrendered(site, page)
+        if not options.accept_changes and (notice := _notice(site, page)):
+            yield Gap(GapKind.SAVED_NOTICE, page.url, f"it looks like {notice}")
+
+
+def _of_unrendered(site: Site, page: SavedPage) -> Iterator[Gap]:
+    evidence = "it has scripts and next to no text"
+    if captures.get(site.store, page.capture).head.edit is Edit.BROWSER:
+        return
+    if site.run.options.render == "off":
+        yield Gap(GapKind.NEEDS_BROWSER, page.url, evidence, "render=auto")
+    else:
+        yield Gap(GapKind.NOT_RENDERED, page.url, f"{evidence}, and never reached the browser")
+
+
+def _notice(site: Site, page: SavedPage) -> str:
+    if not notice_in(page.facts.title) or _ABOUT_NOTICES.search(page.url.split("/", 3)[-1]):
+        return ""
+    look = look_at(site.store, captures.get(site.store, page.capture))
+    return look.notice if look and look.is_short else ""
+
+
+def _of_rendering(site: Site, url: str, rendering: Rendering) -> Iterator[Gap]:
+    if rendering.choice is Choice.FROZEN:
+        yield Gap(GapKind.FROZEN, url, f"from disk, {rendering.reason or 'its scripts fail'}")
+    for warning in rendering.warnings:
+        remedies = (how for sign, how in _OPTION_FOR_WARNING.items() if warning.endswith(sign))
+        yield Gap(GapKind.PARTLY_RENDERED, url, warning, next(remedies, ""))
+    for blocked in rendering.blocked:
+        yield Gap(GapKind.BLOCKED_REQUEST, blocked.url, f"{blocked.kind} from {url}")
+    for asked in rendering.asked:
+        visit = None if asked.digest else visits.get(site.store, asked.url)
+        if visit and visit.outcome is Outcome.REFUSED and visit.rule not in BY_RULE:
+            evidence = f"{url} asks for it, but {visit.detail}"
+            yield Gap(GapKind.BLOCKED_REQUEST, asked.url, evidence, visit.remedy)

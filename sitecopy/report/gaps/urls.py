@@ -1,0 +1,67 @@
+"""The gaps that show in what became of a URL: failures, doubts and limits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sitecopy.errors import Exit
+from sitecopy.scope import traps
+from sitecopy.store import visits
+from sitecopy.store.gaps import DOUBTS, Gap, GapKind
+from sitecopy.store.records import Outcome, Visit
+from sitecopy.store.site import Site
+
+# The other rules say what the user means by "the site", so what they refuse is no part of it.
+BY_RULE = {
+    "robots": GapKind.ROBOTS,
+    "nofollow": GapKind.NOFOLLOW,
+    traps.RULE: GapKind.LOOP,
+    "max_file_size": GapKind.TOO_LARGE,
+    "allow_private": GapKind.PRIVATE_ADDRESS,
+    "middleware": GapKind.DROPPED,
+    "pipeline": GapKind.DROPPED,
+}
+_BY_STATUS = {
+    403: GapKind.FORBIDDEN,
+    404: GapKind.BROKEN_LINK,
+    410: GapKind.BROKEN_LINK,
+    429: GapKind.BUSY,
+    503: GapKind.BUSY,
+}
+_BY_CODE: dict[int, GapKind] = {
+    Exit.FILE: GapKind.NOT_WRITTEN,
+    Exit.NETWORK: GapKind.NO_ANSWER,
+    Exit.CERTIFICATE: GapKind.CERTIFICATE,
+    Exit.AUTH: GapKind.UNAUTHORISED,
+}
+_LONGEST_URL = 200
+
+
+def of_urls(site: Site) -> Iterator[Gap]:
+    store, run = site.store, site.run.id
+    for visit in visits.of_run(store, run, Outcome.FAILED, Outcome.GONE):
+        if visit.outcome is Outcome.FAILED or visit.exit_code:
+            kind = _kind_of_failure(visit)
+            yield Gap(kind, visit.url, _evidence(visit), visit.remedy, Exit(visit.exit_code))
+    for visit in visits.refused_by(store, run, list(BY_RULE)):
+        # A URL that is shown to be another name for a saved page is not missing.
+        if visit.rule != traps.RULE or not site.path_for(visit.url):
+            yield Gap(BY_RULE[visit.rule], visit.url, visit.detail, visit.remedy)
+
+
+def _kind_of_failure(visit: Visit) -> GapKind:
+    status = visit.status or 0
+    if visit.outcome is Outcome.GONE:
+        return GapKind.GONE
+    if visit.rule in DOUBTS:
+        return GapKind(visit.rule)
+    if "bot check" in visit.detail:
+        return GapKind.BOT_CHECK
+    known = _BY_CODE.get(visit.exit_code) or _BY_STATUS.get(status)
+    return known or (GapKind.SERVER_ERROR if status >= 500 else GapKind.FAILED)
+
+
+def _evidence(visit: Visit) -> str:
+    is_broken_link = visit.status in (404, 410) and visit.referrer
+    source = f" (linked from {visit.referrer[:_LONGEST_URL]})" if is_broken_link else ""
+    return visit.detail + source

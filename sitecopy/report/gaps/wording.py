@@ -1,0 +1,77 @@
+"""The words for each kind of gap. Backticks mark what is shown as code."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sitecopy.store.gaps import GapKind as Kind
+
+
+class Wording(NamedTuple):
+    noun: str
+    """What is counted. Empty for a gap of the whole run."""
+    what: str
+    advice: str = ""
+    """What to do, where that is more than one option."""
+
+
+_KEPT = "The copy keeps what it had."
+_LOG_IN = "Log in with `login_url` and `post_data`, or give fresh cookies with `load_cookies`."
+
+WORDING = {
+    Kind.STOPPED: Wording(
+        "", "the run did not reach its end", "Run the same command again to go on."
+    ),
+    Kind.SHARD: Wording(
+        "", "this is one worker's shard", "Make the copy with `sitecopy merge OUT SHARD...`."
+    ),
+    Kind.NOTHING_FETCHED: Wording("", "this run could fetch nothing"),
+    Kind.LOGIN_WALL: Wording("URL", "gave a login form in place of the page", _LOG_IN),
+    Kind.NOTICE: Wording("URL", "gave a notice in place of the page", _KEPT),
+    Kind.EMPTY: Wording("URL", "gave an empty answer", _KEPT),
+    Kind.PAGE_FOR_FILE: Wording("URL", "gave a web page in place of the file"),
+    Kind.SAME_ANSWER: Wording("URL", "gave one and the same page", _KEPT),
+    Kind.LINKS_LOST: Wording("URL", "gave a short page that leads nowhere on the site", _KEPT),
+    Kind.SENT_AWAY: Wording("URL", "redirected to something other than the page", _KEPT),
+    Kind.NOT_WRITTEN: Wording(
+        "URL", "could not be written", "Make room or mend the permissions, then run again."
+    ),
+    Kind.NO_ANSWER: Wording(
+        "URL", "got no whole answer", "Run again, perhaps with a larger `timeout` or more `tries`."
+    ),
+    Kind.CERTIFICATE: Wording(
+        "URL", "had a certificate that is not trusted", "Name its authority with `ca_certificate`."
+    ),
+    Kind.UNAUTHORISED: Wording(
+        "URL", "asked for a login", "Give `user` and `password`, or `load_cookies`."
+    ),
+    Kind.FORBIDDEN: Wording("URL", "forbidden", "If a login helps, give it with `load_cookies`."),
+    Kind.BOT_CHECK: Wording("URL", "met a bot check", "Ask the site's owner to let the crawl in."),
+    Kind.BUSY: Wording("URL", "met a busy server", "Try fewer `connections` or a `wait`."),
+    Kind.SERVER_ERROR: Wording("URL", "met an error on the server", "Run again later."),
+    Kind.FAILED: Wording("URL", "failed"),
+    Kind.UNUSED_CREDENTIALS: Wording(
+        "", "credentials were given and had no effect", "The copy shows what a stranger sees."
+    ),
+    Kind.LOGIN_NEEDED: Wording("URL", "behind a login", _LOG_IN),
+    Kind.ONE_PAGE: Wording("", "the copy has only one page"),
+    Kind.SAVED_NOTICE: Wording(
+        "page", "saved as the notice that the site gave", "Run again later."
+    ),
+    Kind.SITEMAP: Wording("sitemap", "could not be read", "Run again for the pages listed there."),
+    Kind.NEEDS_BROWSER: Wording("page", "seemingly built by scripts"),
+    Kind.NOT_RENDERED: Wording("page", "saved without being rendered", "Run again."),
+    Kind.PARTLY_RENDERED: Wording("page", "rendered only in part"),
+    Kind.FROZEN: Wording(
+        "page", "frozen, with the scripts off", "`sitecopy serve` shows a page with its scripts."
+    ),
+    Kind.BLOCKED_REQUEST: Wording("request", "of rendered pages not sent"),
+    Kind.ROBOTS: Wording("URL", "left out by robots.txt"),
+    Kind.NOFOLLOW: Wording("URL", "left out by nofollow"),
+    Kind.LOOP: Wording("URL", "cut as part of a loop (traps)"),
+    Kind.TOO_LARGE: Wording("URL", "left out by max_file_size"),
+    Kind.PRIVATE_ADDRESS: Wording("URL", "left out by allow_private"),
+    Kind.DROPPED: Wording("URL", "dropped by a middleware or a pipeline"),
+    Kind.GONE: Wording("URL", "gone from the site, which still links there"),
+    Kind.BROKEN_LINK: Wording("URL", "not found on the site itself", "No option brings that back."),
+}

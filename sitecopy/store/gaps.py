@@ -1,0 +1,96 @@
+"""What a gap is, and the table of those that nothing else in the store shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sitecopy.errors import Exit
+from sitecopy.store.catalog import Store
+
+
+class GapKind(StrEnum):
+    """The causes, gravest first. The values are in the store's format and in JSON output."""
+
+    STOPPED = "stopped"
+    SHARD = "shard"
+    NOTHING_FETCHED = "nothing-fetched"
+
+    LOGIN_WALL = "login-wall"
+    NOTICE = "notice"
+    EMPTY = "empty"
+    PAGE_FOR_FILE = "page-for-file"
+    SAME_ANSWER = "same-answer"
+    LINKS_LOST = "links-lost"
+    SENT_AWAY = "sent-away"
+
+    NOT_WRITTEN = "not-written"
+    NO_ANSWER = "no-answer"
+    CERTIFICATE = "certificate"
+    UNAUTHORISED = "unauthorised"
+    FORBIDDEN = "forbidden"
+    BOT_CHECK = "bot-check"
+    BUSY = "busy"
+    SERVER_ERROR = "server-error"
+    FAILED = "failed"
+
+    UNUSED_CREDENTIALS = "unused-credentials"
+    LOGIN_NEEDED = "login-needed"
+    ONE_PAGE = "one-page"
+    SAVED_NOTICE = "saved-notice"
+    SITEMAP = "sitemap"
+    NEEDS_BROWSER = "needs-browser"
+    NOT_RENDERED = "not-rendered"
+    PARTLY_RENDERED = "partly-rendered"
+    FROZEN = "frozen"
+    BLOCKED_REQUEST = "blocked-request"
+
+    ROBOTS = "robots"
+    NOFOLLOW = "nofollow"
+    LOOP = "loop"
+    TOO_LARGE = "too-large"
+    PRIVATE_ADDRESS = "private-address"
+    DROPPED = "dropped"
+
+    GONE = "gone"
+    BROKEN_LINK = "broken-link"
+
+
+DOUBTS = (
+    GapKind.LOGIN_WALL,
+    GapKind.NOTICE,
+    GapKind.EMPTY,
+    GapKind.PAGE_FOR_FILE,
+    GapKind.SAME_ANSWER,
+    GapKind.LINKS_LOST,
+    GapKind.SENT_AWAY,
+)
+"""The server gave an answer, and the copy did not take it. The URL's visit has one as its rule."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """One thing that a copy lacks, or holds in a lesser form."""
+
+    kind: GapKind
+    url: str
+    evidence: str
+    remedy: str = ""
+    """The option that closes it, as a user would type it. Empty if none does."""
+    code: Exit = Exit.OK
+
+
+def add(store: Store, run: int, gaps: Iterable[Gap]) -> None:
+    for gap in gaps:
+        row = (run, store.url_id(gap.url), gap.kind, gap.evidence, gap.remedy)
+        store.db.execute("INSERT OR REPLACE INTO gaps VALUES (?, ?, ?, ?, ?)", row)
+
+
+def of_run(store: Store, run: int) -> Iterator[Gap]:
+    rows = store.db.execute(
+        "SELECT kind, u.url, evidence, remedy FROM gaps g JOIN urls u ON u.id = g.url "
+        "WHERE run = ? ORDER BY g.url",
+        (run,),
+    )
+    return (Gap(GapKind(kind), url, evidence, remedy) for kind, url, evidence, remedy in rows)
