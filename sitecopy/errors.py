@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from enum import IntEnum
+
+_LOGIN = re.compile(
+    r"(?<=://)[^/\s]+@|(?<=:/)[^/\s:]+:[^/\s]*@|(?<![^\s'=])(?!mailto:)[\w.%+-]+:[^/\s]+@(?=\w)"
+)
 
 
 class Exit(IntEnum):
@@ -25,11 +30,16 @@ def worst(codes: Iterable[int]) -> Exit:
     return min(failures, key=lambda code: (code is Exit.OTHER, code), default=Exit.OK)
 
 
+def without_logins(text: str) -> str:
+    """With *** for the user and password of each URL in it."""
+    return _LOGIN.sub("***@", text) if "@" in text else text
+
+
 class SitecopyError(Exception):
-    """Ends a command with one message and no traceback."""
+    """Ends a command with one message and no traceback. A URL in it loses its login."""
 
     def __init__(self, message: str, code: Exit = Exit.OTHER) -> None:
-        super().__init__(message)
+        super().__init__(without_logins(message))
         self.code = code
 
     def __reduce__(self) -> tuple[type, tuple[str, Exit]]:

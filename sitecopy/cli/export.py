@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from sitecopy.cli.parser import Parser
+from sitecopy.cli.parser import Parser, path_for
 from sitecopy.config import option_values
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export import export
@@ -17,7 +17,10 @@ from sitecopy.util.text import format_size, printable
 def add_arguments(parser: Parser) -> None:
     parser.add_folder()
     parser.add_argument(
-        "file", metavar="FILE", help="ends in .warc.gz or .warc (with a .cdxj index), .wacz or .zip"
+        "file",
+        type=path_for("FILE"),
+        metavar="FILE",
+        help="ends in .warc.gz or .warc (with a .cdxj index), .wacz or .zip",
     )
     parser.add_argument("--run", type=int, metavar="N", help="the run; by default the last")
     parser.add_argument(
@@ -36,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise SitecopyError(f"--max-size {arguments.max_size}: {error}", Exit.USAGE) from None
     with Store.open(arguments.folder) as store:
         site = history.snapshot(store, arguments.run)
-        written = export(site, Path(arguments.file).expanduser(), max_size=max_size)
+        written = export(site, Path(arguments.file), max_size=max_size)
     for path in written:
         print(printable(f"Wrote {path} ({format_size(path.stat().st_size)})"))
     return Exit.OK

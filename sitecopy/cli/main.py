@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from sitecopy import __version__
 from sitecopy.cli.parser import Parser
-from sitecopy.errors import Exit, SitecopyError
+from sitecopy.errors import Exit, SitecopyError, without_logins
 from sitecopy.util.text import printable, suggestion
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments) -> int`.
@@ -85,5 +85,5 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, code: Exit) -> Exit:
-    print(f"sitecopy: {printable(message)}", file=sys.stderr)
+    print(f"sitecopy: {printable(without_logins(message))}", file=sys.stderr)
     return code

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from sitecopy.cli.parser import Parser
+from sitecopy.cli.parser import Parser, path_for
 from sitecopy.errors import Exit
 from sitecopy.merge.merger import Merged, merge_shards
 from sitecopy.store.records import SAVED, Outcome
@@ -15,14 +15,16 @@ from sitecopy.util.text import plural, printable
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("out", metavar="OUT", help="a new folder, or a copy to add a run to")
-    parser.add_argument("shards", metavar="SHARD", nargs="+", help="a worker's folder")
+    parser.add_argument(
+        "out", type=path_for("OUT"), metavar="OUT", help="a new folder, or a copy to add a run to"
+    )
+    parser.add_argument(
+        "shards", type=path_for("SHARD"), metavar="SHARD", nargs="+", help="a worker's folder"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    out, *shards = (
-        Path(name).expanduser().resolve() for name in (arguments.out, *arguments.shards)
-    )
+    out, *shards = (Path(name).resolve() for name in (arguments.out, *arguments.shards))
     merged = merge_shards(out, shards)
     counted = (*SAVED, Outcome.GONE, Outcome.FAILED)
     print(printable(f"Merged {plural(merged.shards, 'shard')} into {out}"))

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NoReturn
 
 from sitecopy.config import option_values
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.util.paths import user_path
 from sitecopy.util.text import suggestion
 
 _TRUTHS = option_values.TRUE + option_values.FALSE
+
+
+def path_for(name: str) -> Callable[[str], str]:
+    """The `type` of an argument that is a path. It expands `~`."""
+    return lambda text: str(user_path(text, name))
 
 
 class Parser(argparse.ArgumentParser):
@@ -40,7 +46,7 @@ class Parser(argparse.ArgumentParser):
         return arguments
 
     def add_folder(self) -> None:
-        self.add_argument("folder", metavar="DIR", help="the copy's folder")
+        self.add_argument("folder", type=path_for("DIR"), metavar="DIR", help="the copy's folder")
 
     def _plain_switches(self, argv: list[str]) -> Iterator[str]:
         """Reads `--robots=off` and `--robots false` as `--no-robots`."""

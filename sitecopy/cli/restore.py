@@ -6,7 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from sitecopy.cli.parser import Parser
+from sitecopy.cli.parser import Parser, path_for
 from sitecopy.errors import Exit
 from sitecopy.history.restore import restore
 from sitecopy.store import history
@@ -17,11 +17,13 @@ from sitecopy.util.text import format_size, plural, printable
 def add_arguments(parser: Parser) -> None:
     parser.add_folder()
     parser.add_argument("--run", type=int, metavar="N", help="the run; by default the last")
-    parser.add_argument("--out", required=True, metavar="DIR2", help="a new or empty folder")
+    parser.add_argument(
+        "--out", type=path_for("--out"), required=True, metavar="DIR2", help="a new or empty folder"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    root = Path(arguments.out).expanduser().absolute()
+    root = Path(arguments.out).absolute()
     with Store.open(arguments.folder) as store:
         site = history.snapshot(store, arguments.run)
         restored = restore(site, root)

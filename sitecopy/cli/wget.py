@@ -6,7 +6,6 @@ import argparse
 import os
 import re
 import sys
-from pathlib import Path
 from typing import Any
 
 from sitecopy import __version__
@@ -17,6 +16,7 @@ from sitecopy.config import option_values, userfiles
 from sitecopy.config.configure import read_values
 from sitecopy.config.options import SPECS
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.util.paths import user_path
 
 _ALIASES = {
     "input_file": ["-i"],
@@ -138,8 +138,8 @@ def add_arguments(parser: Parser) -> None:
 
 def _configuration(arguments: argparse.Namespace) -> dict[str, Any]:
     path = arguments.config or os.environ.get("WGETRC")
-    if not path and (Path.home() / ".wgetrc").is_file():
-        path = str(Path.home() / ".wgetrc")
+    if not path and os.path.isfile(usual := os.path.expanduser("~/.wgetrc")):
+        path = usual
     values: dict[str, Any] = {}
     if path and not arguments.no_config:
         for number, line in enumerate(userfiles.read_text(path, "wgetrc").split("\n"), 1):
@@ -170,5 +170,5 @@ def run(arguments: argparse.Namespace) -> int:
     if is_on("convert_links") and document:
         raise SitecopyError("-k (--convert-links) needs a folder of files, and -O writes one file")
     if log_file := log.get("LOG_FILE"):
-        Path(log_file).touch()
+        user_path(log_file, "-o or -a")
     return copy.crawl(values, log)

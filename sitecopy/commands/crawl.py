@@ -9,6 +9,7 @@ import sys
 from scrapy.commands import crawl
 
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.util.paths import user_path, why_unwritable
 from sitecopy.util.text import printable
 
 
@@ -16,11 +17,26 @@ class Command(crawl.Command):
     """An entry point gives this to every Scrapy project, so other spiders get Scrapy's own."""
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        super().process_options(args, opts)
-        if self._is_own_project():
-            from sitecopy.engine import launch
+        if not (self._is_own_project() or args == ["sitecopy"]):
+            super().process_options(args, opts)
+            return
+        from sitecopy.engine import launch, setting_checks
 
-            assert self.settings is not None
+        assert self.settings is not None
+        try:
+            pairs = (given.partition("=") for given in opts.set)
+            setting_checks.apply(self.settings, ((n, value) for n, sign, value in pairs if sign))
+            if opts.pidfile and (cause := why_unwritable(user_path(opts.pidfile, "--pidfile"))):
+                raise SitecopyError(f"--pidfile: cannot write {opts.pidfile}: {cause}", Exit.FILE)
+            super().process_options(args, opts)
+            setting_checks.check_process(self.settings)
+        except SitecopyError as error:
+            print(f"sitecopy: {printable(str(error))}", file=sys.stderr)
+            sys.exit(error.code)
+        except OSError as error:
+            print(printable(f"sitecopy: {error.filename}: {error.strerror}"), file=sys.stderr)
+            sys.exit(Exit.FILE)
+        if self._is_own_project():
             launch.quieten_scrapy(self.settings)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from sitecopy.config import cookie_files, netrc, userfiles
-from sitecopy.config.configure import Config, checked_url
+from sitecopy.config.configure import Config
 from sitecopy.config.options import Options
 from sitecopy.web.access.cookies import Cookies
 from sitecopy.web.access.credentials import Credentials, Login
@@ -28,7 +28,7 @@ def read(config: Config) -> Access:
 
 def _credentials(config: Config) -> Credentials:
     options = config.options
-    form = options.post_data.encode()
+    form = options.post_data.encode(errors="surrogateescape")  # the bytes as typed
     if options.post_file:
         form = userfiles.read_bytes(options.post_file, "post_file")
     headers = (line.partition(":") for line in options.header)
@@ -40,7 +40,7 @@ def _credentials(config: Config) -> Credentials:
         by_host={host: Login(*login) for host, login in machines.items()},
         default=Login(*default) if default else None,
         headers=[(name, value.strip()) for name, _, value in headers],
-        login_url=options.login_url and checked_url(options.login_url, "login_url: "),
+        login_url=options.login_url,
         post_data=form,
         has_session=bool(options.load_cookies or options.storage_state or options.certificate),
     )

@@ -7,16 +7,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
-from sitecopy.config import userfiles
 from sitecopy.config.options import SPECS, Options
+from sitecopy.config.url_lists import reader
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.util.paths import user_path
 from sitecopy.util.text import suggestion
 from sitecopy.web import urls
+from sitecopy.web.access.credentials import Login
 
 PREFIX = "SITECOPY_"
 SITES = "SITECOPY_SITES"
+_PATHS = (
+    *("input_file", "out", "load_cookies", "save_cookies", "post_file", "ca_certificate"),
+    *("certificate", "private_key", "user_script", "storage_state", "browser"),
+    *("output_document", "rejected_log", "warc_file"),
+)
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # Python reads bytes that are not UTF-8 as surrogates
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,7 @@ class Config:
     """With `start` holding every start URL, normalised, and `out` an absolute path."""
     local_names: Mapping[str, str] = field(default_factory=dict)
     logins: Mapping[str, tuple[str, str]] = field(default_factory=dict, repr=False)
-    """By origin, the user and password that start URLs carried."""
+    """By origin, the user and password that the start and login URLs carried."""
     sites: Mapping[str, Options] = field(default_factory=dict)
     """By host, the options with that host's tuning applied."""
     out_given: bool = True
@@ -46,7 +53,7 @@ class _Starts:
 def read_values(values: Mapping[str, object], where: str = "") -> dict[str, Any]:
     result = {}
     for given, value in values.items():
-        name = given.lower().replace("-", "_")
+        name = str(given).lower().replace("-", "_")
         spec = SPECS.get(name)
         if spec is None:
             hint = suggestion(name, SPECS)
@@ -55,11 +62,21 @@ def read_values(values: Mapping[str, object], where: str = "") -> dict[str, Any]
             continue
         try:
             result[name] = spec.read(value)
+            if name not in (*_PATHS, "output_root", "post_data"):
+                _require_text(result[name])
         except ValueError as expected:
-            shown = "" if spec.secret else f" {value!r}"
+            shown = "" if spec.secret else f" {_masked(repr(value)):.200}"
             message = f"bad value{shown} for {name}{where}: expected {expected}"
             raise SitecopyError(message, Exit.USAGE) from None
+        if name in _PATHS and result[name] not in ("", "-"):
+            user_path(result[name], f"{name}{where}")
     return result
+
+
+def _require_text(value: object) -> None:
+    parts = value if isinstance(value, tuple) else (value,)
+    if any(_NOT_TEXT.search(part) for part in parts if isinstance(part, str)):
+        raise ValueError("text in UTF-8, with no zero byte")
 
 
 def configure(
@@ -99,22 +116,40 @@ def configure(
     if "frontier" not in above and not given.get("crawl_id"):
         given.pop("frontier", None)  # a node's setting is for the jobs that name a shared crawl
     options = Options(**given)
-    out = Path(options.out or re.sub(r"[^\w.-]+", "_", host)).expanduser()
-    if not options.out or confined:
-        out = Path(options.output_root).expanduser() / out
-    options = replace(options, start=starts.urls, input_file="", out=str(out.resolve()))
+    login_url = options.login_url and checked_url(options.login_url, "login_url: ")
+    logins = dict(starts.logins)
+    if login_url and (login := Login.in_url(login_url)):
+        logins.setdefault(urls.split(login_url).origin, login)
+    # From here on, no URL among the options has a login in it, but the proxy's and the frontier's.
+    settled: dict[str, Any] = {
+        "start": starts.urls,
+        "input_file": "",
+        "out": str(_folder(options, host, confined=confined)),
+        "login_url": urls.without_userinfo(login_url),
+        "referer": re.sub(r"^(\s*(?:[\w+.-]+:)?//|)[^/?#]*@", r"\1", options.referer),
+    }
+    options = replace(options, **settled)
     _check(options)
-    sites = {host: replace(options, **(values | above)) for host, values in tuning.items()}
+    sites = {
+        host: replace(options, **(values | above | settled)) for host, values in tuning.items()
+    }
     return Config(
-        options, starts.local_names, starts.logins, sites, bool(given.get("out")), bool(spider_name)
+        options, starts.local_names, logins, sites, bool(given.get("out")), bool(spider_name)
     )
+
+
+def _folder(options: Options, host: str, *, confined: bool) -> Path:
+    out = Path(options.out or re.sub(r"[^\w.-]+", "_", host)).expanduser()
+    if (not options.out or confined) and not out.is_absolute():
+        out = user_path(options.output_root or ".", "output_root") / out
+    return user_path(str(out.absolute()), "out").resolve()
 
 
 def _tuning(sites: object) -> dict[str, dict[str, Any]]:
     if not isinstance(sites, Mapping) or not all(isinstance(s, Mapping) for s in sites.values()):
         raise SitecopyError(f"{SITES} must map each host to a dict of options", Exit.USAGE)
     return {
-        host.lower(): read_values(values, f" (in {SITES}[{host!r}])")
+        str(host).lower(): read_values(values, f" (in {SITES}[{host!r}])")
         for host, values in sites.items()
     }
 
@@ -122,9 +157,8 @@ def _tuning(sites: object) -> dict[str, dict[str, Any]]:
 def _starts(options: Options) -> _Starts:
     entries = [("", text, "") for text in options.start]
     if options.input_file:
-        text = userfiles.read_text(options.input_file, "input_file")
-        for number, typed, name in userfiles.url_list(text):
-            entries.append((f"{options.input_file}, line {number}: ", typed, name))
+        for place, typed, name in reader.read(options.input_file):
+            entries.append((f"{options.input_file}, {place}: ", typed, name))
     if not entries:
         if options.input_file:
             raise SitecopyError(f"input_file: there is no URL in {options.input_file}")
@@ -136,10 +170,8 @@ def _starts(options: Options) -> _Starts:
         if len(entries) > 1 and re.fullmatch(r"(?!localhost)[^.:/]+", typed):
             # Among others, a bare word is more likely stray text than a host.
             raise SitecopyError(f"{where}{typed!r} is not a valid URL; for a host, add http://")
-        parts = urls.split(url)
-        if parts.userinfo:
-            user, _, password = parts.userinfo.partition(":")
-            logins[parts.origin] = (unquote(user), unquote(password))
+        if login := Login.in_url(url):
+            logins[urls.split(url).origin] = login
         if name and (re.match(r"[/\\]|\w+:[/\\]", name) or ".." in re.split(r"[/\\]", name)):
             raise SitecopyError(f"{where}the local name {name!r} is not a path inside the folder")
         url = urls.without_userinfo(url)
@@ -149,15 +181,23 @@ def _starts(options: Options) -> _Starts:
 
 def checked_url(typed: str, where: str = "") -> str:
     url = None if typed.startswith((".", "/")) and typed[:2] != "//" else urls.from_user(typed)
-    shown = re.sub(r"(?<=:)[^/@:]+(?=@)", "***", typed)
+    shown = _masked(typed)
     if url is None:
-        raise SitecopyError(f"{where}{shown!r} is not a valid URL")
+        hint = "; in a password, write / ? # as %2F %3F %23" if "***@" in shown else ""
+        raise SitecopyError(f"{where}{shown!r} is not a valid URL{hint}")
     parts = urls.split(url)
     if parts.scheme not in urls.DEFAULT_PORTS:
         raise SitecopyError(f"{where}cannot copy the URL {shown!r}: use http, https, ftp or ftps")
     if not re.fullmatch(r"[\w.-]*\w\.?|\[[\w:.]+\]", parts.host):
         raise SitecopyError(f"{where}{shown!r} is not a valid URL: it has no usable host name")
     return url
+
+
+def _masked(typed: str) -> str:
+    """In a URL that cannot be parsed, all up to the last @ may be a login, and so may a "port"."""
+    if "@" in typed:
+        return re.sub(r"^(\W*\w+:/+|).*@", r"\1***@", typed, count=1, flags=re.DOTALL)
+    return re.sub(r"^(\w+://[^/:\[]+:)(?!\d*(?:/|$))[^/]+$", r"\1***", typed)
 
 
 def _check(options: Options) -> None:

@@ -1,4 +1,4 @@
-"""cookies.txt (the Netscape format), in and out."""
+"""Cookie files: cookies.txt (the Netscape format) in and out, and JSON in."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 import time
 from pathlib import Path
 
-from sitecopy.config import userfiles
+from sitecopy.config import json_cookies, userfiles
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.util import atomic
 from sitecopy.web.access.cookies import Cookies
@@ -20,7 +20,20 @@ _LINE = re.compile(
 
 
 def load(jar: Cookies, path: str) -> None:
-    for number, line in enumerate(userfiles.read_text(path, "load_cookies").split("\n"), 1):
+    text = userfiles.read_text(path, "load_cookies")
+    if not re.match(r"\s*(?:\{|\[(?![\da-f]*:))", text):  # [::1] begins a line of cookies.txt
+        _load_netscape(jar, text, path)
+        return
+    try:
+        for cookie in json_cookies.parse(text):
+            cookie.add_to(jar)
+    except json_cookies.Invalid as cause:
+        message = f"load_cookies: {path}: {cause}; export the cookies again, as plain JSON"
+        raise SitecopyError(message, Exit.USAGE) from None
+
+
+def _load_netscape(jar: Cookies, text: str, path: str) -> None:
+    for number, line in enumerate(text.split("\n"), 1):
         line = line.lstrip()
         if not line or (line.startswith("#") and not line.startswith(_HTTP_ONLY)):
             continue
@@ -28,7 +41,8 @@ def load(jar: Cookies, path: str) -> None:
         if match is None or "\t" in (match[7] or "").strip():
             raise SitecopyError(
                 f"load_cookies: line {number} of {path} is not in the cookies.txt format "
-                "(domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name, value)"
+                "(domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name, value), "
+                "nor is the file JSON"
             )
         domain, wide, scope, secure, expires, name, value = match.groups("")
         domain = re.sub(r":\d+$", "", domain).lstrip(".")  # wget adds the port

@@ -64,7 +64,8 @@ class Options:
     start: _List = START((), v.words,
         "URLs, split at white space. A missing scheme is supplied.")
     input_file: str = START("", v.text,
-        "A file of URLs, one a line, each with an optional local name; - is standard input.")
+        "A file of URLs: one a line with an optional local name, CSV with a header row, "
+        "exported bookmarks or a sitemap; - is standard input.")
     out: str = START("", v.text,
         "The copy's folder; by default <output_root>/<host>.", wget=".")
     output_root: str = START("mirror", v.text,
@@ -168,7 +169,7 @@ class Options:
         "'Name: value' lines for the start URLs' servers.", secret=True)
     referer: str = ACCESS("", v.line, "The Referer header for the start URLs.")
     cookies: bool = ACCESS(True, v.flag, "Keep cookies during the crawl.")
-    load_cookies: str = ACCESS("", v.text, "Read cookies from this cookies.txt.")
+    load_cookies: str = ACCESS("", v.text, "Read cookies from this cookies.txt or JSON file.")
     save_cookies: str = ACCESS("", v.text, "Write cookies to this cookies.txt at the end.")
     keep_session_cookies: bool = ACCESS(True, v.flag, "Write session cookies too.", wget=False)
     login_url: str = ACCESS("", v.line, "POST to this URL before the crawl.", secret=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 import time
 from dataclasses import replace
 
@@ -25,8 +24,8 @@ from sitecopy.store.site import Site
 from sitecopy.store.spool import Body
 from sitecopy.web import codings, media, urls
 from sitecopy.web.access.credentials import Credentials
+from sitecopy.web.access.redaction import redacted
 from sitecopy.web.documents import Link, Role
-from sitecopy.web.headers import RawHeaders
 
 _GONE_STATUSES = (404, 410)
 
@@ -240,10 +239,4 @@ class Drafter:
 
     def _redacted(self, head: Head) -> Head:
         """A cookie that the server gives to someone who is logged in is as good as a password."""
-        if not (head.headers.get("set-cookie") and self._credentials.in_use):
-            return head
-        pairs = (
-            (name, re.sub("=[^;]*", "=", value, count=1) if name.lower() == "set-cookie" else value)
-            for name, value in head.headers
-        )
-        return replace(head, headers=RawHeaders(pairs))
+        return replace(head, headers=redacted(head.headers)) if self._credentials.in_use else head

@@ -8,6 +8,7 @@ from sitecopy.scope.resolver import AddressGuard
 from sitecopy.scope.roots import Roots
 from sitecopy.store import runs
 from sitecopy.store.site import Site
+from sitecopy.web import urls
 from sitecopy.web.access.credentials import Credentials
 
 
@@ -36,6 +37,9 @@ class Starts:
         return next(iter(self._roots.starts), "")
 
     def add(self, url: str) -> None:
+        """A login in the URL is for its server, and goes no further."""
+        self._credentials.take_login(url)
+        url = urls.without_userinfo(url)
         if url not in self:
             self._roots.add(url)
             self._credentials.trust(url)

@@ -33,7 +33,9 @@ class Status:
             **dict.fromkeys(("out", "run", "exit_code", "stopped_by", "error", "totals")),
         }
         name = re.sub(r"[^\w.-]", "_", job)
-        self.paths = [Path(output_root).expanduser() / ".jobs" / f"{name}.json"] if job else []
+        self.paths = (
+            [Path(os.path.expanduser(output_root)) / ".jobs" / f"{name}.json"] if job else []
+        )
         self._writing = threading.Lock()
         self._ended = threading.Event()
         self.write()

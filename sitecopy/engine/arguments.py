@@ -12,7 +12,8 @@ from scrapy.settings import BaseSettings
 
 from sitecopy.config.configure import PREFIX, SITES, Config, configure
 from sitecopy.config.options import SPECS, Group
-from sitecopy.engine import wiring
+from sitecopy.engine import setting_checks, wiring
+from sitecopy.errors import Exit, SitecopyError
 
 
 def take_own_arguments(
@@ -32,9 +33,14 @@ def read_config(
     has_own_start: bool,
     is_confined: bool,
 ) -> Config:
+    setting_checks.check_all(settings)
     ours = {name: settings[name] for name in map(str, settings) if name.startswith(PREFIX)}
     if isinstance(ours.get(SITES), str):
-        ours[SITES] = settings.getdict(SITES)
+        try:
+            ours[SITES] = settings.getdict(SITES)
+        except (ValueError, TypeError):
+            message = f'{SITES} takes a JSON object, such as {{"example.org": {{"wait": 1}}}}'
+            raise SitecopyError(message, Exit.USAGE) from None
     fallback = wiring.options_from_scrapy(settings)
     if domains := getattr(spider, "allowed_domains", None):
         fallback["domains"] = domains

@@ -8,7 +8,6 @@ import logging
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.exceptions import UsageError
@@ -16,8 +15,10 @@ from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.conf import feed_process_params_from_cli
 from scrapy.utils.misc import load_object
 
+from sitecopy.engine import setting_checks
 from sitecopy.engine.wiring import is_debugging
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.util import paths
 
 _SPIDER = "sitecopy.spiders.sitecopy.SitecopySpider"
 
@@ -31,7 +32,8 @@ def crawl(values: Mapping[str, object], overrides: Mapping[str, object], feed: s
             settings.setmodule(module, "project")
         except ImportError as error:
             raise SitecopyError(f"SCRAPY_SETTINGS_MODULE: {error}") from None
-    settings.setdict(dict(overrides), "cmdline")
+    setting_checks.apply(settings, overrides.items())
+    setting_checks.check_process(settings)
     if feed:
         try:
             feeds = feed_process_params_from_cli(settings, [], overwrite_output=[feed])
@@ -76,11 +78,13 @@ def run(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, o
 
 def _check_feeds(settings: BaseSettings) -> None:
     """Scrapy would find out only with the first item, and crawl on without the feed."""
-    for uri in map(str, settings.getdict("FEEDS")):
-        if not re.search(r"^\w\w+:|%\(", uri):  # a plain path
-            try:
-                Path(uri).parent.mkdir(parents=True, exist_ok=True)
-                Path(uri).open("ab").close()
-            except OSError as error:
-                message = f"cannot write the feed {uri}: {error.strerror}"
-                raise SitecopyError(message, Exit.FILE) from None
+    feeds = {}
+    for uri, options in settings.getdict("FEEDS").items():
+        if not re.search(r"^\w\w+:|%\(", str(uri)):  # a plain path
+            path = paths.user_path(str(uri), "the feed")
+            if cause := paths.why_unwritable(path):
+                raise SitecopyError(f"cannot write the feed {uri}: {cause}", Exit.FILE)
+            uri = str(path) if str(uri).startswith("~") else uri
+        feeds[uri] = options
+    if feeds.keys() != settings.getdict("FEEDS").keys():
+        settings.set("FEEDS", feeds, settings.getpriority("FEEDS") or 0)

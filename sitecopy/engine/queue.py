@@ -122,9 +122,9 @@ class RequestQueue:
         url = urls.resolve(request.url)
         if url is None or url.partition(":")[0] not in urls.DEFAULT_PORTS:
             return None
-        url = urls.without_userinfo(url)
+        given, url = url, urls.without_userinfo(url)
         if origin.page is None:
-            self._starts.add(url)
+            self._starts.add(given)
             self._follower.forget_refusals()
             return Job(url)
         role = origin.job.role if origin.job else Role.PAGE

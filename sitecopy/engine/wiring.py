@@ -12,7 +12,9 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
+from sitecopy.config.configure import read_values
 from sitecopy.config.options import Options
+from sitecopy.engine import setting_checks
 from sitecopy.engine.leases import MOST_JOBS
 
 _PRIORITY = "addon"
@@ -75,6 +77,8 @@ def options_from_scrapy(settings: BaseSettings) -> dict[str, object]:
         return bool(settings.getpriority(name))
 
     found = {option: settings[name] for name, option in _OPTION_FOR_SETTING.items() if is_set(name)}
+    for name, option in _OPTION_FOR_SETTING.items():
+        read_values({option: found.get(option)}, f" (the setting {name})")
     if "wait" in found:
         is_random = settings.getbool("RANDOMIZE_DOWNLOAD_DELAY")
         found["random_wait"] = is_random and settings.getfloat("DOWNLOAD_DELAY_JITTER") > 0
@@ -91,10 +95,14 @@ def install(settings: BaseSettings) -> None:
     settings.setdict(_SETTINGS, _PRIORITY)
     for name, ours in _REQUIRED.items():
         is_users = settings.getpriority(name) and settings[name] != ours
-        if not (is_users and issubclass(load_object(settings[name]), load_object(ours))):
+        if is_users:
+            setting_checks.check_class(name, settings[name], may_import=True)
+        theirs = load_object(settings[name]) if is_users else None
+        if not (isinstance(theirs, type) and issubclass(theirs, load_object(ours))):
             settings.set(name, ours, _ABOVE_ALL)
     middlewares = dict(_DOWNLOADER_MIDDLEWARES)
-    if settings["DEFAULT_REQUEST_HEADERS"].maxpriority():
+    headers = settings["DEFAULT_REQUEST_HEADERS"]
+    if not isinstance(headers, BaseSettings) or headers.maxpriority():
         middlewares["scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware"] = 400
     _replace(settings, "DOWNLOADER_MIDDLEWARES_BASE", middlewares)
     _replace(settings, "SPIDER_MIDDLEWARES_BASE", _SPIDER_MIDDLEWARES)

@@ -6,10 +6,10 @@ import os
 import shutil
 from functools import cache
 from importlib import resources, util
-from pathlib import Path
 from typing import Any
 
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.util.paths import user_path
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _PLACES = (
@@ -51,7 +51,7 @@ def find_browser(given: str) -> str | None:
     """The program to start, or None to leave that to Playwright."""
     if not given:
         return next(filter(None, map(shutil.which, (*_NAMES, *_PLACES))), None)
-    if found := shutil.which(Path(given).expanduser()):
+    if found := shutil.which(user_path(given, "browser")):
         return found
     raise SitecopyError(f"browser: {given} is not a program; {INSTALL_BROWSER}", Exit.USAGE)
 

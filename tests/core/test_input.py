@@ -99,7 +99,7 @@ def test_cookies_go_only_where_they_belong(tmp_path):
         "utf-16",
     )
     jar = Cookies()
-    cookie_files.load(jar, path)
+    cookie_files.load(jar, str(path))
     jar.take("http://x.co.uk/", ["planted=5; Domain=co.uk", "foreign=6; Domain=a.test"])
     sent = {
         "http://a.test/in": {"host=1", "wide=2"},
@@ -109,9 +109,9 @@ def test_cookies_go_only_where_they_belong(tmp_path):
         "http://y.co.uk/": {""},
     }
     assert {url: set(jar.header_for(url).split("; ")) for url in sent} == sent
-    path.write_text('[{"name": "json"}]')
+    path.write_text("id=1; theme=dark")
     with pytest.raises(SitecopyError, match="line 1 of"):
-        cookie_files.load(jar, path)
+        cookie_files.load(jar, str(path))
 
 
 def test_the_lowest_exit_code_wins_but_1_ranks_last():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from sitecopy.web import urls
 
@@ -12,6 +13,11 @@ from sitecopy.web import urls
 class Login(NamedTuple):
     user: str
     password: str
+
+    @classmethod
+    def in_url(cls, url: str) -> Login | None:
+        user, _, password = urls.split(url).userinfo.partition(":")
+        return cls(unquote(user), unquote(password)) if user or password else None
 
     @property
     def basic(self) -> str:
@@ -38,7 +44,7 @@ class Credentials:
     ) -> None:
         """`by_host` and `default` are netrc's. `has_session`: by cookies or a certificate."""
         self._user = user
-        self._by_origin = by_origin
+        self._by_origin = dict(by_origin)
         self._by_host = by_host
         self._default = default
         self._headers = list(headers)
@@ -59,6 +65,12 @@ class Credentials:
         parts = urls.split(start_url)
         self._origins.add(parts.origin)
         self.in_use |= parts.host in self._by_host
+
+    def take_login(self, start_url: str) -> None:
+        """Keep the user and password that the URL may have, for its origin."""
+        if login := Login.in_url(start_url):
+            self._by_origin[urls.split(start_url).origin] = login
+            self.in_use = True
 
     def trusts(self, url: urls.Parts) -> bool:
         return self._named_origin(url) is not None

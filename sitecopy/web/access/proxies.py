@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
 
 from sitecopy.errors import SitecopyError
@@ -31,8 +31,7 @@ class Proxies:
 
     def login_of(self, proxy: str) -> Login | None:
         """For a proxy that `for_url` gave."""
-        user, _, password = urls.split(proxy).userinfo.partition(":")
-        return Login(unquote(user), unquote(password)) if user else None
+        return Login.in_url(proxy)
 
     def _checked(self, address: str, source: str) -> str:
         url = urls.from_user(address)

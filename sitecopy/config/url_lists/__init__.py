@@ -1,0 +1,1 @@
+"""The files that `input_file` takes: plain lists, tables, bookmarks and sitemaps."""

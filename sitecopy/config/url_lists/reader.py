@@ -1,0 +1,61 @@
+"""Tells the kind of a list by its content, since standard input has no name."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import re
+import zlib
+
+from sitecopy.config import userfiles
+from sitecopy.config.url_lists import bookmarks, plain, sitemap, table
+from sitecopy.config.url_lists.entries import Entry, ListError
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.web import limits
+
+_OPTION = "input_file"
+_GZIP = b"\x1f\x8b"
+_UNREADABLE = {
+    b"PK\x03\x04": "it is a workbook or a zip file; save the list as CSV",
+    b"\xd0\xcf\x11\xe0": "it is an Office document; save the list as CSV",
+    b"{\\rtf": "it is rich text; save it as plain text",
+    b"mozLz40": "it is Firefox's packed backup; use Export Bookmarks to HTML",
+    b"SQLite format 3": "it is a database; export the bookmarks as HTML",
+    b"bplist": "it is Safari's own file; export the bookmarks as HTML",
+}
+_SITEMAP = re.compile(r"<(?:[\w.-]+:)?(?:urlset|sitemapindex)[\s>/]", re.IGNORECASE)
+_MARKUP = re.compile(r"\s*<(?:[!?]|[A-Za-z][\w:-]*[\s>])")
+_JSON = re.compile(r'\s*(?:\{|\[\s*[\[\]{"])')
+
+
+def read(path: str) -> list[Entry]:
+    try:
+        data = _unpacked(userfiles.read_bytes(path, _OPTION))
+        return parse(userfiles.text_of(data, path, _OPTION))
+    except ListError as error:
+        where = f"{path}, line {error.line}" if error.line else path
+        raise SitecopyError(f"{_OPTION}: {where}: {error}", Exit.USAGE) from None
+
+
+def parse(text: str) -> list[Entry]:
+    if _MARKUP.match(text):
+        return sitemap.entries(text) if _SITEMAP.search(text) else bookmarks.from_html(text)
+    if _JSON.match(text):
+        return bookmarks.from_json(text)
+    lines = text.split("\n")
+    found = table.entries(lines)
+    return plain.entries(lines) if found is None else found
+
+
+def _unpacked(data: bytes) -> bytes:
+    if data.startswith(_GZIP):
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.DOCUMENT_SIZE + 1)
+        except (OSError, EOFError, zlib.error):
+            raise ListError("the gzip file is damaged or cut short") from None
+        if len(data) > limits.DOCUMENT_SIZE:
+            raise ListError(f"it unpacks to over {limits.DOCUMENT_SIZE >> 20} MiB; unpack it first")
+    for signature, advice in _UNREADABLE.items():
+        if data.startswith(signature):
+            raise ListError(advice)
+    return data

@@ -1,0 +1,21 @@
+"""Takes the secrets of someone who is logged in out of a response's headers."""
+
+from __future__ import annotations
+
+import re
+
+from sitecopy.web.headers import RawHeaders
+
+_USERINFO = re.compile(r"(?<=//)[^/?#\s<>]*@")
+
+
+def redacted(headers: RawHeaders) -> RawHeaders:
+    """Without the values of cookies, and without a login that a URL in any header repeats."""
+    pairs = tuple((name, _redacted(name, value)) for name, value in headers)
+    return headers if pairs == headers.pairs else RawHeaders(pairs)
+
+
+def _redacted(name: str, value: str) -> str:
+    if name.lower() == "set-cookie":
+        return re.sub("=[^;]*", "=", value, count=1)
+    return _USERINFO.sub("", value) if "@" in value else value
