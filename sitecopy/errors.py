@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 
 _LOGIN = re.compile(
-    r"(?<=://)[^/\s]+@|(?<=:/)[^/\s:]+:[^/\s]*@|(?<![^\s'=])(?!mailto:)[\w.%+-]+:[^/\s]+@(?=\w)"
+    r"(?<=//)(?!\[)[^/\s]+@|(?<=:/)[^/\s:]+:[^/\s]*@|(?<![^\s'=])(?!mailto:)[\w.%+-]+:[^/\s]+@(?=\w)"
 )
 
 

@@ -35,6 +35,8 @@ class Parser(argparse.ArgumentParser):
 
     def parse(self, argv: list[str]) -> argparse.Namespace:
         known = self.flags
+        if stray := next((word for word in argv if "\0" in word), ""):
+            self.error(f"{stray.partition('=')[0]!r} has a zero byte")
         for word in argv[: argv.index("--")] if "--" in argv else argv:
             flag = word.partition("=")[0]
             if flag.startswith("--") and flag not in known and " " not in flag:

@@ -16,7 +16,7 @@ from sitecopy.config import option_values, userfiles
 from sitecopy.config.configure import read_values
 from sitecopy.config.options import SPECS
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.util.paths import user_path
+from sitecopy.util.paths import file_to_write
 
 _ALIASES = {
     "input_file": ["-i"],
@@ -170,5 +170,5 @@ def run(arguments: argparse.Namespace) -> int:
     if is_on("convert_links") and document:
         raise SitecopyError("-k (--convert-links) needs a folder of files, and -O writes one file")
     if log_file := log.get("LOG_FILE"):
-        user_path(log_file, "-o or -a")
+        file_to_write(log_file, "-o or -a")
     return copy.crawl(values, log)

@@ -9,7 +9,7 @@ import sys
 from scrapy.commands import crawl
 
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.util.paths import user_path, why_unwritable
+from sitecopy.util.paths import file_to_write
 from sitecopy.util.text import printable
 
 
@@ -26,16 +26,13 @@ class Command(crawl.Command):
         try:
             pairs = (given.partition("=") for given in opts.set)
             setting_checks.apply(self.settings, ((n, value) for n, sign, value in pairs if sign))
-            if opts.pidfile and (cause := why_unwritable(user_path(opts.pidfile, "--pidfile"))):
-                raise SitecopyError(f"--pidfile: cannot write {opts.pidfile}: {cause}", Exit.FILE)
+            opts.pidfile = opts.pidfile and str(file_to_write(opts.pidfile, "--pidfile"))
+            opts.profile = opts.profile and str(file_to_write(opts.profile, "--profile"))
             super().process_options(args, opts)
             setting_checks.check_process(self.settings)
         except SitecopyError as error:
             print(f"sitecopy: {printable(str(error))}", file=sys.stderr)
             sys.exit(error.code)
-        except OSError as error:
-            print(printable(f"sitecopy: {error.filename}: {error.strerror}"), file=sys.stderr)
-            sys.exit(Exit.FILE)
         if self._is_own_project():
             launch.quieten_scrapy(self.settings)
 

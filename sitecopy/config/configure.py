@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ from typing import Any
 
 from sitecopy.config.options import SPECS, Options
 from sitecopy.config.url_lists import reader
-from sitecopy.errors import Exit, SitecopyError
+from sitecopy.errors import Exit, SitecopyError, without_logins
 from sitecopy.util.paths import user_path
 from sitecopy.util.text import suggestion
 from sitecopy.web import urls
@@ -23,6 +24,7 @@ _PATHS = (
     *("certificate", "private_key", "user_script", "storage_state", "browser"),
     *("output_document", "rejected_log", "warc_file"),
 )
+_LIST_FILE = re.compile(r"[^:]+\.(?:txt|csv|tsv|json|xml|gz)", re.IGNORECASE)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # Python reads bytes that are not UTF-8 as surrogates
 
 
@@ -65,7 +67,7 @@ def read_values(values: Mapping[str, object], where: str = "") -> dict[str, Any]
             if name not in (*_PATHS, "output_root", "post_data"):
                 _require_text(result[name])
         except ValueError as expected:
-            shown = "" if spec.secret else f" {_masked(repr(value)):.200}"
+            shown = "" if spec.secret else f" {without_logins(repr(value)):.200}"
             message = f"bad value{shown} for {name}{where}: expected {expected}"
             raise SitecopyError(message, Exit.USAGE) from None
         if name in _PATHS and result[name] not in ("", "-"):
@@ -166,6 +168,10 @@ def _starts(options: Options) -> _Starts:
     starts: dict[str, str] = {}
     logins = {}
     for where, typed, name in entries:
+        if not where and _LIST_FILE.fullmatch(typed) and os.path.isfile(typed):
+            raise SitecopyError(
+                f"{typed} is a file, not a valid URL; for a list, use input_file (-i)"
+            )
         url = checked_url(typed, where)
         if len(entries) > 1 and re.fullmatch(r"(?!localhost)[^.:/]+", typed):
             # Among others, a bare word is more likely stray text than a host.

@@ -29,7 +29,7 @@ def load(jar: Cookies, path: str) -> None:
             cookie.add_to(jar)
     except json_cookies.Invalid as cause:
         message = f"load_cookies: {path}: {cause}; export the cookies again, as plain JSON"
-        raise SitecopyError(message, Exit.USAGE) from None
+        raise SitecopyError(message) from None
 
 
 def _load_netscape(jar: Cookies, text: str, path: str) -> None:

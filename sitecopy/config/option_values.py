@@ -11,7 +11,7 @@ FALSE = ("0", "false", "no", "off")
 _SIZE_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 _TIME_UNITS = {"": 1, "s": 1, "ms": 0.001, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _UNLIMITED = ("inf", "unlimited", "none")
-_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\r\n\0]*", re.ASCII)
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\0-\x08\n-\x1f\x7f]*", re.ASCII)
 
 
 def text(value: object) -> str:
@@ -19,7 +19,7 @@ def text(value: object) -> str:
 
 
 def line(value: object) -> str:
-    if re.search(r"[\r\n\0]", str(value)):
+    if re.search(r"[\0-\x08\n-\x1f\x7f]", str(value)):
         raise ValueError("one line of text")
     return str(value)
 
@@ -50,7 +50,7 @@ def _quantity(value: object, units: dict[str, float] | dict[str, int], expected:
     word = str(value).strip().lower()
     if word in _UNLIMITED:
         return 0
-    match = re.fullmatch(r"([0-9]{1,15}\.?[0-9]*|\.[0-9]+) *([a-z]*)", word)
+    match = re.fullmatch(r"([0-9]{1,30}(?:\.[0-9]*)?|\.[0-9]+) *([a-z]*)", word)
     if match is None or match[2] not in units:
         raise ValueError(expected)
     return float(match[1]) * units[match[2]]

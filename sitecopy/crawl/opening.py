@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import socket
 import tempfile
@@ -14,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from sitecopy.config.configure import Config
 from sitecopy.config.options import Options
-from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export import warc_path
 from sitecopy.folder.completion import same_scope
 from sitecopy.folder.folder import Folder
@@ -25,6 +23,7 @@ from sitecopy.store import runs
 from sitecopy.store.catalog import InUse, Store, cache_store
 from sitecopy.store.records import Run, RunState
 from sitecopy.store.site import Site
+from sitecopy.util.paths import file_to_write
 from sitecopy.web.politeness import Gate, LocalGate
 
 if TYPE_CHECKING:
@@ -48,9 +47,12 @@ def check_options(options: Options) -> None:
             continue
         path = warc_path(given) if name == "warc_file" else Path(given).expanduser()
         inside_out = Path(options.out) in path.resolve().parents and options.writes_folder
-        target = path if path.exists() else path.parent
-        if path.is_dir() or not (inside_out or os.access(target, os.W_OK)):
-            raise SitecopyError(f"{name}: cannot write {path}", Exit.FILE)
+        if path.is_dir() or not inside_out:
+            file_to_write(str(path), name)
+    if options.frontier:
+        from sitecopy.frontier.redis import connection
+
+        connection.client_for(options.frontier)
     if options.render != "off":
         from sitecopy.render import requirements
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sitecopy.util import atomic
+from sitecopy.util.paths import user_path
 
 _BEAT_SECONDS = 2.0
 _VALID_SECONDS = 10.0
@@ -33,9 +34,10 @@ class Status:
             **dict.fromkeys(("out", "run", "exit_code", "stopped_by", "error", "totals")),
         }
         name = re.sub(r"[^\w.-]", "_", job)
-        self.paths = (
-            [Path(os.path.expanduser(output_root)) / ".jobs" / f"{name}.json"] if job else []
-        )
+        self.paths: list[Path] = []
+        if job:
+            root = user_path(output_root, "output_root")
+            self.paths.append(root / ".jobs" / f"{name}.json")
         self._writing = threading.Lock()
         self._ended = threading.Event()
         self.write()

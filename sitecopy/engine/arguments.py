@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 
 from sitecopy.config.configure import PREFIX, SITES, Config, configure
 from sitecopy.config.options import SPECS, Group
-from sitecopy.engine import setting_checks, wiring
+from sitecopy.engine import feed_checks, setting_checks, wiring
 from sitecopy.errors import Exit, SitecopyError
 
 
@@ -34,6 +34,7 @@ def read_config(
     is_confined: bool,
 ) -> Config:
     setting_checks.check_all(settings)
+    feed_checks.check(settings, spider)
     ours = {name: settings[name] for name in map(str, settings) if name.startswith(PREFIX)}
     if isinstance(ours.get(SITES), str):
         try:

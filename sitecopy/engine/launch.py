@@ -6,7 +6,6 @@ import asyncio
 import gc
 import logging
 import os
-import re
 from collections.abc import Mapping
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
@@ -18,9 +17,9 @@ from scrapy.utils.misc import load_object
 from sitecopy.engine import setting_checks
 from sitecopy.engine.wiring import is_debugging
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.util import paths
 
 _SPIDER = "sitecopy.spiders.sitecopy.SitecopySpider"
+_SCRAPYS_ARGUMENTS = {"self", "cls", "crawler", "crawler_or_spidercls"}
 
 
 def crawl(values: Mapping[str, object], overrides: Mapping[str, object], feed: str | None) -> int:
@@ -59,7 +58,8 @@ def quieten_scrapy(settings: BaseSettings) -> None:
 
 def run(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, object]) -> int:
     """Raises SitecopyError if the crawl cannot start."""
-    _check_feeds(crawler.settings)
+    if taken := arguments.keys() & _SCRAPYS_ARGUMENTS:
+        raise SitecopyError(f"unknown option {min(taken)}", Exit.USAGE)
     if not is_debugging(crawler.settings):
         logging.getLogger("scrapy").setLevel(logging.WARNING)
     # The modules loaded so far stay for good, so the collector need not look at them again.
@@ -74,17 +74,3 @@ def run(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, o
     if crawler.spider is None or process.bootstrap_failed:
         raise SitecopyError("the crawl could not start")
     return int(crawler.stats.get_value("sitecopy/exit_code", Exit.INTERRUPTED))
-
-
-def _check_feeds(settings: BaseSettings) -> None:
-    """Scrapy would find out only with the first item, and crawl on without the feed."""
-    feeds = {}
-    for uri, options in settings.getdict("FEEDS").items():
-        if not re.search(r"^\w\w+:|%\(", str(uri)):  # a plain path
-            path = paths.user_path(str(uri), "the feed")
-            if cause := paths.why_unwritable(path):
-                raise SitecopyError(f"cannot write the feed {uri}: {cause}", Exit.FILE)
-            uri = str(path) if str(uri).startswith("~") else uri
-        feeds[uri] = options
-    if feeds.keys() != settings.getdict("FEEDS").keys():
-        settings.set("FEEDS", feeds, settings.getpriority("FEEDS") or 0)

@@ -7,11 +7,13 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
+from importlib.metadata import PackageNotFoundError
 from importlib.util import find_spec
 from typing import Any
 
-from scrapy.settings import BaseSettings, default_settings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from scrapy.utils.reactor import is_reactor_installed
+from scrapy.utils.versions import get_versions
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.util import paths
@@ -33,10 +35,15 @@ _CLASSES_BY_ORDER = (
 )
 _CLASSES_BY_NAME = ("DOWNLOAD_HANDLERS", "FEED_EXPORTERS", "FEED_STORAGES")
 _DICTS_OF_DICTS = ("DOWNLOAD_SLOTS", "FEEDS")
-_ABOVE_ZERO = ("AUTOTHROTTLE_TARGET_CONCURRENCY", "CONCURRENT_ITEMS", "REACTOR_THREADPOOL_MAXSIZE")
+_ABOVE_ZERO = (
+    "AUTOTHROTTLE_TARGET_CONCURRENCY",
+    "CONCURRENT_ITEMS",
+    "MEMUSAGE_CHECK_INTERVAL_SECONDS",
+    "REACTOR_THREADPOOL_MAXSIZE",
+)
 # Their defaults are whole numbers, but Scrapy takes fractions.
 _SECONDS = ("DNS_TIMEOUT", "DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT")
-_LARGEST = 1 << 62
+_LARGEST = 10**19
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 
 
@@ -56,16 +63,21 @@ def apply(settings: BaseSettings, pairs: Iterable[tuple[str, object]]) -> None:
 def check_process(settings: BaseSettings) -> None:
     _check(settings, [name for name in map(str, settings) if name.startswith(_OF_PROCESS)])
     if log := settings["LOG_FILE"]:
-        path = paths.user_path(str(log), "LOG_FILE")
-        cause = paths.why_unwritable(path) or ("" if path.parent.is_dir() else "no such folder")
-        if cause:
-            raise SitecopyError(f"LOG_FILE: cannot write {log}: {cause}", Exit.FILE)
+        path = paths.file_to_write(str(log), "LOG_FILE")
         if str(log).startswith("~"):
             settings.set("LOG_FILE", str(path), settings.getpriority("LOG_FILE") or 0)
 
 
 def check_all(settings: BaseSettings) -> None:
     _check(settings, list(map(str, settings)))
+    reactor = settings["TWISTED_REACTOR"]
+    is_used = reactor and settings.getbool("TWISTED_REACTOR_ENABLED")
+    if is_used and "asyncio" not in str(reactor).lower():
+        raise _bad("TWISTED_REACTOR", default_settings.TWISTED_REACTOR, reactor)
+    if folder := settings["JOBDIR"]:
+        path = paths.user_path(str(folder), "JOBDIR")
+        if cause := paths.why_unwritable(path / "spider.state"):
+            raise SitecopyError(f"JOBDIR: cannot write to {folder}: {cause}", Exit.FILE)
 
 
 def _check(settings: BaseSettings, names: Iterable[str]) -> None:
@@ -91,7 +103,14 @@ def _bad(name: str, expected: str, value: object = None) -> SitecopyError:
 def _read(reader: Callable[[Any], Any], argument: object, expected: str) -> Any:
     try:
         return reader(argument)
-    except (ValueError, TypeError, LookupError, OverflowError, AttributeError):
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        OverflowError,
+        AttributeError,
+        PackageNotFoundError,
+    ):
         raise _Expected(expected) from None
 
 
@@ -129,6 +148,8 @@ def _check_meaning(settings: BaseSettings, name: str) -> None:
                 raise _Expected(f"a number or None as the order of {path}")
             if order is not None:
                 check_class(name, path, may_import=name == "ADDONS")
+            elif isinstance(path, str) and "." in path:  # Scrapy imports what is turned off, too
+                _check_module(name, path.rpartition(".")[0])
     elif kind in _CLASSES_BY_NAME:
         for path in filter(None, settings.getdict(name).values()):
             check_class(name, path)
@@ -139,9 +160,21 @@ def _check_meaning(settings: BaseSettings, name: str) -> None:
         if not isinstance(value, int) and str(value) not in logging.getLevelNamesMapping():
             raise _Expected(f"one of {', '.join(_LEVELS)}")
     elif name == "LOG_FORMAT" and value:
-        _read(logging.Formatter, value, "a format such as '%(levelname)s %(message)s'")
+        # In settings.py, a filter of the user's may supply fields of its own.
+        is_typed = settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]
+        _read(
+            _try_format if is_typed else logging.Formatter,
+            value,
+            "a format such as '%(levelname)s %(message)s'",
+        )
+    elif name == "LOG_VERSIONS" and value:
+        _read(get_versions, settings.getlist(name), "names of installed packages")
     elif name in ("LOG_ENCODING", "FEED_EXPORT_ENCODING") and (value or value == ""):
         _read(codecs.lookup, value, "an encoding, such as utf-8")
+
+
+def _try_format(text: str) -> None:
+    logging.Formatter(text).format(logging.makeLogRecord({}))
 
 
 def check_class(name: str, path: object, *, may_import: bool = False) -> None:

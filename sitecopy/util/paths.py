@@ -50,6 +50,14 @@ def _fault(path: Path) -> str:
     return ""
 
 
+def file_to_write(text: str, option: str) -> Path:
+    """As `user_path`, for a file whose folder must be there already."""
+    path = user_path(text, option)
+    if cause := why_unwritable(path) or ("" if path.parent.is_dir() else "no such folder"):
+        raise SitecopyError(f"{option}: cannot write {text}: {cause}", Exit.FILE)
+    return path
+
+
 def why_unwritable(path: Path) -> str:
     """Why no file can be written there, even once its folders are made; or "". Makes nothing."""
     if os.path.isdir(path):

@@ -10,7 +10,7 @@ import zlib
 from sitecopy.config import userfiles
 from sitecopy.config.url_lists import bookmarks, plain, sitemap, table
 from sitecopy.config.url_lists.entries import Entry, ListError
-from sitecopy.errors import Exit, SitecopyError
+from sitecopy.errors import SitecopyError
 from sitecopy.web import limits
 
 _OPTION = "input_file"
@@ -25,6 +25,7 @@ _UNREADABLE = {
 }
 _SITEMAP = re.compile(r"<(?:[\w.-]+:)?(?:urlset|sitemapindex)[\s>/]", re.IGNORECASE)
 _MARKUP = re.compile(r"\s*<(?:[!?]|[A-Za-z][\w:-]*[\s>])")
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # around a list that was pasted from Markdown
 _JSON = re.compile(r'\s*(?:\{|\[\s*[\[\]{"])')
 
 
@@ -34,10 +35,11 @@ def read(path: str) -> list[Entry]:
         return parse(userfiles.text_of(data, path, _OPTION))
     except ListError as error:
         where = f"{path}, line {error.line}" if error.line else path
-        raise SitecopyError(f"{_OPTION}: {where}: {error}", Exit.USAGE) from None
+        raise SitecopyError(f"{_OPTION}: {where}: {error}") from None
 
 
 def parse(text: str) -> list[Entry]:
+    text = _FENCE.sub("", text)
     if _MARKUP.match(text):
         return sitemap.entries(text) if _SITEMAP.search(text) else bookmarks.from_html(text)
     if _JSON.match(text):

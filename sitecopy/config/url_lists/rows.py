@@ -63,11 +63,14 @@ class Shape:
 
 def read(lines: Sequence[str], delimiter: str, skip: int = 0) -> Iterator[Row]:
     """Without empty rows, comments and the first `skip` lines."""
-    # A quote in a comment opens no cell. A column may be titled "#", though.
-    comment = re.compile(rf'\s*(?:#(?!{re.escape(delimiter)})|"?sep=.?"?\W*$)', re.IGNORECASE)
-    source = ["\n" if comment.match(line) else line + "\n" for line in lines[skip:]]
-    reader = csv.reader([*source, "\n"], delimiter=delimiter, skipinitialspace=True)
+    is_comment = _comment_pattern(lines, delimiter).match
+    source = [line + "\n" for line in (*lines[skip:], "")]
     done = 0
+    # Only between two rows is a line a comment; and then a quote in it opens no cell.
+    uncommented = (
+        "\n" if n == done and is_comment(line) else line for n, line in enumerate(source)
+    )
+    reader = csv.reader(uncommented, delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
             if reader.line_num > done + 1:  # a stray quote would swallow the rows after it
@@ -75,11 +78,20 @@ def read(lines: Sequence[str], delimiter: str, skip: int = 0) -> Iterator[Row]:
                 list(csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True))
             row = Row(skip + done + 1, skip + reader.line_num, tuple(map(_clean, cells)))
             done = reader.line_num
-            if row.filled and not row.cells[0].startswith("# "):
+            if row.filled:
                 yield row
     except csv.Error:
         message = f'a quote in {source[done].strip()[:300]!r} is not closed; close it with "'
         raise ListError(message, skip + done + 1) from None
+
+
+def _comment_pattern(lines: Sequence[str], delimiter: str) -> re.Pattern[str]:
+    """A column may be titled "#", and a title before a URL may begin with one."""
+    mark = re.escape(delimiter)
+    first = next(filter(re.compile(rf"\s*(?:[^#\s]|#{mark})").match, lines), "")
+    is_plain = is_url(first.lstrip('" \t'))
+    row = "" if is_plain else rf'(?!\s*\w+://)(?:.*{mark} *(?:"|\w+://))|'
+    return re.compile(rf'\s*(?:#(?!{row}{mark})|"?sep=.?"?\W*$)', re.IGNORECASE)
 
 
 def _clean(cell: str) -> str:

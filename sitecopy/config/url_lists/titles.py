@@ -39,7 +39,7 @@ def rank(title: str) -> Rank:
     if re.fullmatch(_SYNONYM, words):
         return Rank.SYNONYM
     if len(words) > 40 or _OF_SOMETHING_ELSE.search(words):
-        return Rank.NONE
+        return Rank.LOOSE if re.match(rf"{_URL} ", words) else Rank.NONE
     if re.search(rf"\b(?:{_URL}|{_SYNONYM})\b", words):
         return Rank.PART
     return Rank.LOOSE if re.search(rf"\b(?:{_LOOSE})$", words) else Rank.NONE

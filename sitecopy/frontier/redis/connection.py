@@ -32,7 +32,7 @@ class Down(Exception):
     """Redis did not answer. The call may or may not have taken effect."""
 
 
-def _client(url: str) -> Redis:
+def client_for(url: str) -> Redis:
     try:
         from redis import Redis
         from redis.backoff import NoBackoff
@@ -71,7 +71,7 @@ class Connection:
     """Runs one crawl's Lua scripts for one worker. Raises Down while Redis is away."""
 
     def __init__(self, url: str, crawl_id: str, worker: str) -> None:
-        self._client = client = _client(url)
+        self._client = client = client_for(url)
         self._prefix = f"sitecopy:{{{crawl_id}}}:"
         self._worker = worker
         self._scripts = {
