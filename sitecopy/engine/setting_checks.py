@@ -156,6 +156,10 @@ def _check_meaning(settings: BaseSettings, name: str) -> None:
     elif name == "SPIDER_MODULES" and not settings.getbool("SPIDER_LOADER_WARN_ONLY"):
         for module in settings.getlist(name):
             _check_module(name, str(module))
+    elif name == "DOWNLOAD_SLOTS":
+        for slot in settings.getdict(name).values():
+            if not all(isinstance(number, int | float) for number in slot.values()):
+                raise _Expected("numbers for each slot's concurrency and delay")
     elif name == "LOG_LEVEL":
         if not isinstance(value, int) and str(value) not in logging.getLevelNamesMapping():
             raise _Expected(f"one of {', '.join(_LEVELS)}")

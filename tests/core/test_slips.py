@@ -95,6 +95,7 @@ def read_settings(pairs):
         ("LOG_LEVEL", "loud", "one of DEBUG"),
         ("LOG_FORMAT", "%(nothing)s", "a format"),
         ("LOG_FILE", ".", "Is a directory"),
+        ("DOWNLOAD_SLOTS", '{"h.test": {"delay": "x"}}', "numbers"),
         ("JOBDIR", "list.csv", "Not a directory"),
         ("ITEM_PIPELINES", "mine.Pipeline", "a JSON object"),
         ("ITEM_PIPELINES", "5", "a JSON object"),
