@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NoReturn
 
 from sitecopy.config import option_values
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.util.paths import user_path
 from sitecopy.util.text import suggestion
 
 _TRUTHS = option_values.TRUE + option_values.FALSE
+
+
+def path_for(name: str) -> Callable[[str], str]:
+    """The `type` of an argument that is a path. It expands `~`."""
+    return lambda text: str(user_path(text, name))
 
 
 class Parser(argparse.ArgumentParser):
@@ -29,6 +35,8 @@ class Parser(argparse.ArgumentParser):
 
     def parse(self, argv: list[str]) -> argparse.Namespace:
         known = self.flags
+        if stray := next((word for word in argv if "\0" in word), ""):
+            self.error(f"{stray.partition('=')[0]!r} has a zero byte")
         for word in argv[: argv.index("--")] if "--" in argv else argv:
             flag = word.partition("=")[0]
             if flag.startswith("--") and flag not in known and " " not in flag:
@@ -40,7 +48,7 @@ class Parser(argparse.ArgumentParser):
         return arguments
 
     def add_folder(self) -> None:
-        self.add_argument("folder", metavar="DIR", help="the copy's folder")
+        self.add_argument("folder", type=path_for("DIR"), metavar="DIR", help="the copy's folder")
 
     def _plain_switches(self, argv: list[str]) -> Iterator[str]:
         """Reads `--robots=off` and `--robots false` as `--no-robots`."""

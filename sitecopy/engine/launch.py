@@ -6,9 +6,7 @@ import asyncio
 import gc
 import logging
 import os
-import re
 from collections.abc import Mapping
-from pathlib import Path
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.exceptions import UsageError
@@ -16,10 +14,12 @@ from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.conf import feed_process_params_from_cli
 from scrapy.utils.misc import load_object
 
+from sitecopy.engine import setting_checks
 from sitecopy.engine.wiring import is_debugging
 from sitecopy.errors import Exit, SitecopyError
 
 _SPIDER = "sitecopy.spiders.sitecopy.SitecopySpider"
+_SCRAPYS_ARGUMENTS = {"self", "cls", "crawler", "crawler_or_spidercls"}
 
 
 def crawl(values: Mapping[str, object], overrides: Mapping[str, object], feed: str | None) -> int:
@@ -31,7 +31,8 @@ def crawl(values: Mapping[str, object], overrides: Mapping[str, object], feed: s
             settings.setmodule(module, "project")
         except ImportError as error:
             raise SitecopyError(f"SCRAPY_SETTINGS_MODULE: {error}") from None
-    settings.setdict(dict(overrides), "cmdline")
+    setting_checks.apply(settings, overrides.items())
+    setting_checks.check_process(settings)
     if feed:
         try:
             feeds = feed_process_params_from_cli(settings, [], overwrite_output=[feed])
@@ -57,7 +58,8 @@ def quieten_scrapy(settings: BaseSettings) -> None:
 
 def run(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, object]) -> int:
     """Raises SitecopyError if the crawl cannot start."""
-    _check_feeds(crawler.settings)
+    if taken := arguments.keys() & _SCRAPYS_ARGUMENTS:
+        raise SitecopyError(f"unknown option {min(taken)}", Exit.USAGE)
     if not is_debugging(crawler.settings):
         logging.getLogger("scrapy").setLevel(logging.WARNING)
     # The modules loaded so far stay for good, so the collector need not look at them again.
@@ -72,15 +74,3 @@ def run(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, o
     if crawler.spider is None or process.bootstrap_failed:
         raise SitecopyError("the crawl could not start")
     return int(crawler.stats.get_value("sitecopy/exit_code", Exit.INTERRUPTED))
-
-
-def _check_feeds(settings: BaseSettings) -> None:
-    """Scrapy would find out only with the first item, and crawl on without the feed."""
-    for uri in map(str, settings.getdict("FEEDS")):
-        if not re.search(r"^\w\w+:|%\(", uri):  # a plain path
-            try:
-                Path(uri).parent.mkdir(parents=True, exist_ok=True)
-                Path(uri).open("ab").close()
-            except OSError as error:
-                message = f"cannot write the feed {uri}: {error.strerror}"
-                raise SitecopyError(message, Exit.FILE) from None
