@@ -9,6 +9,7 @@ from dataclasses import replace
 from sitecopy.crawl import classify
 from sitecopy.crawl.classify import Failure, Fresh, Kept, Redirect, Result, Unsaved
 from sitecopy.crawl.control import STORE_ERRORS
+from sitecopy.crawl.decoding import unpacked
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.crawl.follow import Follower, refused_visit
 from sitecopy.crawl.moving import Moving
@@ -238,7 +239,7 @@ class Drafter:
         """For a redirect or an error, whose body is stored and never read."""
         body, headers = reply.body or Body.of(b""), reply.head.headers
         if body.size > limits.ERROR_BODY:
-            body = Body.of(next(body.chunks())[: limits.ERROR_BODY])
+            body = Body.of(next(unpacked(body, ""))[: limits.ERROR_BODY])
         coding = codings.known(headers.get("content-encoding")) if body.size else ""
         content = Content(body.sha256, coding, body.sha256, body.size, headers.content_type[0])
         capture = Capture(0, url, self._run, self._redacted(reply.head), content, None)
