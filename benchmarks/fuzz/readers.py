@@ -1,8 +1,8 @@
 """Fuzz the other readers of outside text: `python benchmarks/fuzz/readers.py -max_total_time=120`.
 
-Those are response headers, the evidence of loops and URL lists. None may raise, and none may be
-slow when a stretch of its input repeats. An input is a byte that picks the reader, two that pick
-the stretch, and the text.
+Those are response headers, bot checks, the evidence of loops and URL lists. None may raise, and
+none may be slow when a stretch of its input repeats. An input is a byte that picks the reader, two
+that pick the stretch, and the text.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ with atheris.instrument_imports(
 ):
     from sitecopy.config import userfiles
     from sitecopy.errors import SitecopyError
-    from sitecopy.scope import evidence, stamps
-    from sitecopy.web import limits, urls
+    from sitecopy.scope.loops import evidence, stamps
+    from sitecopy.web import botcheck, limits, urls
     from sitecopy.web.documents import Document, Link, Role
     from sitecopy.web.headers import RawHeaders
 
@@ -27,6 +27,7 @@ HEADERS = ("Content-Type", "Content-Disposition", "Content-Length", "Last-Modifi
 WORDS = (
     *(b"filename*=", b"filename=", b"charset=", b"utf-8''", b"idna''", b"sessid=", b"2024-01"),
     *(b"Mon, 1 Jan 2024 00:00:00 +0000", b"January ", b"no events", b"&#", b"calendar", b".html"),
+    *(b"<!--", b"<input name=", b"csrf", b" href=", b"<script", b"gokuProps"),
 )
 
 
@@ -39,13 +40,14 @@ def read_headers(data: bytes) -> None:
 
 def read_url(data: bytes) -> None:
     if url := urls.resolve(SITE + data.decode("utf-8", "replace")[: limits.URL_LENGTH]):
-        _ = [stamp.is_evident for stamp in stamps.split(url).stamps]
+        _ = stamps.readings(url)
         evidence.gather(url, b"", Document((Link(url + "/1?sid=1", Role.PAGE),)))
 
 
 def read_page(data: bytes) -> None:
-    url = SITE + "calendar/1"
-    evidence.gather(url, data, Document((Link(url + "/2?sid=0123456789a", Role.PAGE),)))
+    botcheck.is_challenge(RawHeaders(), data)
+    url = SITE + "calendar/1?a=1&sid=0123456789b"
+    evidence.gather(url, data, Document((Link(url + "&b=2", Role.PAGE),)))
 
 
 def read_list(data: bytes) -> None:

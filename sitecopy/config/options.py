@@ -107,7 +107,7 @@ class Options:
         "exclusions.", wget=False)
     max_redirect: int = SCOPE(20, v.count, "The most redirects in a row.")
 
-    traps: bool = LOOPS(True, v.flag, "Cut loops: stamped links, growing paths, empty calendars.")
+    traps: bool = LOOPS(True, v.flag, "Cut loops: session ids, filters, growing paths, calendars.")
     aliases: bool = LOOPS(True, v.flag, "Save a page that has several names once.", wget=False)
     strip_query: _List = LOOPS((), v.commas,
         "Query parameters to drop from links; wildcards allowed, * drops all.")

@@ -16,7 +16,7 @@ from sitecopy.crawl.record import NewCapture, Record
 from sitecopy.errors import Exit
 from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.scope.evidence import Prints
+from sitecopy.scope.loops.model import Prints, Sighting
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
 from sitecopy.store import captures, renderings
 from sitecopy.store.captures import Parsed
@@ -150,9 +150,11 @@ class Drafter:
     def _observe(self, job: Job, capture: Capture, parsed: Parsed | None) -> LoopSigns:
         if not self._options.traps:
             return NO_SIGNS
-        prints = Prints(*parsed.prints) if parsed else Prints()
-        links = (link.url for link in parsed.document.links) if parsed else ()
-        signs = self._traps.observe(job.url, prints, capture.content.digest, links)
+        prints = Prints.unpack(parsed.prints if parsed else ())
+        links, content = parsed.document.links if parsed else (), capture.content
+        is_shown = self._shows(job, content.media_type in media.HTML)
+        seen = Sighting(job.url, content.digest, content.media_type, prints, links, is_shown)
+        signs = self._traps.observe(seen)
         return NO_SIGNS if signs == NO_SIGNS else signs
 
     def _shows(self, job: Job, is_page: bool) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sitecopy.crawl.decoding import coding_of, unpacked
 from sitecopy.errors import Exit, FetchError
 from sitecopy.links.find import can_hold_links, find_links
-from sitecopy.scope import evidence
+from sitecopy.scope.loops import evidence
 from sitecopy.store import bodies
 from sitecopy.store.captures import Parsed
 from sitecopy.store.records import Content
@@ -118,6 +118,6 @@ def _find_links(
     )
     if document is None:
         return None, b""
-    prints = evidence.gather(task.url, data, document) if media_type in media.HTML else ()
-    parsed = Parsed(document, task.scripts, tuple(prints) if any(prints) else ())
+    prints = evidence.gather(task.url, data, document).pack() if media_type in media.HTML else ()
+    parsed = Parsed(document, task.scripts, prints)
     return parsed, parsed.pack()

@@ -15,6 +15,7 @@ from sitecopy.crawl.control import Control
 from sitecopy.crawl.draft import Drafter
 from sitecopy.crawl.files import FileWriter
 from sitecopy.crawl.follow import Follower
+from sitecopy.crawl.holdings import Holdings
 from sitecopy.crawl.parser import Parser
 from sitecopy.crawl.record import Recorder
 from sitecopy.crawl.starts import Starts
@@ -64,7 +65,7 @@ class Crawl:
         self.budget = Budget(options, self.tally)
         self.partials = Partials(store.path / "partial")
         self.robots = Robots(options.robots_agent)
-        self.traps = Traps(memo)
+        self.traps = Traps(memo, Holdings(site).has)
         self.guard = AddressGuard(memo, who.proxies.hosts, allow_private=options.allow_private)
         self.starts = Starts(site, roots, who.credentials, self.guard)
         self.follower = Follower(run.folder, run.frontier, roots, self.robots)

@@ -23,7 +23,7 @@ class Parsed:
     scripts: bool
     """Whether JavaScript was searched for links."""
     prints: tuple[str, ...] = ()
-    """What `scope.evidence` made of the page."""
+    """What `scope.loops.evidence` made of the page."""
 
     def pack(self) -> bytes:
         facts = {name: getattr(self.document, name) for name in _SCALARS}

@@ -116,6 +116,23 @@ def test_honest_pagination_and_catalogues_arrive_whole(serve, out):
     assert len(tree(out)) == len(routes) + 1
 
 
+def test_filters_in_any_order_are_named_and_lead_to_one_file(serve, out):
+    filters = ["red", "green", "small", "large", "sale"]
+
+    def answer(asked):
+        chosen = parse_qs(urlsplit(asked.target).query).get("f", [])
+        onward = ([*chosen, new] for new in filters if new not in chosen)
+        links = ("/?f=" + "&amp;f=".join(each) for each in onward)
+        return page(*links, text=f"Items: {sorted(chosen)}")
+
+    site = serve({"/robots.txt": "", "/sitemap.xml": None}, fallback=answer)
+    done = crawl(site.url(), out)
+    assert f"{site.url()} takes its filters in any order" in done.stdout
+    pages = [data for data in tree(out).values() if b"Items" in data]
+    assert len(pages) == 32
+    assert not any(b"http://" in data for data in pages)
+
+
 def test_one_page_under_many_names_is_saved_once(serve, out):
     names = ["/a?id=1233&next", "/a?id=5678&previous", "/a"]
     site = serve({"/": page(*names, "index.html", "b")} | dict.fromkeys([*names, "/b"], page()))
