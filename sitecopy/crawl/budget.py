@@ -36,3 +36,8 @@ class Budget:
         if job.role is Role.PAGE:
             self._pages += 1
         return True
+
+    def give_back(self, job: Job) -> None:
+        """A job that `allows` counted will not be fetched after all."""
+        if self._pages and job.role is Role.PAGE and not job.chain:
+            self._pages -= 1

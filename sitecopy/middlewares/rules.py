@@ -8,6 +8,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.statscollectors import StatsCollector
 
+from sitecopy.crawl.budget import Budget
 from sitecopy.crawl.exchange import Exchange, Purpose
 from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.parts import parts_of
@@ -30,7 +31,10 @@ class RulesMiddleware:
     `process_request`, every link is queued and comes here, so that the subclass has the last word.
     """
 
-    def __init__(self, scope: Scope, traps: Traps | None, stats: StatsCollector) -> None:
+    def __init__(
+        self, scope: Scope, traps: Traps | None, budget: Budget, stats: StatsCollector
+    ) -> None:
+        self._budget = budget
         self._scope = scope
         self._traps = traps
         self._stats = stats
@@ -41,7 +45,7 @@ class RulesMiddleware:
         scope, traps = parts.crawl.scope, parts.crawl.traps if parts.options.traps else None
         are_final = cls.process_request is RulesMiddleware.process_request
         parts.crawl.follower.use_filters(scope, traps, are_final=are_final)
-        return cls(scope, traps, crawler.stats)
+        return cls(scope, traps, parts.crawl.budget, crawler.stats)
 
     def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
@@ -64,5 +68,7 @@ class RulesMiddleware:
         # What binds any request, and what has been learnt since the link was queued.
         refusal = self._scope.judge_request(link, referrer)
         if refusal is None and self._traps and exchange.purpose is Purpose.COPY:
-            return self._traps.judge_request(job.url)
+            refusal = self._traps.judge_request(job.url)
+            if refusal:
+                self._budget.give_back(job)
         return refusal

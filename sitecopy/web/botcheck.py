@@ -51,7 +51,13 @@ def is_challenge(headers: RawHeaders, body: bytes) -> bool:
     if len(body) >= _LARGEST_CHALLENGE:
         return False
     has_title = _TITLE.search(body, 0, 4096)
-    if not (has_title or any(signature in body for signature in _SIGNATURES)):
+    if not (
+        has_title
+        or (
+            (b"<script" in body or b"<iframe" in body)
+            and any(signature in body for signature in _SIGNATURES)
+        )
+    ):
         return False
     pieces = [piece[0] for piece in _PIECE.finditer(body)]
     if _has_content(pieces, _PIECE.sub(b" ", body)):

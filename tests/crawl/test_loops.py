@@ -126,7 +126,8 @@ def test_filters_in_any_order_are_named_and_lead_to_one_file(serve, out):
         return page(*links, text=f"Items: {sorted(chosen)}")
 
     site = serve({"/robots.txt": "", "/sitemap.xml": None}, fallback=answer)
-    done = crawl(site.url(), out)
+    done = crawl(site.url(), out, max_pages=130)
+    assert "Finished" in done.stdout
     assert f"{site.url()} takes its filters in any order" in done.stdout
     pages = [data for data in tree(out).values() if b"Items" in data]
     assert len(pages) == 32

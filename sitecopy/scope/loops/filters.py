@@ -61,9 +61,11 @@ def _selection(url: str) -> _Selection:
     # Numbers and file names have their meaning from where they stand, as in /2020/01/02/.
     segments = _PATH_JOINER.split(parts.path)
     filters = [segment for segment in segments if not _POSITIONAL.fullmatch(segment)]
+    if len(filters) < 2:
+        return _Selection(url, tuple(filters), url)
     ordered = iter(sorted(filters))
     key = "/".join(s if _POSITIONAL.fullmatch(s) else next(ordered) for s in segments)
-    place = "/".join([parts.origin, *filters[:1], ""])
+    place = f"{parts.origin}/{filters[0]}/"
     return _Selection(place, tuple(filters), parts.origin + key + parts.query)
 
 

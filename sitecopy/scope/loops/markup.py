@@ -10,7 +10,7 @@ from sitecopy.scope.loops import stamps
 
 _TAG = re.compile(r"(<[^<>]*>)")
 _LINK = re.compile(
-    r"""\s(?:href|src|action)=(?!["']?(?!https?:)[a-z]{2,12}:)(?:"[^"]*"|'[^']*'|[^\s>]*)"""
+    r"""\s(?:href|src|action)=(?!["']?(?!https?:)[a-z]{2,12}:)(?:"[^"\0]*"|'[^'\0]*'|[^\s>]*)"""
 )
 # A comment with a semicolon or a brace may be the body of an old script.
 _COMMENT = re.compile(r"<!--[^<>;{]{0,300}-->")
@@ -21,14 +21,15 @@ _SECRET_WORDS = (
 _SECRET = "|".join(_SECRET_WORDS)
 _FIELD = re.compile(r"<(?:input|meta)\b[^<>]*>", re.IGNORECASE)
 _SECRET_FIELD = re.compile(rf"""name=["']?(?:_?token\b|[\w$-]{{0,40}}?(?:{_SECRET}))""", re.I)
-_SECRET_VALUE = re.compile(rf"""({_SECRET})[\w-]{{0,30}}["']? ?[:=] ?["']?[\w+/=.%:-]+""", re.I)
+_ASSIGNMENT = r"""[\w-]{0,30}["']? ?[:=] ?["']?[\w+/=.%:-]+"""
+_SECRET_VALUE = re.compile(f"({_SECRET}){_ASSIGNMENT}", re.IGNORECASE)
 _TIME_OF_DAY = re.compile(r"\d(?<!\d\d)\d?:(\d\d):(\d\d)(?:[.,]\d+)?")
 _DURATION = r"\d(?<![\d.]\d)\d*\.\d+ ?(?:ms|s|secs?|seconds)\b"
-_TIMING = re.compile(
-    r"(?:generated|rendered|made|built|loaded|served|processed|executed|took|time:)(?: in)? "
-    + _DURATION,
-    re.IGNORECASE,
+_TIMING = re.compile(r"(?<=[:nkNK] )\d+\.\d+ ?(?:ms|s|secs?|seconds)\b")
+_TIMING_LABEL = re.compile(
+    r"(?:(?:generated|rendered|made|built|loaded|served|processed|executed) in|took|time:) $", re.I
 )
+_SECONDS = re.compile(r":\d\d:\d")
 _FRACTION = re.compile(r"\.\d+ ?m?s")
 _ANY_TIME = re.compile(rf"{_TIME_OF_DAY.pattern}|{_DURATION}")
 _EPOCH = re.compile(r"\d{10,19}(?:\.\d+)?")
@@ -55,18 +56,19 @@ class Markup:
 
 def steady(source: str) -> str:
     """Without comments, CSRF tokens, the present time and how long the page took to make."""
+    # Each search is quick, and spares most pages a replacement that is not.
     if "<!--" in source:
         source = _COMMENT.sub("", source)
     lower = source.lower()
     if "<input" in lower or "<meta" in lower:
         source = _FIELD.sub(lambda tag: "" if _SECRET_FIELD.search(tag[0]) else tag[0], source)
-    if any(word in lower for word in _SECRET_WORDS):
+    if any(word in lower and re.search(word + _ASSIGNMENT, lower) for word in _SECRET_WORDS):
         source = _SECRET_VALUE.sub(r"\1", source)
-    if ":" in source:
-        source = _TIME_OF_DAY.sub(_unless_now, source)
+    if _SECONDS.search(source):
+        source = _TIME_OF_DAY.sub(_blank_present, source)
     if _FRACTION.search(source):
-        source = _TIMING.sub("*", source)
-    if str(int(time.time()))[:3] in source:
+        source = _TIMING.sub(_blank_timing, source)
+    if str(int(time.time()))[:4] in source:
         source = _EPOCH.sub(lambda number: "*" if stamps.is_now(number[0]) else number[0], source)
     return source
 
@@ -78,11 +80,16 @@ def untokened(source: str) -> str:
 
 
 def untimed(source: str) -> str:
-    has_time = ":" in source or _FRACTION.search(source)
+    has_time = _SECONDS.search(source) or _FRACTION.search(source)
     return _ANY_TIME.sub("*", source) if has_time else source
 
 
-def _unless_now(clock: re.Match[str]) -> str:
+def _blank_timing(duration: re.Match[str]) -> str:
+    start = duration.start()
+    return "*" if _TIMING_LABEL.search(duration.string, max(start - 16, 0), start) else duration[0]
+
+
+def _blank_present(clock: re.Match[str]) -> str:
     """The server's time zone is unknown, but all zones are whole quarters of an hour apart."""
     apart = (int(clock[1]) * 60 + int(clock[2]) - time.time() + _CLOCK_SLACK) % _ZONE_STEP
     return "*" if apart <= 2 * _CLOCK_SLACK else clock[0]
