@@ -8,6 +8,7 @@ from sitecopy.web.headers import RawHeaders
 
 _HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "sg-captcha")
 _LARGEST_CHALLENGE = 100_000
+_LARGEST_UNTITLED = 32_000
 _MOST_WORDS = 300
 _MOST_OWN_LINKS = 5
 
@@ -51,13 +52,8 @@ def is_challenge(headers: RawHeaders, body: bytes) -> bool:
     if len(body) >= _LARGEST_CHALLENGE:
         return False
     has_title = _TITLE.search(body, 0, 4096)
-    if not (
-        has_title
-        or (
-            (b"<script" in body or b"<iframe" in body)
-            and any(signature in body for signature in _SIGNATURES)
-        )
-    ):
+    may_be_signed = len(body) <= _LARGEST_UNTITLED and (b"<script" in body or b"<iframe" in body)
+    if not (has_title or (may_be_signed and any(signature in body for signature in _SIGNATURES))):
         return False
     pieces = [piece[0] for piece in _PIECE.finditer(body)]
     if _has_content(pieces, _PIECE.sub(b" ", body)):

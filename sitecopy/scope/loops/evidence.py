@@ -18,7 +18,7 @@ def gather(url: str, body: bytes, document: Document) -> Prints:
     links, site = document.links, urls.split(url).origin + "/"
     own = [link.url for link in links if link.role <= Role.FRAME and link.url.startswith(site)]
     is_stamped = any(stamps.split(link).stamps for link in (url, *own))
-    is_numbered = "*" in sequences.pattern(url)
+    is_numbered = sequences.may_be_in_sequence(url, len(body), own)
     is_filtered = filters.may_be_filtered(url, own)
     deeper = growth.deeper_links(url, own)
     if not (is_stamped or is_numbered or is_filtered or deeper):

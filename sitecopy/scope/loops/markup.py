@@ -25,14 +25,14 @@ _ASSIGNMENT = r"""[\w-]{0,30}["']? ?[:=] ?["']?[\w+/=.%:-]+"""
 _SECRET_VALUE = re.compile(f"({_SECRET}){_ASSIGNMENT}", re.IGNORECASE)
 _TIME_OF_DAY = re.compile(r"\d(?<!\d\d)\d?:(\d\d):(\d\d)(?:[.,]\d+)?")
 _DURATION = r"\d(?<![\d.]\d)\d*\.\d+ ?(?:ms|s|secs?|seconds)\b"
-_TIMING = re.compile(r"(?<=[:nkNK] )\d+\.\d+ ?(?:ms|s|secs?|seconds)\b")
+_TIMING = re.compile(r"\d(?<=[:nkNK] \d)\d*\.\d+ ?(?:ms|s|secs?|seconds)\b")
 _TIMING_LABEL = re.compile(
     r"(?:(?:generated|rendered|made|built|loaded|served|processed|executed) in|took|time:) $", re.I
 )
 _SECONDS = re.compile(r":\d\d:\d")
 _FRACTION = re.compile(r"\.\d+ ?m?s")
 _ANY_TIME = re.compile(rf"{_TIME_OF_DAY.pattern}|{_DURATION}")
-_EPOCH = re.compile(r"\d{10,19}(?:\.\d+)?")
+_EPOCH = re.compile(r"\d\d{9,18}(?:\.\d+)?")
 _WORD = re.compile(r"[A-Za-z0-9+_-]{8,}")
 _RANDOM = re.compile(r"\d[A-Za-z]|[A-Za-z]\d|\d{8}|^[a-f]+$|(?:[a-z][A-Z].{0,9}){3}")
 _ZONE_STEP = 15 * 60

@@ -34,6 +34,7 @@ _PATIENCE = {Kind.EMPTY: 120, Kind.IDENTICAL: 500, Kind.DATED: 1000, Kind.NUMBER
 _MOST_PATIENCE = max(_PATIENCE.values())
 _REMEMBERED_PRINTS = 24
 _LONGEST_EMPTY_TEXT = 8000
+_SMALL_PAGE = 16 << 10
 _NEARBY_YEARS = 12
 
 _NUMBER = re.compile(r"([0-9]{1,20})")
@@ -51,6 +52,7 @@ _DATE = re.compile(
 )
 _DATED_TEXT = re.compile(rf"\b\d{{4}}[-/]\d\d?\b|\b{_MONTH}\.? (?:\d\d?,? )?\d{{4}}\b|\d{{4}} ?年")
 _DAY_LABEL = re.compile(r"(?:day|date|week|month)\W{0,3}$")
+_VERSION = re.compile(r"(?<![\d.])\d\d?\.\d\d?(?!\.?\d)")
 _YEAR = re.compile(r"\d{4}")
 _DATED_URL = re.compile(
     r"calend|kalend|agenda|(?<![a-z])(?:cal|year|month|week|day|date)(?![a-z])"
@@ -69,6 +71,17 @@ def pattern(url: str) -> str:
     """The URL without tokens, and with * for its numbers and months."""
     parts = urls.split(_without_tokens(url))
     return parts.origin + _VARYING.sub("*", parts.path + parts.query)
+
+
+def may_be_in_sequence(url: str, size: int, links: Sequence[str]) -> bool:
+    """A page that leads to no other number may still be an empty day that a month links to."""
+    if "*" not in pattern(url):
+        return False
+    if size <= _SMALL_PAGE or urls.split(url).query or _DATED_URL.search(url.lower()):
+        return True
+    if _VERSION.search(urls.split(url).path):
+        return False  # nobody counts up for ever in version numbers, and large pages are costly
+    return any(link != url and pattern(link) == pattern(url) for link in links)
 
 
 def prints(url: str, page: Markup, links: Sequence[Link]) -> tuple[str, str, Kind]:
