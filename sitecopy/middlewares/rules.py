@@ -9,6 +9,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.statscollectors import StatsCollector
 
+from sitecopy.crawl.budget import Budget
 from sitecopy.crawl.exchange import Exchange, Purpose
 from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.parts import parts_of
@@ -36,9 +37,11 @@ class RulesMiddleware:
         scope: Scope,
         traps: Traps | None,
         is_held: Callable[[str], bool],
+        budget: Budget,
         stats: StatsCollector,
     ) -> None:
         self._is_held = is_held
+        self._budget = budget
         self._scope = scope
         self._traps = traps
         self._stats = stats
@@ -49,7 +52,7 @@ class RulesMiddleware:
         scope, traps = parts.crawl.scope, parts.crawl.traps if parts.options.traps else None
         are_final = cls.process_request is RulesMiddleware.process_request
         parts.crawl.follower.use_filters(scope, traps, are_final=are_final)
-        return cls(scope, traps, parts.crawl.follower.is_held, crawler.stats)
+        return cls(scope, traps, parts.crawl.follower.is_held, parts.crawl.budget, crawler.stats)
 
     def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
@@ -73,5 +76,7 @@ class RulesMiddleware:
         refusal = self._scope.judge_request(link, referrer)
         if refusal is None and self._traps and exchange.purpose is Purpose.COPY:
             refusal = self._traps.judge_request(job.url)
-            return None if refusal and self._is_held(job.url) else refusal
+            if refusal is None or self._is_held(job.url):
+                return None
+            self._budget.give_back(job)
         return refusal
