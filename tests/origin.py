@@ -2,6 +2,7 @@
 
 import hashlib
 import mimetypes
+import socket
 import sys
 import threading
 import time
@@ -57,13 +58,13 @@ class Origin:
     and conditional requests a 304.
     """
 
-    def __init__(self, routes=None, *, fallback=None, address="127.0.0.1", etags=False, tls=None):
+    def __init__(self, routes=None, *, fallback=None, address="127.0.0.1", etags=False, tls=None, port=0):
         self.routes, self.fallback, self.etags = dict(routes or {}), fallback, etags
         self.log = []
         self.busy = self.most_busy = 0
         self.closing = threading.Event()
         self._lock = threading.Lock()
-        self._server = _Server((address, 0), _Handler)
+        self._server = _Server((address, port), _Handler)
         self._server.origin = self
         if tls:
             self._server.socket = tls.wrap_socket(
@@ -111,6 +112,7 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
     def server_bind(self):
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self.socket.bind(self.server_address)  # without the stock look-up of its own name
         self.server_address = self.socket.getsockname()
 

@@ -152,6 +152,8 @@ class Options:
     timeout: float = PACE(30.0, v.seconds, "Give up on a try after this much silence.", wget=900.0)
     tries: int = PACE(3, v.count, "Tries for each URL; 0 or inf is unlimited.", wget=20)
     waitretry: float = PACE(10.0, v.seconds, "The longest back-off between two tries.")
+    max_outage: float = PACE(120.0, v.seconds,
+        "How long to wait for a host that stops answering; 0 does not wait.")
     retry_connrefused: bool = PACE(True, v.flag, "Try again after a refusal.", wget=False)
     retry_on_http_error: _List = PACE(("408", "429", "500", "502", "503", "504"), v.commas,
         "Statuses that deserve another try, as does any error with Retry-After.", wget=())

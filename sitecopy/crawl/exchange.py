@@ -49,6 +49,8 @@ class Exchange:
     """The store's word is not enough, because the user's request is not like ours."""
     transferred: int = 0
     failures: int = 0
+    outages: int = 0
+    """How often it has waited for its host to come back."""
     progressed: bool = False
     """The last try added to a download that can be resumed."""
     challenged: bool = False

@@ -6,21 +6,23 @@ import time
 from collections.abc import Awaitable, Callable
 
 from scrapy import Request
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 
 from sitecopy.config.options import Options
 from sitecopy.crawl.budget import Budget
 from sitecopy.crawl.control import Control, Stopped
-from sitecopy.crawl.exchange import Purpose
+from sitecopy.crawl.exchange import Exchange, Purpose
 from sitecopy.engine.meta import exchange_of
-from sitecopy.engine.responses import raw_headers
+from sitecopy.engine.responses import FileResponse, raw_headers
 from sitecopy.folder.layouts import layout_of
-from sitecopy.web import limits
+from sitecopy.web import limits, urls
+from sitecopy.web.outages import Outages
 from sitecopy.web.politeness import STRAIN_STATUSES, Gate, RateLimit, back_off
 
 Download = Callable[[Request], Awaitable[Response]]
 
 _ENCODINGS = {"auto": "gzip, br, zstd", "gzip": "gzip", "none": "identity"}
+_LARGEST_PROBE = 1 << 20
 
 
 class Transport:
@@ -31,6 +33,7 @@ class Transport:
         self._control = control
         self._budget = budget
         self._first_pause = back_off(1, options.waitretry)
+        self.outages = Outages(options.max_outage)
         self.rate_limit = RateLimit(options.limit_rate) if options.limit_rate else None
         self.default_headers = {
             "User-Agent": options.user_agent,
@@ -43,15 +46,36 @@ class Transport:
         exchange = exchange_of(request)
         host = exchange.job.host
         async with self._control.interruptible():
+            self.outages.admit(host)
             await self._gate.enter(host)
             try:
                 if exchange.purpose is Purpose.COPY and self._budget.is_spent():
                     raise Stopped
+                sent = time.monotonic()
                 response = await download(request)
+                if exchange.purpose is Purpose.COPY and request.method == "GET":
+                    self._note_answer(host, exchange, response, sent)
                 self._report(host, response, request.meta.get("download_latency", 0.0))
                 return response
             finally:
                 self._gate.leave(host)
+
+    def _note_answer(self, host: str, exchange: Exchange, response: Response, sent: float) -> None:
+        held = exchange.earlier.capture if exchange.earlier else None
+        if response.status == 304 and held:
+            is_page = "html" in held.content.media_type
+            is_large = held.content.size > _LARGEST_PROBE
+        elif response.status == 200:
+            is_page = isinstance(response, HtmlResponse)
+            length = response.headers.get("Content-Length") or b""  # `spider` reads no body
+            size = int(length) if length.isdigit() and len(length) < 20 else len(response.body)
+            is_large = isinstance(response, FileResponse) or size > _LARGEST_PROBE
+        else:
+            return
+        url = exchange.job.url
+        if is_large:
+            url, is_page = f"{urls.split(url).origin}/robots.txt", False
+        self.outages.answered(host, url, sent, is_page=is_page)
 
     def _report(self, host: str, response: Response, latency: float) -> None:
         if response.status not in STRAIN_STATUSES:
