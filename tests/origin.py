@@ -58,7 +58,9 @@ class Origin:
     and conditional requests a 304.
     """
 
-    def __init__(self, routes=None, *, fallback=None, address="127.0.0.1", etags=False, tls=None, port=0):
+    def __init__(
+        self, routes=None, *, fallback=None, address="127.0.0.1", etags=False, tls=None, port=0
+    ):
         self.routes, self.fallback, self.etags = dict(routes or {}), fallback, etags
         self.log = []
         self.busy = self.most_busy = 0

@@ -28,6 +28,7 @@ COMMANDS = {
     "restore": "Write the site as it was after an earlier run",
     "export": "Write a run as a WARC, WACZ or zip file",
     "prune": "Free the space of older runs",
+    "recover": "Make a copy usable again after damage to its catalog",
     "merge": "Make one copy of the shards that several workers wrote",
 }
 

@@ -8,7 +8,7 @@ from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.store.catalog import Store
 from sitecopy.store.pruning import prune
-from sitecopy.util.text import format_size
+from sitecopy.util.text import format_size, plural, printable
 
 
 def add_arguments(parser: Parser) -> None:
@@ -24,6 +24,10 @@ def run(arguments: argparse.Namespace) -> int:
         raise SitecopyError(f"--keep {arguments.keep}: at least 1 run must stay", Exit.USAGE)
     with Store.open(arguments.folder, write=True) as store:
         pruned = prune(store, arguments.keep, dry_run=arguments.dry_run)
+    if pruned.unknown:
+        files = plural(pruned.unknown, "file")
+        where = printable(str(store.bodies.directory))
+        print(f"Leaving {files} in {where} that the catalog cannot account for.")
     if not (pruned.runs or pruned.bodies):
         print("Nothing to prune.")
         return Exit.OK

@@ -86,6 +86,8 @@ class Control:
         return True
 
     def disk_error(self, error: Exception) -> SitecopyError:
+        if explained := self._store.explain(error):
+            return explained
         cause = error.strerror if isinstance(error, OSError) and error.strerror else error
         advice = "what was saved is safe; make room or mend that, then run the same command again"
         return SitecopyError(f"cannot write to {self._store.folder}: {cause}; {advice}", Exit.FILE)

@@ -83,6 +83,8 @@ class PageRenderings:
         """Whether everything that went into an earlier rendering is still as it was."""
         if rendering.recipe != self._setup.recipe:
             return False
+        if rendering.frozen and not self._store.bodies.looks_intact(rendering.frozen):
+            return False
         if rendering.seen is None and self._options.render == "always":
             return False
         guesses = {link.url for link in rendering.links if link.guess}

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from sitecopy.folder.layouts import layout_of
 from sitecopy.store import captures
+from sitecopy.store.orphans import Orphans
 from sitecopy.store.records import Capture, Edit
 from sitecopy.store.site import Site
 from sitecopy.web import limits
@@ -103,7 +104,7 @@ class Composer:
         from sitecopy.folder.offline.install import install
 
         self.forget()
-        install(root, self.support_files(), afresh=self._afresh)
+        install(root, self.support_files(), afresh=self._afresh, keep=Orphans(self.site.store))
 
     def _read(self, url: str) -> bytes | None:
         capture = self.site.final(url)

@@ -70,7 +70,9 @@ class Folder:
         if renamed or (self._keeps_downloads and not resumed):
             if self._layout.owns_old_files:
                 for file in list(self.files):
-                    self.files.discard(file.url, file.path)
+                    held = self.site.final(file.url)
+                    if held and self._store.bodies.looks_intact(held.content.payload):
+                        self.files.discard(file.url, file.path)  # or it is all that is left
                 self._remove_leftovers()
             self._names.forget_files(everything=not self._layout.owns_old_files)
             if self._layout.owns_old_files:

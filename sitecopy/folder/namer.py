@@ -11,6 +11,7 @@ from sitecopy.folder.naming import Naming
 from sitecopy.store.bodies import file_digest
 from sitecopy.store.catalog import STORE_NAME, Store
 from sitecopy.store.files import NO_URL, Name, Names
+from sitecopy.store.orphans import Orphans
 
 SUPPORT_DIRECTORY = "_sitecopy"
 """Holds the offline runtime's files."""
@@ -22,6 +23,7 @@ class Namer:
     ) -> None:
         """`ours` knows paths on disk that are free although something is there."""
         self._names = Names(store)
+        self._orphans = Orphans(store)
         self._root = str(store.folder)
         self._naming = naming
         self._run = run
@@ -37,7 +39,10 @@ class Namer:
         return path
 
     def claim(self, wish: Sequence[str], url: int, fit: str, digest: str = "") -> str:
-        """A file that is there already is taken over only if its SHA-256 is `digest`."""
+        """A file that is there already is taken over only if its SHA-256 is `digest`.
+
+        With a `digest`, so is an orphan, of which the store then keeps a copy.
+        """
         return self._claim(self.directory(wish[:-1]), wish[-1], url, fit, digest)
 
     def claim_for_us(self, path: str, digest: str = "") -> str:
@@ -72,4 +77,12 @@ class Namer:
             return True
         if for_directory:
             return stat.S_ISDIR(mode)  # a symbolic link could lead out of the folder
-        return bool(digest) and stat.S_ISREG(mode) and file_digest(full) == digest
+        if not (digest and stat.S_ISREG(mode)):
+            return False
+        if file_digest(full) == digest:
+            self._orphans.remove(path)
+        elif path in self._orphans:
+            self._orphans.set_aside(path)
+        else:
+            return False
+        return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Self
 
 from scrapy import Request
@@ -9,6 +10,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.statscollectors import StatsCollector
 
+from sitecopy.crawl.adoption import Adopter
+from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.exchange import Exchange, Purpose, Reply
 from sitecopy.engine import meta, wiring
 from sitecopy.engine.answers import LOCAL
@@ -16,11 +19,14 @@ from sitecopy.engine.parts import parts_of
 from sitecopy.engine.responses import CACHED, Originals, response_for, stored_response
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
-from sitecopy.store.records import SAVED, Capture, Gone, Head, Outcome
+from sitecopy.store.bodies import DamagedBody
+from sitecopy.store.records import SAVED, Capture, Edit, Gone, Head, Outcome
 from sitecopy.web import limits, media
 from sitecopy.web.headers import RawHeaders
 
 _VALIDATORS = ("If-None-Match", "If-Modified-Since")
+_LARGE = 1 << 20
+"""No smaller body is a file."""
 
 
 class ConditionalMiddleware:
@@ -32,10 +38,18 @@ class ConditionalMiddleware:
     """
 
     def __init__(
-        self, folder: Folder, originals: Originals, stats: StatsCollector, *, gives_bodies: bool
+        self,
+        folder: Folder,
+        control: Control,
+        originals: Originals,
+        stats: StatsCollector,
+        *,
+        gives_bodies: bool,
     ) -> None:
         """Reading the stored body is worth the time only if a middleware will look at it."""
         self._folder = folder
+        self._control = control
+        self._adopter = Adopter(folder.site)
         self._site = folder.site
         self._options = folder.site.run.options
         self._originals = originals
@@ -47,23 +61,34 @@ class ConditionalMiddleware:
         parts = parts_of(crawler)
         gives_bodies = wiring.has_user_middlewares(crawler.settings)
         folder = parts.crawl.opening.folder
-        return cls(folder, parts.originals, crawler.stats, gives_bodies=gives_bodies)
+        return cls(
+            folder, parts.crawl.control, parts.originals, crawler.stats, gives_bodies=gives_bodies
+        )
 
     def process_request(self, request: Request) -> Response | None:
         exchange = meta.exchange_of(request)
         if exchange.purpose is not Purpose.COPY:
             return None
         earlier = exchange.earlier
+        if self._adopter.has_work and self._adopt(exchange):
+            return None
         if earlier is None:
             return self._from_folder(exchange.job.url)
         if earlier.redirect:
+            if not self._is_intact(earlier.redirect):
+                exchange.earlier = replace(earlier, redirect=None)  # so that it is stored again
+                return None
             return self._from_store(request, None) if self._redirect_stands(exchange) else None
         capture = earlier.capture
-        if capture is None or not self._site.store.bodies.looks_intact(capture.content.payload):
+        if capture is None or capture.head.edit is Edit.RECOVERED or not self._is_intact(capture):
             return None
         if self._body_stands(exchange):
+            try:
+                response = self._from_store(request, capture)
+            except DamagedBody:
+                return None
             self._stats.inc_value("sitecopy/from_store")
-            return self._from_store(request, capture)
+            return response
         can_ask = request.method == "GET" and not (capture.head.edit or meta.wants_browser(request))
         if self._options.timestamping and can_ask:
             last = exchange.last_visit
@@ -73,16 +98,45 @@ class ConditionalMiddleware:
                     request.headers[name] = value.encode("latin-1")
         return None
 
-    def process_response(self, request: Request, response: Response) -> Response:
+    def process_response(self, request: Request, response: Response) -> Request | Response:
         if response.status != 304 or not self._gives_bodies:
             return response
         earlier, reply = meta.exchange_of(request).earlier, self._originals.sent(request)
         if not (reply and earlier and earlier.capture):
             return response
-        stored = self._stored(earlier.capture)
+        try:
+            stored = self._stored(earlier.capture)
+        except DamagedBody:
+            if not any(name in request.headers for name in _VALIDATORS):
+                raise
+            again = request.copy()
+            for name in _VALIDATORS:
+                again.headers.pop(name, None)
+            return again
         if cookies := response.headers.getlist("Set-Cookie"):
             stored.headers.setlist("Set-Cookie", cookies)
         return self._originals.stand_for(request, stored, reply)
+
+    def _adopt(self, exchange: Exchange) -> bool:
+        job, earlier = exchange.job, exchange.earlier
+        if earlier and (earlier.capture or earlier.target):
+            return False
+        if not self._control.broken:
+            with self._control.guard():
+                exchange.earlier = self._adopter.adopt(job.url, job.role) or earlier
+        if self._control.broken:
+            raise Stopped
+        return exchange.earlier is not earlier
+
+    def _is_intact(self, capture: Capture) -> bool:
+        """A damaged body is fetched whole. One that this run may read is worth hashing first."""
+        bodies, content = self._site.store.bodies, capture.content
+        if not bodies.looks_intact(content.payload):
+            return False
+        may_be_read = self._gives_bodies or content.media_type in media.HTML
+        if may_be_read and _LARGE < content.size <= limits.DOCUMENT_SIZE:
+            return not bodies.is_file(content.payload) or bodies.is_intact(content.payload)
+        return True
 
     def _body_stands(self, exchange: Exchange) -> bool:
         last, earlier = exchange.last_visit, exchange.earlier

@@ -7,6 +7,7 @@ import os
 import shutil
 import sqlite3
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import NamedTuple
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.store.records import Content
+from sitecopy.util import atomic
 from sitecopy.web import codings
 from sitecopy.web.codings import zstd
 
@@ -41,6 +43,10 @@ def pack(data: bytes) -> Packed:
     return Packed(len(data), "raw", data)
 
 
+def _checksum(storage: str, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(storage.encode()))
+
+
 def file_chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb", buffering=0) as file:
         while chunk := file.read(_CHUNK):
@@ -55,7 +61,9 @@ def file_digest(path: str | Path) -> str:
 class Bodies:
     """Each body once, by its SHA-256: small ones in the catalog, large ones as files."""
 
-    def __init__(self, db: sqlite3.Connection, directory: Path) -> None:
+    def __init__(self, db: sqlite3.Connection, directory: Path, *, is_writable: bool) -> None:
+        self._is_writable = is_writable
+        self._checksums: list[tuple[int, str]] = []
         self._db = db
         self.directory = directory
 
@@ -71,21 +79,46 @@ class Bodies:
         self._db.execute(
             "INSERT INTO bodies (sha256, size, storage, data) VALUES (?, ?, ?, ?) ON CONFLICT "
             "(sha256) DO UPDATE SET storage = excluded.storage, data = excluded.data "
-            "WHERE data IS NOT excluded.data",
+            "WHERE data IS NOT excluded.data OR storage IS NOT excluded.storage",
             (sha256, *packed),
         )
+        self._checksums.append((_checksum(packed.storage, packed.data), sha256))
+
+    def save_checksums(self) -> None:
+        """Those of the small bodies that have been stored or found sound since the last call."""
+        if self._checksums:
+            query = "INSERT OR REPLACE INTO checksums SELECT id, ? FROM bodies WHERE sha256 = ?"
+            self._db.executemany(query, self._checksums)
+            self._checksums.clear()
+
+    def put_copy(self, sha256: str, source: Path) -> None:
+        """Store a large file that has to stay where it is."""
+        path = self.path(sha256)
+        if not (path.is_file() and file_digest(path) == sha256):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic.replacing(path) as draft:
+                shutil.copyfile(source, draft)
+        self._note_file(sha256)
 
     def put_file(self, sha256: str, source: Path, mtime: float | None = None) -> None:
         """Move `source` in. `mtime` shows on the folder's file, if that becomes a hard link."""
-        if self.is_file(sha256) and self.looks_intact(sha256):
-            source.unlink()
-            return
+        if self.is_file(sha256):
+            if self.is_intact(sha256):
+                source.unlink()
+                return
+            # The folder's files may be hard links to the damaged one.
+            sharing = "INSERT OR REPLACE INTO pending SELECT url, 0 FROM files WHERE sha256 = ?"
+            self._db.execute(sharing, (sha256,))
+            self._db.execute("UPDATE files SET sha256 = '' WHERE sha256 = ?", (sha256,))
         path = self.path(sha256)
         path.parent.mkdir(parents=True, exist_ok=True)
         if mtime is not None:
             os.utime(source, (mtime, mtime))
         os.replace(source, path)
-        stat = path.stat()
+        self._note_file(sha256)
+
+    def _note_file(self, sha256: str) -> None:
+        stat = self.path(sha256).stat()
         self._db.execute(
             "INSERT OR REPLACE INTO bodies (sha256, size, storage, mtime_ns) "
             "VALUES (?, ?, 'file', ?)",
@@ -99,10 +132,26 @@ class Bodies:
         return self._describe(sha256)[1] == "file"
 
     def looks_intact(self, sha256: str) -> bool:
-        """A quick check: a file is hashed only if its size or date has changed."""
-        size, storage, mtime_ns = self._describe(sha256)
+        """A check that is quick enough for every URL of an update.
+
+        A file is hashed only if its date has changed, and a small body only if its CRC has.
+        """
+        row = self._db.execute(
+            "SELECT size, storage, mtime_ns, CAST(data AS BLOB), crc32 FROM bodies "
+            "LEFT JOIN checksums ON body = id WHERE sha256 = ?",
+            (sha256,),
+        ).fetchone()
+        if row is None:
+            return False
+        size, storage, mtime_ns, data, known = row
         if storage != "file":
-            return bool(storage)
+            checksum = _checksum(str(storage), data or b"")
+            if checksum == known:
+                return True
+            is_intact = self.is_intact(sha256)
+            if is_intact and self._is_writable:
+                self._checksums.append((checksum, sha256))
+            return is_intact
         try:
             stat = self.path(sha256).stat()
         except OSError:
@@ -117,14 +166,11 @@ class Bodies:
             return False
         return True
 
-    def forget(self, sha256: str) -> None:
-        """Drop a damaged body, so that the next run fetches it again."""
-        self._db.execute("DELETE FROM bodies WHERE sha256 = ?", (sha256,))
-
     def chunks(self, sha256: str) -> Iterator[bytes]:
         """The body as it was sent. DamagedBody comes in place of a wrong body's last chunk."""
         row = self._db.execute(
-            "SELECT storage, data FROM bodies WHERE sha256 = ?", (sha256,)
+            "SELECT storage, coalesce(CAST(data AS BLOB), x'') FROM bodies WHERE sha256 = ?",
+            (sha256,),
         ).fetchone()
         digest = hashlib.sha256()
         held = b""
@@ -137,11 +183,16 @@ class Bodies:
             elif row is not None:
                 digest.update(held := zstd.decompress(row[1]) if row[0] == "zstd" else row[1])
         except (OSError, zstd.ZstdError) as error:
-            raise DamagedBody(f"the stored body {sha256} is lost: {error}", Exit.FILE) from None
+            raise self._damaged(sha256, f"is lost ({error})") from None
         if digest.hexdigest() != sha256:
-            message = f"the stored body {sha256} is missing or was changed; crawl again to fetch it"
-            raise DamagedBody(message, Exit.FILE)
+            raise self._damaged(sha256, "is missing or was changed")
         yield held
+
+    def _damaged(self, sha256: str, fault: str) -> DamagedBody:
+        # A new date makes `looks_intact` hash the file. It takes no lock, and no room on the disk.
+        with suppress(OSError):
+            os.utime(self.path(sha256))
+        return DamagedBody(f"the stored body {sha256} {fault}; crawl again to fetch it", Exit.FILE)
 
     def decoded(self, content: Content) -> Iterator[bytes]:
         return codings.decode(self.chunks(content.payload), content.coding)

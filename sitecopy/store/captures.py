@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
+from sitecopy.store import faults
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture, Content, Edit, Head
 from sitecopy.web.codings import compress, zstd
@@ -94,7 +95,10 @@ def add_links(store: Store, capture: Capture, targets: Iterable[str]) -> None:
 
 def parsed(store: Store, capture: Capture) -> Parsed | None:
     row = store.db.execute("SELECT data FROM documents WHERE capture = ?", (capture.id,)).fetchone()
-    return row and Parsed.unpack(row[0])
+    try:
+        return row and Parsed.unpack(row[0])
+    except (zstd.ZstdError, ValueError, TypeError, LookupError):
+        raise faults.damaged(store.folder, f"the links of {capture.url} are garbled") from None
 
 
 def document(store: Store, capture: Capture) -> Document | None:

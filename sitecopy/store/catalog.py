@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.store import faults
 from sitecopy.store.bodies import Bodies
 
 FORMAT_VERSION = 2
@@ -18,6 +19,7 @@ FORMAT_VERSION = 2
 STORE_NAME = ".sitecopy"
 CATALOG_NAME = "catalog.sqlite"
 _APPLICATION_ID = int.from_bytes(b"SCPY")
+_SIGNS_OF_A_RUN = ("bodies", "report.html", "status.json")
 
 
 class InUse(SitecopyError):
@@ -31,25 +33,51 @@ def cache_store(folder: Path) -> Path:
     return user_cache_path("sitecopy") / hashlib.sha256(os.fsencode(folder)).hexdigest()[:24]
 
 
+def find_store(folder: Path) -> Path | None:
+    """The folder's store, even if that has lost its catalog."""
+    own = folder / STORE_NAME
+    if (own / CATALOG_NAME).is_file():
+        return own
+    cached = cache_store(folder)
+    if (cached / CATALOG_NAME).is_file():
+        return cached
+    return next(filter(_has_been_used, (own, cached)), None)
+
+
+def _has_been_used(path: Path) -> bool:
+    """Then an empty catalog is one that was lost, not one that is yet to be made."""
+    return any((path / name).exists() for name in _SIGNS_OF_A_RUN)
+
+
 class Store:
     """One copy's catalog and bodies. Writes gather in one transaction until `commit`."""
 
-    def __init__(self, folder: Path, path: Path, *, write: bool) -> None:
+    def __init__(self, folder: Path, path: Path, *, write: bool, draft: str = "") -> None:
+        """With `draft`, a new catalog of that name is made beside the store's own."""
         self.folder = folder
         self.path = path
         self.url_id = lru_cache(maxsize=1 << 15)(self._url_id)
         with ExitStack() as stack:
             if write:
                 self._lock(stack)
+            catalog = path / (draft or CATALOG_NAME)
+            if draft:
+                for ending in ("-wal", "-shm", "-journal", ""):
+                    Path(f"{catalog}{ending}").unlink(missing_ok=True)
+            elif not (catalog.exists() and catalog.stat().st_size) and _has_been_used(path):
+                # Before SQLite sees it, which would delete the log of an empty catalog.
+                raise faults.damaged(folder, "it is empty" if catalog.exists() else "it is missing")
             try:
-                self.db = _connect(path / CATALOG_NAME, write)
+                self.db = _connect(catalog, write)
                 stack.callback(self.db.close)
-                self._prepare(write)
+                self._prepare(write, is_draft=bool(draft))
             except sqlite3.Error as error:
-                message = f"cannot open the catalog {path / CATALOG_NAME}: {error}"
-                raise SitecopyError(message, Exit.FILE) from None
+                message = f"cannot open the catalog {catalog}: {error}"
+                raise self.explain(error) or SitecopyError(message, Exit.FILE) from None
+            except UnicodeDecodeError:  # SQLite's message quotes the damage
+                raise faults.damaged(folder, "its schema is garbled") from None
             self._resources = stack.pop_all()
-        self.bodies = Bodies(self.db, path / "bodies")
+        self.bodies = Bodies(self.db, path / "bodies", is_writable=write)
 
     @classmethod
     def create(cls, folder: Path, path: Path | None = None) -> Self:
@@ -71,10 +99,8 @@ class Store:
     def open(cls, folder: str | Path, *, write: bool = False) -> Self:
         """Open the store of an existing copy. Only a writer takes the lock."""
         folder = Path(folder).expanduser().resolve()
-        path = folder / STORE_NAME
-        if not (path / CATALOG_NAME).is_file():
-            path = cache_store(folder)
-        if not (path / CATALOG_NAME).is_file():
+        path = find_store(folder)
+        if path is None:
             cause = f"it has no {STORE_NAME} store" if folder.is_dir() else "no such folder"
             raise SitecopyError(f"{folder} is not a copy made by sitecopy: {cause}")
         return cls(folder, path, write=write)
@@ -82,10 +108,25 @@ class Store:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        explained = error and self.explain(error)  # while the disk is as full as it was
         self.close()
+        if explained:
+            raise explained from None
+
+    def explain(self, error: BaseException) -> SitecopyError | None:
+        """The message for an error that comes of a damaged catalog or a full disk."""
+        return faults.explain(self.folder, self.path, error)
+
+    def check(self, *, thorough: bool = False) -> None:
+        """Raises DamagedCatalog if a page is damaged or, if `thorough`, an index is wrong."""
+        pragma = "integrity_check" if thorough else "quick_check"
+        (verdict,) = self.db.execute(f"PRAGMA {pragma}(1)").fetchone()
+        if verdict != "ok":
+            raise faults.damaged(self.folder, verdict.splitlines()[-1])
 
     def commit(self) -> None:
+        self.bodies.save_checksums()
         self.db.commit()
 
     def rollback(self) -> None:
@@ -119,8 +160,10 @@ class Store:
             message = f"{self.folder} is in use by another sitecopy; wait for it or stop it"
             raise InUse(message) from None
 
-    def _prepare(self, write: bool) -> None:
+    def _prepare(self, write: bool, *, is_draft: bool) -> None:
         (version,) = self.db.execute("PRAGMA user_version").fetchone()
+        if version < 0 or (version == 0 and not is_draft and _has_been_used(self.path)):
+            raise faults.damaged(self.folder, "it holds no copy")
         if version > FORMAT_VERSION:
             raise SitecopyError(
                 f"{self.folder} has store format version {version}, newer than this sitecopy "
@@ -133,6 +176,7 @@ class Store:
             # An older store may be on read-only media, and a reader does not hold the lock.
             self.db.executescript(additions.replace("CREATE TABLE", "CREATE TEMP TABLE"))
             return
+        self.check()  # writing to a damaged catalog, or deleting on its word, would do more harm
         if additions:
             self.db.executescript(
                 f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {additions} "
@@ -156,6 +200,23 @@ def _connect(catalog: Path, write: bool) -> sqlite3.Connection:
     if not write and not os.access(catalog.parent, os.W_OK):
         # On read-only media SQLite cannot make the files that it shares a catalog through.
         mode = "mode=ro" if Path(f"{catalog}-wal").exists() else "immutable=1"
+    db = _open(catalog, mode)
+    if mode != "mode=rw":
+        return db
+    try:
+        db.execute("PRAGMA user_version")
+    except sqlite3.Error as error:
+        db.close()
+        if not faults.may_lack_room(error):
+            raise
+        # Nor can it on a full disk. A writer would have made them, so there is none.
+        log = Path(f"{catalog}-wal")
+        has_log = log.exists() and log.stat().st_size
+        return _open(catalog, "mode=ro&readonly_shm=1" if has_log else "immutable=1")
+    return db
+
+
+def _open(catalog: Path, mode: str) -> sqlite3.Connection:
     # `scrapy shell` builds the crawl in one thread and runs it in another.
     uri = f"{catalog.as_uri()}?{mode}"
     return sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)

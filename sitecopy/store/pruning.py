@@ -1,13 +1,14 @@
 """Drops what only older runs need.
 
-The rows go in one transaction and the files after it, so a kill leaves either the whole history
-or a few files that nothing names, which the next prune removes.
+The history goes in one transaction. A large body's row stays until its file has gone, so the
+next prune finishes a killed one, and no file is ever deleted merely for lacking a row.
 """
 
 from __future__ import annotations
 
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,10 +48,13 @@ class Pruned:
     bodies: int
     size: int
     """What those bodies take up in the store."""
+    unknown: int
+    """How many files under bodies/ the catalog cannot account for. They stay."""
 
 
 def prune(store: Store, keep: int, *, dry_run: bool = False) -> Pruned:
     """Keep the last `keep` runs."""
+    store.check(thorough=True)
     numbers = [run.id for run in history.kept_runs(store)]
     old, kept = numbers[:-keep], numbers[-keep:]
     db = store.db
@@ -64,12 +68,14 @@ def prune(store: Store, keep: int, *, dry_run: bool = False) -> Pruned:
     if dry_run:
         store.rollback()
     else:
-        db.execute(f"DELETE {_UNUSED_BODIES}")
+        db.execute(f"DELETE {_UNUSED_BODIES} AND storage != 'file'")
         _commit_durably(store)
-        for path in _unnamed_files(store):
-            path.unlink()
+        _remove_unused_files(store)
+        db.execute(f"DELETE {_UNUSED_BODIES}")
+        db.execute("DELETE FROM checksums WHERE body NOT IN (SELECT id FROM bodies)")
+        store.commit()
         _shrink(store)
-    return Pruned(old, count, int(size))
+    return Pruned(old, count, int(size), sum(1 for _ in _unnamed_files(store)))
 
 
 def _commit_durably(store: Store) -> None:
@@ -78,14 +84,17 @@ def _commit_durably(store: Store) -> None:
     store.db.execute("PRAGMA wal_checkpoint(FULL)")
 
 
+def _remove_unused_files(store: Store) -> None:
+    for (sha256,) in store.db.execute(f"SELECT sha256 {_UNUSED_BODIES}").fetchall():
+        path = store.bodies.path(sha256)
+        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.parent.rmdir()
+
+
 def _unnamed_files(store: Store) -> Iterator[Path]:
     bodies = store.bodies
-    for directory in bodies.directory.glob("??"):
-        for path in list(directory.iterdir()):
-            if path == bodies.path(path.name) and not bodies.is_file(path.name):
-                yield path
-        if not any(directory.iterdir()):
-            directory.rmdir()
+    return (path for path in bodies.directory.glob("??/*") if not bodies.is_file(path.name))
 
 
 def _shrink(store: Store) -> None:

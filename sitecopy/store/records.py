@@ -39,6 +39,7 @@ class Edit(StrEnum):
     CHANGED = "changed by a middleware"
     STAND_IN = "made by a middleware"
     BROWSER = "the DOM that a browser built"
+    RECOVERED = "recovered from the folder"
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from sitecopy.folder.compose import Composer
 from sitecopy.folder.layouts import layout_of
 from sitecopy.folder.offline.view import is_script
 from sitecopy.links.find import can_hold_links, find_links
+from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody, file_digest
 from sitecopy.store.files import Files
 from sitecopy.store.records import Capture
@@ -80,6 +81,7 @@ def saved_files(site: Site) -> Iterator[SavedFile]:
 
 
 def check_files(site: Site) -> Inspection:
+    site.store.check(thorough=True)
     return _Checker(site).check()
 
 
@@ -95,7 +97,7 @@ class _Checker:
     def check(self) -> Inspection:
         options = self._site.run.options
         for url, capture, path in saved_files(self._site):
-            if not self._site.store.bodies.is_intact(capture.content.payload):
+            if not self._has_originals(capture):
                 self._fault(
                     FaultKind.DAMAGED_ORIGINAL, path, "its stored original has changed", url
                 )
@@ -106,6 +108,12 @@ class _Checker:
             self._check_entry_page()
             self._check_support()
         return self._inspection
+
+    def _has_originals(self, capture: Capture) -> bool:
+        store = self._site.store
+        rendering = renderings.get(store, capture, self._site.run.id)
+        keys = (capture.content.payload, rendering.frozen if rendering else None)
+        return all(store.bodies.is_intact(key) for key in keys if key)
 
     def _fault(self, kind: FaultKind, path: str, detail: str = "", url: str = "") -> None:
         self._inspection.faults.append(Fault(kind, path, detail, url))

@@ -20,8 +20,7 @@ def repair(site: Site, inspection: Inspection) -> bool:
     must_fetch = False
     wanted: defaultdict[str, list[Link]] = defaultdict(list)
     for fault in inspection.faults:
-        if fault.kind is FaultKind.DAMAGED_ORIGINAL and (capture := site.final(fault.url)):
-            store.bodies.forget(capture.content.payload)
+        if fault.kind is FaultKind.DAMAGED_ORIGINAL:
             must_fetch = True
         elif fault.kind is FaultKind.FAILED_REQUEST:
             # With no URL, the page asked for a file by a name that only the runtime can map.

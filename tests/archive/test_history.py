@@ -145,7 +145,7 @@ main()
 """
 
 
-@pytest.mark.parametrize("step", ["_commit_durably", "_unnamed_files", "_shrink"])
+@pytest.mark.parametrize("step", ["_commit_durably", "_remove_unused_files", "_shrink"])
 def test_a_killed_prune_loses_nothing_and_can_be_finished(story, own_copy, tmp_path, step):
     command = [sys.executable, "-c", _KILLED_AT, step, "prune", own_copy, "--keep", 2]
     run(command, code=-signal.SIGKILL)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,10 +12,12 @@ from sitecopy.store.bodies import DamagedBody
 from sitecopy.util import atomic
 
 
-def install(root: Path, files: Iterable[SupportFile], *, afresh: bool = False) -> None:
+def install(
+    root: Path, files: Iterable[SupportFile], *, afresh: bool = False, keep: Container[str] = ()
+) -> None:
     """Write those that have changed, and remove our files that are not among them.
 
-    `afresh` trusts no file that is there.
+    `afresh` trusts no file that is there. The paths in `keep` are never removed.
     """
     wanted: set[int] = set()  # hashes take less room than paths
     for file in files:
@@ -26,7 +28,8 @@ def install(root: Path, files: Iterable[SupportFile], *, afresh: bool = False) -
                 _write(path, file)
     for directory, _, names in os.walk(root / FOLDER, topdown=False):
         for path in (Path(directory, name) for name in names):
-            if hash(str(path)) not in wanted and _begins_with(path, MARK):
+            is_unwanted = hash(str(path)) not in wanted and _begins_with(path, MARK)
+            if is_unwanted and path.relative_to(root).as_posix() not in keep:
                 path.unlink()
         with suppress(OSError):
             os.rmdir(directory)
