@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sitecopy.crawl.parsing import ParseTask, parse_body
 from sitecopy.errors import FetchError
-from sitecopy.folder.namer import Namer
+from sitecopy.folder.namer import SUPPORT_DIRECTORY, Namer
 from sitecopy.folder.naming import Naming
 from sitecopy.store import captures, runs
 from sitecopy.store.bodies import Bodies, file_digest
@@ -41,7 +41,8 @@ class Adopter:
         self._options = options = site.run.options
         self._local_names = site.run.local_names
         self._naming = Naming(options)
-        self.has_work = bool(self._orphans) and options.writes_folder and site.run.id > 1
+        has_orphans = self._orphans.count(outside=SUPPORT_DIRECTORY) > 0
+        self.has_work = has_orphans and options.writes_folder and site.run.id > 1
         if self.has_work:
             self._before = Site(store, runs.get(store, site.run.id - 1))
             self._namer = Namer(store, self._naming, site.run.id - 1)

@@ -10,6 +10,8 @@ from sitecopy.config.options import SPECS, Options
 from sitecopy.crawl.adoption import parse_stored, take_in
 from sitecopy.errors import SitecopyError
 from sitecopy.folder import entry_page
+from sitecopy.folder.namer import SUPPORT_DIRECTORY, Namer
+from sitecopy.folder.naming import Naming
 from sitecopy.links.find import can_hold_links
 from sitecopy.store import captures, runs, salvage
 from sitecopy.store.bodies import DamagedBody, file_digest
@@ -17,7 +19,7 @@ from sitecopy.store.catalog import STORE_NAME, Store, find_store
 from sitecopy.store.faults import DamagedCatalog
 from sitecopy.store.files import Files
 from sitecopy.store.orphans import Orphans
-from sitecopy.store.site import Site
+from sitecopy.store.site import Site, fit_of
 from sitecopy.web.documents import Role
 
 
@@ -47,6 +49,7 @@ def recover(folder: Path) -> Recovered:
         salvage.complete_runs(draft, _default_options(draft))
         site = Site(draft, runs.get(draft))
         _parse_again(site)
+        _name_again(site)
         _take_in_named_files(site)
         files, orphans = _find_orphans(draft)
         return Recovered(False, salvage.put_in_place(draft), files, orphans)
@@ -67,6 +70,18 @@ def _parse_again(site: Site) -> None:
                 if parsed := parse_stored(store.bodies, capture, scripts=scripts):
                     captures.put_document(store, capture, parsed.pack(), ())
     salvage.relink(store)
+
+
+def _name_again(site: Site) -> None:
+    """Where a file's name is lost, the record of its writing may still say whose it is."""
+    store, options = site.store, site.run.options
+    namer = Namer(store, Naming(options), site.run.id, ours=lambda _: True)
+    for file in salvage.take_unnamed_files(store):
+        if held := site.final(file.url):
+            is_typed = options.adjust_extension and file.url not in site.run.local_names
+            fit = fit_of(held.content.media_type) if is_typed else ""
+            path = namer.claim(file.path.split("/"), store.url_id(file.url), fit)
+            Files(store).put([file._replace(path=path)])
 
 
 def _take_in_named_files(site: Site) -> None:
@@ -95,4 +110,4 @@ def _find_orphans(store: Store) -> tuple[int, int]:
     if last := runs.last(store):
         _keep_unexplained(Site(store, last), orphans)
     store.commit()
-    return Files(store).totals().files, len(orphans)
+    return Files(store).totals().files, orphans.count(outside=SUPPORT_DIRECTORY)

@@ -20,6 +20,7 @@ from sitecopy.engine.requests import Requests
 from sitecopy.engine.responses import Originals
 from sitecopy.engine.saver import Saver
 from sitecopy.engine.transport import Transport
+from sitecopy.web.outages import Outages
 
 _BUSY_QUEUE = 100
 
@@ -49,7 +50,10 @@ class Parts:
         self.options = options = crawl.config.options
         frontier = crawl.opening.frontier
         self.originals = Originals(crawl.partials)
-        self.transport = Transport(options, crawl.opening.gate, crawl.control, crawl.budget)
+        outages = Outages(options.max_outage, frontier.memo if crawl.opening.fleet else None)
+        self.transport = Transport(
+            options, crawl.opening.gate, outages, crawl.control, crawl.budget
+        )
         self.requests = Requests(crawl.access.credentials)
         self.links = LinkRequests(crawl.follower, self.requests)
         self.leases = Leases(config, lambda out: internals.finished(crawler.engine, out), end)

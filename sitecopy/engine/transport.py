@@ -28,12 +28,14 @@ _LARGEST_PROBE = 1 << 20
 class Transport:
     """Lets a download through its host's gate, and tells the gate how the host is doing."""
 
-    def __init__(self, options: Options, gate: Gate, control: Control, budget: Budget) -> None:
+    def __init__(
+        self, options: Options, gate: Gate, outages: Outages, control: Control, budget: Budget
+    ) -> None:
         self._gate = gate
         self._control = control
         self._budget = budget
         self._first_pause = back_off(1, options.waitretry)
-        self.outages = Outages(options.max_outage)
+        self.outages = outages
         self.rate_limit = RateLimit(options.limit_rate) if options.limit_rate else None
         self.default_headers = {
             "User-Agent": options.user_agent,

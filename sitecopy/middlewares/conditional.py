@@ -119,11 +119,12 @@ class ConditionalMiddleware:
 
     def _adopt(self, exchange: Exchange) -> bool:
         job, earlier = exchange.job, exchange.earlier
-        if earlier and (earlier.capture or earlier.target):
-            return False
         if not self._control.broken:
             with self._control.guard():
-                exchange.earlier = self._adopter.adopt(job.url, job.role) or earlier
+                if earlier and (earlier.capture or earlier.target):
+                    self._folder.ensure(earlier)  # it may have lost its name, and may now fail
+                else:
+                    exchange.earlier = self._adopter.adopt(job.url, job.role) or earlier
         if self._control.broken:
             raise Stopped
         return exchange.earlier is not earlier

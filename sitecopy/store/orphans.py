@@ -18,21 +18,19 @@ class Orphans:
         self._store = store
         self._db = store.db
 
-    def __bool__(self) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM orphans").fetchone())
-
-    def __len__(self) -> int:
-        return int(self._db.execute("SELECT count(*) FROM orphans").fetchone()[0])
+    def count(self, *, outside: str) -> int:
+        """How many there are, apart from those in one directory."""
+        query = "SELECT count(*) FROM orphans WHERE path NOT GLOB ? || '/*'"
+        return int(self._db.execute(query, (outside,)).fetchone()[0])
 
     def __contains__(self, path: object) -> bool:
         return bool(self._db.execute("SELECT 1 FROM orphans WHERE path = ?", (path,)).fetchone())
 
     def find(self) -> None:
         """Note every file of the folder that has no name in the catalog."""
-        self._db.execute("DELETE FROM orphans")
         for path in self._walk():
             with suppress(UnicodeEncodeError):  # no name of ours
-                self._db.execute("INSERT INTO orphans VALUES (?)", (path,))
+                self._db.execute("INSERT OR IGNORE INTO orphans VALUES (?)", (path,))
         self._db.execute("DELETE FROM orphans WHERE path IN (SELECT path FROM names)")
 
     def remove(self, path: str) -> None:

@@ -17,6 +17,7 @@ from sitecopy.store import captures, runs
 from sitecopy.store.captures import Parsed
 from sitecopy.store.catalog import CATALOG_NAME, Store
 from sitecopy.store.faults import DamagedCatalog
+from sitecopy.store.files import Written
 from sitecopy.store.records import Capture, RunState
 from sitecopy.web.codings import zstd
 
@@ -92,10 +93,6 @@ def copy_rows(draft: Store) -> None:
     for statement in _DROP_DANGLING:
         draft.db.execute(statement)
     _drop_references(draft.db, tables, "capture", "captures")
-    draft.db.execute(
-        "DELETE FROM files WHERE path NOT IN (SELECT path FROM names) "
-        "OR url IN (SELECT url FROM outdated)"
-    )
 
 
 def complete_runs(store: Store, options: Options) -> None:
@@ -135,6 +132,15 @@ def named_urls(store: Store) -> list[tuple[str, str]]:
     """Each URL that has a name, with that path, the latest first."""
     query = "SELECT u.url, path FROM names n JOIN urls u ON u.id = n.url ORDER BY run DESC"
     return store.db.execute(query).fetchall()
+
+
+def take_unnamed_files(store: Store) -> list[Written]:
+    """Remove and give the rows of `files` whose paths have lost their rows in `names`."""
+    rows = store.db.execute(
+        "DELETE FROM files WHERE path NOT IN (SELECT path FROM names) "
+        "RETURNING (SELECT url FROM urls WHERE id = files.url), path, sha256, size"
+    )
+    return [Written(*row) for row in rows]
 
 
 def put_in_place(draft: Store) -> Path | None:

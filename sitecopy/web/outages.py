@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import count
+from typing import Protocol
 
 from sitecopy.errors import FetchError
 from sitecopy.web.politeness import back_off
@@ -23,6 +24,14 @@ _SECONDS_BETWEEN_TRIALS = 30.0
 
 Probe = Callable[[str], Awaitable[FetchError | None]]
 """Asks for a URL once, and gives the failure if it is one that an outage would cause."""
+
+
+class SharedNotes(Protocol):
+    """What the workers of one crawl tell each other. A missing key reads as ""."""
+
+    def get(self, key: str) -> str: ...
+
+    def set(self, key: str, value: str) -> None: ...
 
 
 class Health(Enum):
@@ -49,14 +58,20 @@ class _Host:
 class Outages:
     """A host is down when a URL that it has answered in this run fails too."""
 
-    def __init__(self, patience: float) -> None:
-        """`patience` is how many seconds a host may stay down."""
+    def __init__(self, patience: float, shared: SharedNotes | None = None) -> None:
+        """`patience` is how many seconds a host may stay down.
+
+        Through `shared`, a worker that has had nothing from a host learns of a URL to probe.
+        """
+        self._shared = shared
         self._patience = patience
         self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
 
     def answered(self, host: str, url: str, sent: float, *, is_page: bool) -> None:
         """The host has given a good answer, and `url` is cheap enough to probe it with."""
         state = self._hosts[host]
+        if self._shared and not (state.pages or (state.files and not is_page)):
+            self._shared.set(f"probe {host}", url)
         (state.pages if is_page else state.files).appendleft(url)
         state.lost = None
         if is_page or not state.pages:
@@ -80,7 +95,11 @@ class Outages:
         if state.lost:
             return Health.LOST
         if state.watch is None:
-            if not (self._patience and state.alive_at) or state.alive_at > since:
+            is_known = bool(state.pages or state.files)
+            if not is_known and self._shared and (url := self._shared.get(f"probe {host}")):
+                state.files.append(url)
+                is_known = True
+            if not (self._patience and is_known) or state.alive_at > since:
                 return Health.UP
             state.watch = asyncio.ensure_future(self._watch(host, state, probe))
             state.watch.add_done_callback(lambda task: task.cancelled() or task.exception())
