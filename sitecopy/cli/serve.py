@@ -30,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not 0 <= (arguments.port or 0) <= 65535:
         raise SitecopyError(f"--port {arguments.port}: expected 0 to 65535", Exit.USAGE)
     with Store.open(arguments.folder) as store:
+        store.check()  # now, or damage would show only as pages that fail
         site = Site(store, history.kept_run(store, arguments.run))
         replay = Replay(site)
         with _listen(arguments.port) as listener:

@@ -76,6 +76,8 @@ def get(store: Store, number: int) -> Capture:
         "WHERE c.id = ?",
         (number,),
     ).fetchone()
+    if not row:
+        raise faults.damaged(store.folder, f"capture {number} is missing")
     url, run, likeness, status, headers, fetched, reason, protocol, method, asked, edit = row[:11]
     raw = RawHeaders.from_bytes(headers)
     head = Head(status, raw, fetched, reason, protocol, method, asked, Edit(edit))

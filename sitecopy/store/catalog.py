@@ -20,6 +20,7 @@ STORE_NAME = ".sitecopy"
 CATALOG_NAME = "catalog.sqlite"
 _APPLICATION_ID = int.from_bytes(b"SCPY")
 _SIGNS_OF_A_RUN = ("bodies", "report.html", "status.json")
+_SIGNS_OF_GARBLED_ROWS = (TypeError, ValueError, LookupError, AttributeError)
 
 
 class InUse(SitecopyError):
@@ -116,6 +117,13 @@ class Store:
 
     def explain(self, error: BaseException) -> SitecopyError | None:
         """The message for an error that comes of a damaged catalog or a full disk."""
+        if isinstance(error, _SIGNS_OF_GARBLED_ROWS):
+            try:
+                self.check(thorough=True)
+            except faults.DamagedCatalog as damage:
+                return damage
+            except sqlite3.Error as cause:
+                error = cause
         return faults.explain(self.folder, self.path, error)
 
     def check(self, *, thorough: bool = False) -> None:

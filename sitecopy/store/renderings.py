@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from sitecopy.store import faults
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 from sitecopy.web.codings import zstd
@@ -106,7 +107,10 @@ def get(store: Store, capture: Capture, run: int) -> Rendering | None:
         "ORDER BY run DESC LIMIT 1",
         (capture.id, run),
     ).fetchone()
-    return row and _rendering(row)
+    try:
+        return row and _rendering(row)
+    except (zstd.ZstdError, ValueError, TypeError, LookupError):
+        raise faults.damaged(store.folder, f"the rendering of {capture.url} is garbled") from None
 
 
 def _rendering(row: tuple[Any, ...]) -> Rendering:

@@ -13,7 +13,7 @@ from typing import Any
 
 from sitecopy.config.options import Options
 from sitecopy.errors import Exit
-from sitecopy.store import captures, runs
+from sitecopy.store import captures, renderings, runs
 from sitecopy.store.captures import Parsed
 from sitecopy.store.catalog import CATALOG_NAME, Store
 from sitecopy.store.faults import DamagedCatalog
@@ -30,6 +30,9 @@ _UNREADABLE = (sqlite3.DatabaseError, ValueError, OverflowError, MemoryError)
 _GARBLED = (*_UNREADABLE, zstd.ZstdError, TypeError, LookupError, AttributeError)
 _Row = tuple[Any, ...]
 
+_CAPTURES_IN_USE = (
+    "SELECT capture FROM versions WHERE capture UNION SELECT redirect FROM versions WHERE redirect"
+)
 _LOST_CAPTURE = "{0} IS NOT NULL AND {0} NOT IN (SELECT id FROM captures)"
 _DROP_DANGLING = (
     "DELETE FROM captures WHERE payload NOT IN (SELECT sha256 FROM bodies)",
@@ -61,8 +64,10 @@ def is_sound(store: Store) -> bool:
         runs.all_runs(store)
         for (data,) in store.db.execute("SELECT data FROM documents"):
             Parsed.unpack(data)
-        for (data,) in store.db.execute("SELECT data FROM renderings"):
-            zstd.decompress(data)
+        for (number,) in store.db.execute(_CAPTURES_IN_USE):
+            captures.get(store, number)
+        for (number,) in store.db.execute("SELECT rowid FROM renderings"):
+            _rendering(store, number)
     except (DamagedCatalog, *_GARBLED):
         return False
     return True
@@ -214,6 +219,12 @@ def _insert(db: sqlite3.Connection, table: str, rows: Iterator[_Row]) -> None:
             db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
 
+def _rendering(store: Store, rowid: int) -> object:
+    query = "SELECT capture, run FROM renderings WHERE rowid = ?"
+    capture, run = store.db.execute(query, (rowid,)).fetchone()
+    return renderings.get(store, captures.get(store, capture), run)
+
+
 def _drop_garbled(store: Store) -> None:
     """Rows that SQLite could read, but that do not hold what was written."""
 
@@ -224,15 +235,15 @@ def _drop_garbled(store: Store) -> None:
                     continue
             store.db.execute(f"DELETE FROM {table} WHERE rowid = ?", (number,))
 
-    def data(table: str, number: int) -> bytes:
-        query = f"SELECT data FROM {table} WHERE rowid = ?"
-        return bytes(store.db.execute(query, (number,)).fetchone()[0])
+    def document(number: int) -> Parsed:
+        query = "SELECT data FROM documents WHERE capture = ?"
+        return Parsed.unpack(store.db.execute(query, (number,)).fetchone()[0])
 
     drop("runs", "id", lambda number: runs.get(store, number))
     drop("bodies", "sha256", store.bodies.looks_intact)
     drop("captures", "id", lambda number: captures.get(store, number))
-    drop("documents", "rowid", lambda number: Parsed.unpack(data("documents", number)))
-    drop("renderings", "rowid", lambda number: zstd.decompress(data("renderings", number)))
+    drop("documents", "capture", document)
+    drop("renderings", "rowid", lambda number: _rendering(store, number))
 
 
 def _drop_references(db: sqlite3.Connection, tables: list[str], column: str, target: str) -> None:
