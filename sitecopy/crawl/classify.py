@@ -156,7 +156,7 @@ class Classifier:
         is_page = found.content.media_type in media.HTML
         if job.marks & Mark.GUESS and is_page and job.role is Role.SITEMAP:
             return Failure("a page answers in its place", Exit.SERVER, reply)
-        if stored and stored.content.size and _is_provisional(reply):
+        if earlier and earlier.capture and earlier.capture.content.size and _is_provisional(reply):
             detail = f"an empty or provisional answer ({reply.head.status})"
             return Failure(detail, Exit.SERVER, reply)
         return Fresh(reply, found)

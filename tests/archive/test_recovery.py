@@ -111,6 +111,7 @@ def test_recover_and_a_crawl_leave_the_folder_whole(site, out, damage):
 
     del site.routes["/p2"], site.routes["/q?x=1"]
     site.routes["/p3"] = Answer(status=500)
+    site.routes["/p5"] = Answer(status=202)
     site.routes["/p4"] = page(text=random.Random(4).randbytes(900).hex(" ", 4) + " edited")
     copy(site, out, "--tries=1", code=8)
     after = tree(out)
