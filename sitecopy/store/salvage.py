@@ -41,20 +41,21 @@ _DROP_DANGLING = (
     "UPDATE visits SET referrer = NULL WHERE referrer NOT IN (SELECT id FROM urls)",
     "DELETE FROM renderings WHERE body NOT IN (SELECT sha256 FROM bodies)",
     f"UPDATE versions SET redirect = NULL WHERE {_LOST_CAPTURE.format('redirect')}",
-    # Where the last version is lost, an older one must not be written over the folder's file.
-    "CREATE TEMP TABLE outdated AS SELECT url FROM versions v WHERE "
-    f"{_LOST_CAPTURE.format('capture')} "
-    "AND run = (SELECT max(run) FROM versions WHERE url = v.url)",
+    # Emptied, not deleted: an older version must not be written over the folder's file.
     "UPDATE versions SET capture = NULL WHERE " + _LOST_CAPTURE.format("capture"),
-    # A capture that no version names would go with the next prune.
-    "INSERT OR IGNORE INTO versions SELECT url, run, id, NULL, NULL, 0, "
+)
+_DERIVED = ("documents", "links", "renderings", "edits")
+# {used} selects the captures that something refers to.
+_PLACE_LOOSE_CAPTURES = (
+    # A URL's only good capture is its version. Of several, the folder's file says which counts.
+    "INSERT OR IGNORE INTO versions SELECT url, run, "
+    "CASE WHEN url IN (SELECT url FROM captures WHERE status < 300 GROUP BY url "
+    "HAVING count(*) = 1) THEN id END, NULL, NULL, 0, "
     "url IN (SELECT url FROM names UNION SELECT url FROM files) FROM captures "
-    "WHERE status BETWEEN 200 AND 299 AND url NOT IN (SELECT url FROM outdated) AND id NOT IN "
-    "(SELECT capture FROM versions WHERE capture IS NOT NULL) ORDER BY id DESC",
-    # So would a large original. Without its row it is not accounted for, and stays.
+    "WHERE status < 300 AND id NOT IN ({used})",
+    # The next prune would delete such a large original. Without its row, it stays.
     "DELETE FROM bodies WHERE storage = 'file' AND sha256 NOT IN (SELECT payload FROM captures "
-    "WHERE id IN (SELECT capture FROM versions) UNION SELECT body FROM renderings "
-    "WHERE body IS NOT NULL)",
+    "WHERE id IN ({used}) UNION SELECT body FROM renderings WHERE body IS NOT NULL)",
 )
 
 
@@ -98,6 +99,13 @@ def copy_rows(draft: Store) -> None:
     for statement in _DROP_DANGLING:
         draft.db.execute(statement)
     _drop_references(draft.db, tables, "capture", "captures")
+    used = " UNION ".join(
+        f"SELECT capture FROM {table} WHERE capture IS NOT NULL"
+        for table in _having(draft.db, tables, "capture")
+        if table not in _DERIVED
+    )
+    for statement in _PLACE_LOOSE_CAPTURES:
+        draft.db.execute(statement.format(used=used))
 
 
 def complete_runs(store: Store, options: Options) -> None:
@@ -248,10 +256,12 @@ def _drop_garbled(store: Store) -> None:
 
 def _drop_references(db: sqlite3.Connection, tables: list[str], column: str, target: str) -> None:
     """A lost row's id may be given out again, and must not bring these rows with it."""
+    for table in _having(db, tables, column):
+        db.execute(
+            f"DELETE FROM {table} WHERE {column} > 0 AND {column} NOT IN (SELECT id FROM {target})"
+        )
+
+
+def _having(db: sqlite3.Connection, tables: list[str], column: str) -> list[str]:
     query = "SELECT 1 FROM pragma_table_info(?) WHERE name = ? AND type = 'INTEGER'"
-    for table in tables:
-        if db.execute(query, (table, column)).fetchone():
-            db.execute(
-                f"DELETE FROM {table} WHERE {column} > 0 "
-                f"AND {column} NOT IN (SELECT id FROM {target})"
-            )
+    return [table for table in tables if db.execute(query, (table, column)).fetchone()]

@@ -151,6 +151,16 @@ def test_a_site_that_is_gone_costs_a_recovered_folder_nothing(site, out):
     assert all(tree(out)[name] == data for name, data in before.items() if "_sitecopy" not in name)
 
 
+def test_a_lost_version_does_not_turn_a_page_back(site, out):
+    site.routes["/p1"] = page("/", text="The second edition")
+    copy(site, out)
+    execute(out, "DELETE FROM versions WHERE run = 2")
+    spoil_table(out, "visits")
+    sitecopy("recover", out)
+    sitecopy("rebuild", out)
+    assert "second edition" in (out / site.directory / "p1.html").read_text()
+
+
 def test_recover_leaves_other_folders_alone(tmp_path):
     assert "not a copy" in sitecopy("recover", tmp_path, code=1).stderr
     assert list(tmp_path.iterdir()) == []
