@@ -26,7 +26,12 @@ def run(arguments: argparse.Namespace) -> int:
         path = store.path / report.NAME
         # Written afresh, since the copy may have been verified or pruned after its last run.
         if os.access(store.path, os.W_OK) or not path.is_file():
-            report.write_report(Site(store, runs.get(store)))
+            try:
+                report.write_report(Site(store, runs.get(store)))
+            except OSError as error:
+                if not path.is_file():
+                    raise
+                print(f"sitecopy: the report is not renewed: {error.strerror}", file=sys.stderr)
     print(printable(str(path)), flush=True)
     if not arguments.no_open and _has_viewer():
         webbrowser.open(path.as_uri())

@@ -44,6 +44,8 @@ class Page:
     url: str
     document: Document
     look: Appearance
+    is_recovered: bool = False
+    """It was taken from the folder, so its links are not known."""
 
     @property
     def places(self) -> set[str]:
@@ -78,8 +80,9 @@ def doubt_about(new: Page, old: Page, *, renders: bool) -> Doubt | None:
         return Doubt(GapKind.EMPTY, "a page with nothing on it")
     lost = old.places
     is_stranger = look.is_short and look.title != old.look.title and not new.places
-    if is_stranger and len(lost) >= FEW_LINKS and not look.keeps_words_of(old.look):
-        return Doubt(GapKind.LINKS_LOST, f"none of its {len(lost)} links is left{_titled(look)}")
+    had_links = len(lost) >= FEW_LINKS or old.is_recovered
+    if is_stranger and had_links and not look.keeps_words_of(old.look):
+        return Doubt(GapKind.LINKS_LOST, f"none of its links is left{_titled(look)}")
     return None
 
 

@@ -8,7 +8,7 @@ from sitecopy.links.html.appearance import Appearance
 from sitecopy.store import captures
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import Store
-from sitecopy.store.records import Capture
+from sitecopy.store.records import Capture, Edit
 from sitecopy.web import media
 
 
@@ -26,7 +26,8 @@ def look_at(store: Store, capture: Capture) -> Appearance | None:
 def page_of(store: Store, capture: Capture) -> Page | None:
     look = look_at(store, capture)
     document = captures.document(store, capture) if look else None
-    return Page(capture.url, document, look) if look and document else None
+    is_recovered = capture.head.edit is Edit.RECOVERED
+    return Page(capture.url, document, look, is_recovered) if look and document else None
 
 
 def is_login_form(store: Store, capture: Capture) -> bool:

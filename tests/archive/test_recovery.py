@@ -140,11 +140,12 @@ def test_every_command_names_the_step(site, out, tmp_path):
     assert "nothing to recover" in sitecopy("recover", out).stdout
 
 
-def test_a_site_that_is_gone_costs_a_recovered_folder_nothing(site, out):
+@pytest.mark.parametrize("left", [None, Answer("<title>Myynnissä</title>Osta.", "text/html")])
+def test_a_site_that_is_gone_costs_a_recovered_folder_nothing(site, out, left):
     before = tree(out)
     shutil.rmtree(out / ".sitecopy")
     sitecopy("recover", out)
-    site.routes = {}
+    site.routes = dict.fromkeys(site.routes, left)
     copy(site, out, code=8)
     sitecopy("rebuild", out)
     assert tree(out).keys() == before.keys()
