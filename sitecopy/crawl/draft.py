@@ -131,7 +131,7 @@ class Drafter:
         record = self._good(exchange, reply, capture, found.parsed)
         record.new, record.former = new, exchange.former
         if held and found.parsed and record.visit.outcome is Outcome.CHANGED:
-            lost = self._scrutiny.lost_links(url, found.parsed.document, held)
+            lost = self._scrutiny.lost_links(job, found.parsed.document, held)
             record.links = (*record.links, *lost)
         record.parsed_packed = found.parsed_packed
         if found.problem:

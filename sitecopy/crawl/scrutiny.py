@@ -35,13 +35,15 @@ class Scrutiny:
             return _doubt_about_file(job, fresh, held.content) or self._about_page(job, fresh, held)
         return None if held else self._lapse(job, fresh)
 
-    def lost_links(self, url: str, document: Document, held: Capture) -> tuple[Link, ...]:
-        """If a page has lost most of its links, they are tried once more, as guesses."""
+    def lost_links(self, job: Job, document: Document, held: Capture) -> tuple[Link, ...]:
+        """The old links, as guesses, of a page that seems to have become another one."""
         old = captures.document(self._store, held) if self._guards_held else None
         if old is None or held.content.media_type not in media.HTML:
             return ()
+        if old.title == document.title and not job.is_start:
+            return ()
         had = doubts.places(held.url, old)
-        kept = had & doubts.places(url, document)
+        kept = had & doubts.places(job.url, document)
         if len(had) < doubts.FEW_LINKS or 4 * len(kept) >= len(had):
             return ()
         return tuple(link._replace(guess=True) for link in old.links if link.role is Role.PAGE)

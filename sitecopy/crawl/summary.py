@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from sitecopy.crawl.closing import Ending
 from sitecopy.crawl.tally import Tally
 from sitecopy.report.gaps import GapList, is_gap_rule
+from sitecopy.scope import traps
 from sitecopy.store import visits
 from sitecopy.store.files import Files
 from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import Outcome
 from sitecopy.store.site import Site
+from sitecopy.store.visits import RuleCount
 from sitecopy.util.text import format_size, plural, printable
 
+_MOST_LOOPS = 5
 _COUNTED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED, Outcome.GONE)
 
 
@@ -34,19 +37,27 @@ def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
         count, size = Files(site.store).totals()
         yield f"Saved: {plural(count, 'file')} ({format_size(size)}) in {options.out}"
     counts = visits.refusals_by_rule(site.store, site.run.id)
-    rules = [each for each in counts if not is_gap_rule(each.rule)]
+    has_rules = not all(is_gap_rule(each.rule) for each in counts)
     if not (ending.code and ending.gaps.is_complete):  # an error after the crawl has its own line
-        yield from ending.gaps.lines(has_rules=bool(rules))
-    if rules:
-        yield "Left out:"
-    for rule, total, remedy in rules:
-        yield f"  {plural(total, 'URL')} by {rule}" + (f" (to include: {remedy})" if remedy else "")
+        yield from ending.gaps.lines(has_rules=has_rules)
+    yield from _refusals(site, counts)
     if counts and options.writes_folder:
-        yield f"To ask about one URL: sitecopy why {shlex.quote(options.out)} URL"
+        yield f"  To ask about one URL: sitecopy why {shlex.quote(options.out)} URL"
     for label, path in ending.also.items():
         yield f"{label}: {path}"
     if ending.entry and (cause or not options.frontier):
         yield f"Open: {ending.entry}"
+
+
+def _refusals(site: Site, counts: list[RuleCount]) -> Iterator[str]:
+    if counts:
+        yield "Left out:"
+    for rule, total, remedy in counts:
+        advice = f" (to include: {remedy})" if remedy else ""
+        yield f"  {plural(total, 'URL')} by {rule}{advice}"
+        if rule == traps.RULE:
+            cuts = visits.details_of_rule(site.store, site.run.id, rule)
+            yield from (f"    {detail}: {count}" for detail, count in cuts[:_MOST_LOOPS])
 
 
 def _counts(site: Site, ending: Ending, gaps: GapList) -> str:

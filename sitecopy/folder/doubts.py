@@ -76,7 +76,9 @@ def doubt_about(new: Page, old: Page, *, renders: bool) -> Doubt | None:
         return Doubt(GapKind.NOTICE, f"it looks like {look.notice}{_titled(look)}")
     if renders and new.document.has_scripts:
         return None
-    if look.is_blank and not old.look.is_blank and not _refreshes(new):
+    had_more = look.title != old.look.title or not old.look.is_bare
+    # A page with nothing on it but a way on to another of the site's is a redirect.
+    if look.is_blank and had_more and not (old.look.is_blank or new.places):
         return Doubt(GapKind.EMPTY, "a page with nothing on it")
     lost = old.places
     is_stranger = look.is_short and look.title != old.look.title and not new.places
@@ -84,11 +86,6 @@ def doubt_about(new: Page, old: Page, *, renders: bool) -> Doubt | None:
     if is_stranger and had_links and not look.keeps_words_of(old.look):
         return Doubt(GapKind.LINKS_LOST, f"none of its links is left{_titled(look)}")
     return None
-
-
-def _refreshes(page: Page) -> bool:
-    """A page with nothing on it but a way on to another of the site's is a redirect."""
-    return bool(page.places)
 
 
 def _titled(look: Appearance) -> str:

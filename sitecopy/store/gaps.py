@@ -15,7 +15,6 @@ class GapKind(StrEnum):
 
     STOPPED = "stopped"
     SHARD = "shard"
-    NOTHING_FETCHED = "nothing-fetched"
 
     LOGIN_WALL = "login-wall"
     NOTICE = "notice"
@@ -25,6 +24,7 @@ class GapKind(StrEnum):
     LINKS_LOST = "links-lost"
     SENT_AWAY = "sent-away"
 
+    NOTHING_FETCHED = "nothing-fetched"
     NOT_WRITTEN = "not-written"
     NO_ANSWER = "no-answer"
     CERTIFICATE = "certificate"

@@ -33,6 +33,13 @@ class RuleCount(NamedTuple):
     """For one of the URLs."""
 
 
+class DetailCount(NamedTuple):
+    """How many URLs a rule refused for one reason."""
+
+    detail: str
+    total: int
+
+
 def _visit(row: tuple[Any, ...]) -> Visit:
     """From a row of _SELECT."""
     url, run, outcome, depth, referrer, status, rule, detail, remedy = row[:9]
@@ -131,3 +138,11 @@ def refusals_by_rule(store: Store, run: int) -> list[RuleCount]:
         (run,),
     )
     return [RuleCount(rule, total, remedy) for rule, total, remedy in rows]
+
+
+def details_of_rule(store: Store, run: int, rule: str) -> list[DetailCount]:
+    rows = store.db.execute(
+        "SELECT detail, count(*) FROM visits WHERE run = ? AND rule = ? GROUP BY 1 ORDER BY 2 DESC",
+        (run, rule),
+    )
+    return [DetailCount(detail, total) for detail, total in rows]

@@ -62,7 +62,9 @@ def test_a_run_of_304s_exports_whole_with_its_true_dates(story, warc, tmp_path):
     assert (last[dot].http.statusline, last[dot].payload) == ("200 OK", PNG)
     assert last[dot]["WARC-Date"] == first[dot]["WARC-Date"] < last[a]["WARC-Date"]
     assert [first[big].payload, last[big].payload] == story.big
-    assert first.keys() - last.keys() == {story.url("/old.html")}
+    old = story.url("/old.html")
+    assert [each[old].http.get_statuscode() for each in (first, last)] == ["200", "404"]
+    assert first.keys() <= last.keys()
     assert last.keys() - first.keys() == {story.url("/later.html")}
 
 
@@ -181,7 +183,7 @@ def test_a_page_that_now_redirects_is_kept_only_if_that_leads_nowhere(serve, out
     records = read((tmp_path / "x.warc.gz").read_bytes())
     responses = [r for r in records if r["WARC-Type"] == "response"]
     found = [(r["WARC-Target-URI"][-1], r.http.get_statuscode()) for r in responses]
-    assert found == [("/", "200"), ("a", "302"), ("b", "200"), ("b", "302")]
+    assert found == [("/", "200"), ("a", "302"), ("b", "200"), ("b", "302"), ("g", "404")]
 
 
 def test_an_ftp_file_is_a_resource_record(out, tmp_path):

@@ -82,7 +82,9 @@ def test_no_other_module_uses_a_private_name_of_something_else():
     found = {}
     for path in (ROOT / "sitecopy").rglob("*.py"):
         nodes = list(ast.walk(ast.parse(path.read_text())))
-        defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        defined = {
+            node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        }
         attributes = (node for node in nodes if isinstance(node, ast.Attribute))
         if names := {node.attr for node in attributes if is_private(node)} - defined:
             found[path.relative_to(ROOT / "sitecopy").as_posix()] = names

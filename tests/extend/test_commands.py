@@ -82,7 +82,7 @@ def test_the_addon_leaves_other_spiders_alone(site, project):
     assert project.scrapy("list").stdout.split() == ["other", "sitecopy"]
     assert "Dumping Scrapy stats" in project.scrapy("crawl", "other").output
     ((url, ours),) = project.notes
-    assert url == site.url("/a") and len(ours) == 2  # ADDONS and SPIDER_MODULES
+    assert (url, ours) == (site.url("/a"), ["['mine', 'sitecopy.spiders']"])  # SPIDER_MODULES
     assert site.log[-1].headers["User-Agent"].startswith("Scrapy")
 
     site.routes["/b"] = None

@@ -113,6 +113,10 @@ class Appearance:
         return len(self.content) < _BRIEF
 
     @property
+    def is_bare(self) -> bool:
+        return len(self.content) < _BARE and not self.shows_media
+
+    @property
     def is_blank(self) -> bool:
         return not (self.text or self.shows_media)
 
@@ -122,7 +126,7 @@ class Appearance:
         if self.passwords != 1 or self.offers_logout or len(self.content) > _SHORT:
             return False
         is_announced = any(map(_LOGIN_HEADING.search, (self.title, self.heading)))
-        return is_announced or (len(self.content) < _BARE and not self.shows_media)
+        return is_announced or self.is_bare
 
     @property
     def notice(self) -> str:
