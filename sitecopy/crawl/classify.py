@@ -11,7 +11,7 @@ from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.crawl.parser import Parser
 from sitecopy.crawl.parsing import BOT_CHECK, ParseResult, ParseTask
 from sitecopy.errors import Exit, FetchError
-from sitecopy.frontier.base import Job, Mark
+from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.links.find import can_hold_links
 from sitecopy.scope.refusal import Refusal, Refused
 from sitecopy.store import captures, visits
@@ -110,12 +110,14 @@ def status_failure(reply: Reply) -> Failure:
 class Classifier:
     """Sets an answer against what the store holds, and has its body parsed if that is new."""
 
-    def __init__(self, site: Site, parser: Parser, is_busy: Callable[[], bool]) -> None:
+    def __init__(self, site: Site, parser: Parser, memo: Memo, is_busy: Callable[[], bool]) -> None:
         """`is_busy`: whether the connections have work enough without this answer's links."""
         self._site = site
         self._store = site.store
         self._script_links = site.run.options.script_links
         self._parser = parser
+        # A worker's store has only some of the scripts that lead from a page to another script.
+        self._shared = memo if site.run.options.frontier else None
         self._is_busy = is_busy
 
     async def classify(self, exchange: Exchange, reply: Reply | None) -> Result:
@@ -187,6 +189,13 @@ class Classifier:
 
     def _page_of(self, job: Job) -> str:
         """The page that loads a script, also through other scripts."""
+        if self._shared is None:
+            return self._page_by_visits(job)
+        page = self._shared.get(f"page of {job.referrer}") or self._page_by_visits(job)
+        self._shared.set(f"page of {job.url}", page)
+        return page
+
+    def _page_by_visits(self, job: Job) -> str:
         url = job.referrer
         for _ in range(job.depth):
             visit, version = visits.get(self._store, url), self._site.version(url)

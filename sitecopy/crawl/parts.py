@@ -71,7 +71,7 @@ class Crawl:
         self.guard = AddressGuard(memo, who.proxies.hosts, allow_private=options.allow_private)
         self.starts = Starts(site, roots, who.credentials, self.guard)
         self.follower = Follower(run.folder, run.frontier, roots, self.robots)
-        self.classifier = Classifier(site, Parser(self.helper), is_busy)
+        self.classifier = Classifier(site, Parser(self.helper), memo, is_busy)
         self.usage = CredentialUsage(options, who, memo)
         scrutiny = Scrutiny(site, who.credentials, replaces_files=not run.folder.keeps_downloads)
         self.drafter = Drafter(site, self.follower, self.traps, who.credentials, scrutiny)
