@@ -99,7 +99,8 @@ def install(settings: BaseSettings) -> None:
         if is_users:
             setting_checks.check_class(name, settings[name], may_import=True)
         theirs = load_object(settings[name]) if is_users else None
-        if not (isinstance(theirs, type) and issubclass(theirs, load_object(ours))):
+        # Not issubclass, by which every Scrapy scheduler is a subclass of every other.
+        if not (isinstance(theirs, type) and load_object(ours) in theirs.__mro__):
             settings.set(name, ours, _ABOVE_ALL)
     middlewares = dict(_DOWNLOADER_MIDDLEWARES)
     headers = settings["DEFAULT_REQUEST_HEADERS"]

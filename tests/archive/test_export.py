@@ -64,8 +64,9 @@ def test_a_run_of_304s_exports_whole_with_its_true_dates(story, warc, tmp_path):
     assert [first[big].payload, last[big].payload] == story.big
     old = story.url("/old.html")
     assert [each[old].http.get_statuscode() for each in (first, last)] == ["200", "404"]
-    assert first.keys() <= last.keys()
-    assert last.keys() - first.keys() == {story.url("/later.html")}
+    assert first.keys() == last.keys()
+    later = story.url("/later.html")
+    assert [each[later].http.get_statuscode() for each in (first, last)] == ["404", "200"]
 
 
 def test_records_are_valid_and_hold_what_was_sent(story, warc):
