@@ -59,7 +59,7 @@ class Scrutiny:
     def _lapse(self, job: Job, fresh: Fresh) -> Doubt | None:
         """One who has logged in meets a login form only at its own address."""
         parsed, credentials = fresh.found.parsed, self._credentials
-        if not (credentials.in_use and parsed and parsed.document.has_password):
+        if not (credentials.in_use and parsed and parsed.document.may_be_login):
             return None
         asked_for = job.chain[0] if job.chain else job.url
         if appearance.is_account_url(asked_for) or asked_for == credentials.login_url:

@@ -32,5 +32,5 @@ def page_of(store: Store, capture: Capture) -> Page | None:
 
 def is_login_form(store: Store, capture: Capture) -> bool:
     document = captures.document(store, capture)
-    look = look_at(store, capture) if document and document.has_password else None
+    look = look_at(store, capture) if document and document.may_be_login else None
     return look is not None and look.is_login_form

@@ -85,7 +85,7 @@ class Findings:
         self.has_scripts = False
         self.needs_origin = False
         self.script_built = False
-        self.has_password = False
+        self.may_be_login = False
         self.can_take_sprites = False
         self.has_sprites = False
         self.declaration_end = 0
@@ -195,7 +195,7 @@ class Findings:
             has_scripts=self.has_scripts,
             needs_origin=self.needs_origin,
             script_built=self.script_built,
-            has_password=self.has_password,
+            may_be_login=self.may_be_login,
         )
 
     def _resolve(self, form: _Reference) -> tuple[Link, Style] | None:

@@ -93,7 +93,7 @@ class LoginMiddleware:
         if response.status == 401:
             return "WWW-Authenticate" not in response.headers
         body = response.body
-        is_candidate = len(body) <= appearance.LARGEST and appearance.has_password_field(body)
+        is_candidate = len(body) <= appearance.LARGEST and appearance.may_be_login_form(body)
         return is_candidate and not self._is_wall(job.url) and Appearance.of(body).is_login_form
 
     def _is_wall(self, url: str) -> bool:

@@ -56,8 +56,8 @@ class Document:
     """Uses what a browser refuses on file://: modules, fetch, XHR or workers."""
     script_built: bool = False
     """An HTML page that seems to get its content from scripts."""
-    has_password: bool = False
-    """An HTML page that may have a field for a password."""
+    may_be_login: bool = False
+    """An HTML page that has a field for a password, or a login's title."""
 
 
 class DocumentError(Exception):

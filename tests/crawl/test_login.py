@@ -11,6 +11,7 @@ WALLS = {
     "redirect": lambda asked: redirect(f"/login?next={asked.target}"),
     "redirect-to-a-plain-address": lambda asked: redirect("/gate"),
     "form": lambda asked: FORM,
+    "single-sign-on": lambda asked: "<title>Session expired | Club</title><a href=/login>Go</a>",
     "form-with-403": lambda asked: Answer(FORM, status=403),
 }
 
@@ -65,7 +66,9 @@ def test_a_login_that_does_not_help_is_not_tried_for_each_page(serve, out):
     assert count(out, b"SECRET") + gaps(out)["login-wall"]["count"] == 31
 
 
-@pytest.mark.parametrize("wall", ["redirect", "redirect-to-a-plain-address", "form"])
+@pytest.mark.parametrize(
+    "wall", ["redirect", "redirect-to-a-plain-address", "form", "single-sign-on"]
+)
 def test_with_only_cookies_no_form_is_saved_as_a_page(serve, out, tmp_path, wall):
     origin = serve(fallback=Club(WALLS[wall]))
     crawl(origin.url(), out, code=6, load_cookies=cookie_file(tmp_path), connections=1)
@@ -80,6 +83,7 @@ def test_pages_that_honestly_ask_for_a_password_are_saved(serve, out, tmp_path):
         "/settings": f"<title>Settings</title>{field}{field}",
         "/close": f"<title>Close the account</title>{field}<a href=/logout>Leave</a>",
         "/forum": f"<title>Forum</title><aside>{field}</aside>" + "<p>A long thread.</p>" * 20,
+        "/help": "<title>Signing in | Help</title>Use <a href=/login>the form</a>.",
         "/howto": "<title>A login form in HTML</title>" + "<p>Step by step.</p>" * 200 + field,
     }
     origin = serve(routes | {"/": page(*routes, "/signin"), "/signin": redirect("/login")})

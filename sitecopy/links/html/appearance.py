@@ -19,8 +19,10 @@ LARGEST = 2 << 20
 _SHORT = 1500
 _BRIEF = 400
 _BARE = 80
+_HEAD = 8 << 10
 
 _PASSWORD = re.compile(rb"type\s*=\s*[\"']?password", re.IGNORECASE)
+_TITLE = re.compile(rb"<title[^>]*+>([^<]{0,200})", re.IGNORECASE)
 _LOG_IN = (
     r"(?:log|sign)[-_ ]?(?:in|on)|anmeld(?:en|ung)|connexion|se connecter|iniciar sesi[oó]n"
     r"|accedi|inloggen|entrar|вход|войти"
@@ -28,6 +30,12 @@ _LOG_IN = (
 _LOGIN_HEADING = re.compile(
     rf"\b(?:{_LOG_IN}|session (?:has )?(?:expired|timed out)|authenticat\w+|password.protected"
     r"|members only)\b|登录|登入|ログイン|로그인",
+    re.IGNORECASE,
+)
+# With no field for a password, as with single sign-on, the title must say nothing else.
+_LOGIN_TITLE = re.compile(
+    rf"(?:^|[-|:·] )\s*(?:please )?(?:{_LOG_IN}|(?:your )?session (?:has )?(?:expired|timed out))"
+    r"(?: required| to continue)?\s*(?:$|[-|:·] )",
     re.IGNORECASE,
 )
 _LOGIN_URL = re.compile(
@@ -48,6 +56,7 @@ _NOTICES = {
     "an error page": r"(?:page|file|404)\W+(?:was )?not found|^not found\b|^(?:error )?404\b"
     r"|(?:could ?n[o']t|can ?n[o']t|can't) (?:be found|find th)|page does ?n[o']t exist"
     r"|internal server error|error establishing a database|^database error|bad gateway"
+    r"|^(?:429 )?too many requests$|^rate limit exceeded$"
     r"|seite nicht gefunden|page introuvable|p[áa]gina no encontrada",
     "a server's default page": r"^welcome to nginx|apache2? \w+ default page|^it works!$"
     r"|default web ?site page|^iis windows",
@@ -55,9 +64,12 @@ _NOTICES = {
 _NOTICE = [(name, re.compile(words, re.IGNORECASE)) for name, words in _NOTICES.items()]
 
 
-def has_password_field(page: bytes) -> bool:
-    """A quick test, which may be true of a page that only speaks of one."""
-    return b"assword" in page and _PASSWORD.search(page) is not None
+def may_be_login_form(page: bytes) -> bool:
+    """A quick test, which is false of nearly every page that is none."""
+    if b"assword" in page and _PASSWORD.search(page):
+        return True
+    title = _TITLE.search(page, 0, _HEAD)
+    return title is not None and _LOGIN_TITLE.search(title[1].decode(errors="replace")) is not None
 
 
 def is_login_url(url: str) -> bool:
@@ -85,6 +97,8 @@ class Appearance:
     content: str
     """The same without the navigation and the login form."""
     passwords: int
+    offers_login: bool
+    """It has a form that is posted, or a link to a login's address."""
     offers_logout: bool
     shows_media: bool
 
@@ -101,12 +115,24 @@ class Appearance:
         text, fields = _text_of([tree]), tree.select("input[type=password i]")
         actions = [each.attr("href") or each.attr("action") for each in tree.select("a, form")]
         offers_logout = any(_LOG_OUT.search(action) for action in actions if action)
+        offers_login = bool(tree.select("form[method=post i]")) or any(
+            _LOGIN_URL.search(action.lower()) for action in actions if action
+        )
         # Some frameworks put a whole page into one form, which is then no mere login box.
         forms = [form for field in fields if (form := field.closest("form"))]
         boxes = [form for form in forms if len(_text_of([form])) < _BRIEF]
         for frame in [*boxes, *tree.select("nav, header, footer, aside, [role=navigation]")]:
             frame.extract()
-        return cls(title, heading, text, _text_of([tree]), len(fields), offers_logout, shows_media)
+        return cls(
+            title,
+            heading,
+            text,
+            _text_of([tree]),
+            len(fields),
+            offers_login,
+            offers_logout,
+            shows_media,
+        )
 
     @property
     def is_short(self) -> bool:
@@ -123,8 +149,10 @@ class Appearance:
     @property
     def is_login_form(self) -> bool:
         """True of a page that is there for logging in, and not of one with a login box."""
-        if self.passwords != 1 or self.offers_logout or len(self.content) > _SHORT:
+        if self.passwords > 1 or self.offers_logout or len(self.content) > _SHORT:
             return False
+        if not self.passwords:
+            return self.offers_login and self.is_short and bool(_LOGIN_TITLE.search(self.title))
         is_announced = any(map(_LOGIN_HEADING.search, (self.title, self.heading)))
         return is_announced or self.is_bare
 

@@ -10,7 +10,7 @@ from sitecopy.links import css, json_formats
 from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.html import attributes, plugins
-from sitecopy.links.html.appearance import has_password_field
+from sitecopy.links.html.appearance import may_be_login_form
 from sitecopy.links.html.head import HeadEditor, parse_refresh
 from sitecopy.links.html.script_built import looks_script_built
 from sitecopy.links.html.tokens import Tag, character_data, stops, text_end
@@ -55,7 +55,7 @@ def scan_page(found: Findings, *, is_xml: bool, has_label: bool, refresh: str) -
         end = end if end >= reader.last_tag_end else len(text)
         found.edit(found.root, end, end, action=Action.SPRITE_COPIES)
     found.script_built = found.has_scripts and looks_script_built(text)
-    found.has_password = has_password_field(text)
+    found.may_be_login = may_be_login_form(text)
 
 
 def scan_markup(found: Findings, source: Source) -> None:
