@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import html
 import posixpath
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Protocol
 
 from sitecopy import __version__
-from sitecopy.folder.offline import support
+from sitecopy.folder.offline import needs, support
+from sitecopy.folder.offline.needs import Needs
 from sitecopy.folder.offline.pages import Script, adapt_page
-from sitecopy.folder.offline.scripts import may_need_adapting
 from sitecopy.folder.offline.support import ManifestEntry, SupportFile
 from sitecopy.links.find import find_links
 from sitecopy.links.rewrite import rewrite
@@ -24,7 +23,6 @@ from sitecopy.store.renderings import Choice, Rendering, Use
 from sitecopy.store.site import Site
 from sitecopy.web import media
 from sitecopy.web.documents import Document, Role
-from sitecopy.web.urls import split
 
 LARGEST_WRAPPED = 64 << 20
 """The largest body that a script can read from disk."""
@@ -32,7 +30,6 @@ LARGEST_UNASKED = 8 << 20
 """The same, for a text that no script is known to ask for."""
 
 _DEFLATE_FROM = 16 << 10
-_SYNCHRONOUS = re.compile(rb"\.open\([^;{}]{0,200}?,\s*(?:false|!1)\s*\)")
 
 
 class Holdings(Protocol):
@@ -41,19 +38,6 @@ class Holdings(Protocol):
     def final(self, url: str) -> Capture | None: ...
 
     def path_for(self, url: str) -> str | None: ...
-
-
-@dataclass(frozen=True, slots=True)
-class _Needs:
-    """What one script file asks of the runtime."""
-
-    origin: bool
-    urls: tuple[str, ...]
-    """The URLs that it names."""
-    has_links: bool
-    """Whether any of those is likely to be in the copy."""
-    synchronous: bool
-    adapted: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,15 +74,12 @@ class OfflineView:
         )
 
     def choice(self, capture: Capture, document: Document, rendering: Rendering | None) -> Choice:
-        """The browser's choice if it made one, and otherwise what the scripts' text suggests."""
+        """The browser's choice, but no less than what the text of the scripts calls for."""
         if not document.has_scripts or capture.content.media_type != "text/html":
             return Choice.PLAIN  # the runtime needs document.write, which XHTML lacks
-        if rendering is not None and (rendering.seen or rendering.choice is not Choice.PLAIN):
+        if rendering is not None and rendering.choice is not Choice.PLAIN:
             return rendering.choice
-        # Links in inline scripts are rewritten; those in script files are not.
-        is_needed = document.needs_origin or any(
-            needs.origin or needs.has_links for needs in self._script_needs(document)
-        )
+        is_needed = any(each.runtime for each in self._needs(capture, document))
         return Choice.LIVE if is_needed else Choice.PLAIN
 
     def page(
@@ -117,7 +98,7 @@ class OfflineView:
             return self._frozen(capture, path, rendering.frozen, read)
         if choice is not Choice.LIVE:
             return rewrite(body, document, targets, read=read)
-        head = self._head(capture, path, body, document, rendering)
+        head = self._head(capture, path, document, rendering)
         urls = {href.partition("#")[0]: url for url, href in targets.items()}
 
         def script_at(src: str) -> Script | None:
@@ -169,9 +150,9 @@ class OfflineView:
             if url != capture.url:
                 continue
             if is_script(capture):
-                needs = self._script(capture.id)
-                reads_bodies |= needs.origin
-                named.update(needs.urls if needs.origin else ())
+                script = self._script(capture.id)
+                reads_bodies |= script.origin
+                named.update(script.urls if script.origin else ())
             elif capture.content.media_type == "text/html":
                 document = captures.document(self._store, capture)
                 if document is None or not document.has_scripts:
@@ -216,50 +197,37 @@ class OfflineView:
         return rewrite(body, document, targets, scripts_off=True, read=read)
 
     def _head(
-        self,
-        capture: Capture,
-        path: str,
-        body: bytes,
-        document: Document,
-        rendering: Rendering | None,
+        self, capture: Capture, path: str, document: Document, rendering: Rendering | None
     ) -> str:
+        asks = list(self._needs(capture, document))
         at_once = [a.url for a in rendering.asked if a.use is Use.DATA_AT_ONCE] if rendering else []
-        if document.needs_origin and _SYNCHRONOUS.search(body):
-            at_once += _scripted(document)
-        at_once += [u for n in self._script_needs(document) if n.synchronous for u in n.urls]
+        at_once += [url for each in asks if each.synchronous for url in each.urls]
         held = filter(None, map(self._holdings.final, at_once))
         keys = {support.key_of(c.url) for c in held if c.content.size <= LARGEST_WRAPPED}
         data = {"url": capture.url, "base": document.base, "preload": " ".join(sorted(keys))}
         attributes = "".join(f' data-{k}="{html.escape(v)}"' for k, v in data.items() if v)
         return f'<script src="{_href(path, support.RUNTIME_PATH)}"{attributes}></script>'
 
-    def _script_needs(self, document: Document) -> Iterator[_Needs]:
-        """Those of the script files that a page loads itself."""
+    def _needs(self, page: Capture, document: Document) -> Iterator[Needs]:
+        """Those of the script files that a page loads itself, and then of its own code."""
+        yield from self._script_needs(document)
+        yield needs.of_page(self._store.bodies.read(page.content), document)
+
+    def _script_needs(self, document: Document) -> Iterator[Needs]:
         for link in document.links:
             if link.role is Role.ASSET and (link.tag == "script" or link.scripted):
                 script = self._holdings.final(link.url)
                 if script and is_script(script):
                     yield self._script(script.id)
+                elif script is None and not link.guess:
+                    yield Needs(runtime=True)  # it comes from the web, and may do anything
 
-    def _read_script(self, number: int) -> _Needs:
+    def _read_script(self, number: int) -> Needs:
         script = captures.get(self._store, number)
         if script.content.size > LARGEST_WRAPPED:
-            return _Needs(origin=False, urls=(), has_links=False, synchronous=False, adapted=False)
+            return Needs()
         document = captures.document(self._store, script) or Document(())
-        body = self._store.bodies.read(script.content)
-        is_synchronous = document.needs_origin and bool(_SYNCHRONOUS.search(body))
-        site = split(script.url).origin + "/"
-        has_links = any(
-            link.relative or link.role is not Role.PAGE or link.url.startswith(site)
-            for link in document.links
-        )
-        return _Needs(
-            origin=document.needs_origin,
-            urls=_scripted(document),
-            has_links=has_links,
-            synchronous=is_synchronous,
-            adapted=may_need_adapting(body),
-        )
+        return needs.of_script(script, document, self._store.bodies)
 
     def _is_adapted(self, capture: Capture) -> bool:
         return is_script(capture) and self._script(capture.id).adapted
