@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from sitecopy.folder.layouts import layout_of
+from sitecopy.folder.offline.ledger import Ledger, edition
 from sitecopy.store import captures
 from sitecopy.store.orphans import Orphans
 from sitecopy.store.records import Capture, Edit
+from sitecopy.store.renderings import Choice
 from sitecopy.store.site import Site
 from sitecopy.web import limits
 from sitecopy.web.documents import Document
+from sitecopy.web.urls import split
 
 if TYPE_CHECKING:
     from sitecopy.folder.offline.support import SupportFile
@@ -58,10 +61,12 @@ class Composer:
         self._layout = layout_of(site.run.options)
         self._afresh = afresh
         self._holdings = _Holdings(site)
+        self._twin_query = lru_cache(maxsize=4096)(self._find_twin_query)
 
     def forget(self) -> None:
         """The store may have changed since the last call."""
         self._holdings.forget()
+        self._twin_query.cache_clear()
 
     @cached_property
     def _offline(self) -> OfflineView:
@@ -75,14 +80,14 @@ class Composer:
             return None
         document = captures.document(self.site.store, capture)
         if document is None or not document.plan:
-            return None
+            return self._sheet_without_links(capture)
         from sitecopy.links.rewrite import rewrite
 
         body = self.site.store.bodies.read(capture.content)
         targets = self.targets(document, path)
         if capture.head.edit is Edit.BROWSER:  # its scripts have done their work
             return rewrite(body, document, targets, scripts_off=True, read=self._read)
-        if document.has_scripts and self._layout.has_own_files:
+        if self._layout.has_own_files:
             return self._offline.page(capture, path, body, document, targets, self._read)
         return rewrite(body, document, targets, read=self._read)
 
@@ -90,8 +95,39 @@ class Composer:
         directory = path[: path.rfind("/") + 1]
         found = ((link.url, self.site.place(link.url)) for link in document.links)
         return {
-            url: reference(directory, path) + fragment for url, (path, fragment) in found if path
+            url: reference(directory, path) + self._query(url, path) + fragment
+            for url, (path, fragment) in found
+            if path
         }
+
+    def _query(self, url: str, path: str) -> str:
+        """What a link must add to a file that pages share, for its scripts to read."""
+        may_differ = "?" in url or "@" in path or "?" in path
+        return self._twin_query(url) if may_differ and self._layout.has_own_files else ""
+
+    def _find_twin_query(self, url: str) -> str:
+        site = self.site
+        page = site.final(url)
+        if page is None or page.likeness is None:
+            return ""
+        version = site.version(page.url)
+        if version is None or site.own_path(version):
+            return ""
+        document = captures.document(site.store, page)
+        if document is None or self._offline.choice(page, document, None) is not Choice.LIVE:
+            return ""
+        return split(page.url).query or "?"
+
+    def _sheet_without_links(self, capture: Capture) -> bytes | None:
+        content = capture.content
+        is_sheet = content.media_type == "text/css" and content.size <= limits.DOCUMENT_SIZE
+        if not (is_sheet and self._layout.has_own_files):
+            return None
+        from sitecopy.folder.offline.selectors import adapt_css
+
+        css = self.site.store.bodies.read(content)
+        adapted = adapt_css(css)
+        return None if adapted == css else adapted
 
     def support_files(self) -> Iterator[SupportFile]:
         """What the offline runtime reads."""
@@ -104,7 +140,13 @@ class Composer:
         from sitecopy.folder.offline.install import install
 
         self.forget()
-        install(root, self.support_files(), afresh=self._afresh, keep=Orphans(self.site.store))
+        store = self.site.store
+        is_own = root == store.folder
+        earlier = Ledger.read(store.path) if is_own else None
+        known, keep = earlier.files if earlier else {}, Orphans(store)
+        files = install(root, self.support_files(), known, afresh=self._afresh, keep=keep)
+        if is_own and (ledger := Ledger(edition(), files)) != earlier:
+            ledger.write(store.path)
 
     def _read(self, url: str) -> bytes | None:
         capture = self.site.final(url)

@@ -21,6 +21,7 @@ from sitecopy.folder import entry_page
 from sitecopy.folder.layouts import layout_of
 from sitecopy.folder.namer import Namer
 from sitecopy.folder.naming import Naming
+from sitecopy.folder.offline.ledger import is_current
 from sitecopy.folder.writer import Batch, Writer
 from sitecopy.store import visits
 from sitecopy.store.files import Files, Names, Pending
@@ -80,6 +81,8 @@ class Folder:
                     self.note(version)
         elif any(getattr(earlier, name) != getattr(self._options, name) for name in _ONLY_BYTES):
             self.pending.add_all()
+        elif self._layout.has_own_files and not is_current(self._store.path):
+            self.pending.add_documents()  # or they would not suit the runtime that this run writes
 
     def foreign_file(self, url: str) -> Path | None:
         """A file that we did not write, where this URL's would be, going by the URL alone."""

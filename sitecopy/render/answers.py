@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from sitecopy.folder.offline.view import LARGEST_WRAPPED
+from sitecopy.folder.offline.needs import LARGEST_WRAPPED
 from sitecopy.render.gateway import BrowserResponse
 from sitecopy.store.records import Capture, Outcome, Version, Visit
 from sitecopy.store.site import Site

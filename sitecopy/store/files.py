@@ -196,6 +196,14 @@ class Pending:
     def add_all(self) -> None:
         self._db.execute("INSERT OR IGNORE INTO pending SELECT url, 0 FROM names WHERE url > 0")
 
+    def add_documents(self) -> None:
+        """The pages and style sheets that have been written."""
+        self._db.execute(
+            "INSERT OR IGNORE INTO pending SELECT v.url, 0 FROM versions v "
+            "JOIN captures c ON c.id = v.capture JOIN files f ON f.url = v.url "
+            "WHERE c.media_type IN ('text/html', 'text/css')"
+        )
+
     def take(self, before: float, count: int) -> list[str]:
         rows = self._db.execute(
             "UPDATE pending SET due = -1 WHERE url IN (SELECT url FROM pending "

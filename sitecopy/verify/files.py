@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
-from pathlib import Path
+from functools import lru_cache, partial
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from sitecopy.folder import entry_page
 from sitecopy.folder.compose import Composer
 from sitecopy.folder.layouts import layout_of
-from sitecopy.folder.offline.view import is_script
+from sitecopy.folder.offline.ledger import Ledger, edition
+from sitecopy.folder.offline.needs import is_script
 from sitecopy.links.find import can_hold_links, find_links
 from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody, file_digest
 from sitecopy.store.files import Files
 from sitecopy.store.records import Capture
 from sitecopy.store.site import Site
+from sitecopy.verify import first_release
 from sitecopy.web import limits
 from sitecopy.web.documents import DocumentError, Role
 
@@ -162,13 +163,28 @@ class _Checker:
             self._fault(FaultKind.MISSING_FILE, entry_page.NAME, "it opens the copy")
 
     def _check_support(self) -> None:
+        """Today's code knows what the files should be only if it wrote them."""
+        ledger = Ledger.read(self._site.store.path)
+        if ledger is None:
+            for path in first_release.support_paths(self._folder):
+                self._check_support_file(path, partial(first_release.is_intact, path))
+        elif ledger.edition != edition():
+            for path, record in ledger.files.items():
+                self._check_support_file(path, record.matches)
+        else:
+            self._check_current_support()
+
+    def _check_support_file(self, path: str, matches: Callable[[bytes], bool]) -> None:
+        self._inspection.files += 1
+        file = self._folder / path
+        if not file.is_file():
+            self._fault(FaultKind.MISSING_FILE, path, "scripts need it")
+        elif not matches(file.read_bytes()):
+            self._fault(FaultKind.CHANGED_FILE, path, "it is not as it was written")
+
+    def _check_current_support(self) -> None:
         try:
             for file in Composer(self._site).support_files():
-                self._inspection.files += 1
-                path: Path = self._folder / file.path
-                if not path.is_file():
-                    self._fault(FaultKind.MISSING_FILE, file.path, "scripts need it")
-                elif not file.matches(path.read_bytes()):
-                    self._fault(FaultKind.CHANGED_FILE, file.path, "it is not as it was written")
+                self._check_support_file(file.path, file.matches)
         except DamagedBody:
             return  # reported above; what the rest should hold cannot be known without it

@@ -2,46 +2,65 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from sitecopy.folder.offline.support import FOLDER, MARK, SupportFile
+from sitecopy.folder.offline.ledger import Record
+from sitecopy.folder.offline.support import FOLDER, MARK, PAGE_MARK, SupportFile, key_of
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.util import atomic
 
 
 def install(
-    root: Path, files: Iterable[SupportFile], *, afresh: bool = False, keep: Container[str] = ()
-) -> None:
+    root: Path,
+    files: Iterable[SupportFile],
+    known: Mapping[str, Record],
+    *,
+    afresh: bool = False,
+    keep: Container[str] = (),
+) -> dict[str, Record]:
     """Write those that have changed, and remove our files that are not among them.
 
-    `afresh` trusts no file that is there. The paths in `keep` are never removed.
+    Gives the record of each file; `known` is what the last call gave. `afresh` trusts no file
+    that is there. The paths in `keep` are never removed.
     """
     wanted: set[int] = set()  # hashes take less room than paths
+    records: dict[str, Record] = {}
     for file in files:
-        path = root / file.path
+        path, key = root / file.path, key_of(file.fingerprint)
         wanted.add(hash(str(path)))
-        if afresh or _is_due(path, file):
+        is_due = afresh or _is_due(path, file)
+        record = known.get(file.path)
+        if record and record.key == key and not is_due:
+            records[file.path] = record
+        elif is_due or _is_ours(path):
             with suppress(DamagedBody):  # which the body's own file reports
-                _write(path, file)
+                content = file.content()
+                _write(path, content)
+                records[file.path] = Record(key, hashlib.sha256(content).hexdigest())
     for directory, _, names in os.walk(root / FOLDER, topdown=False):
         for path in (Path(directory, name) for name in names):
-            is_unwanted = hash(str(path)) not in wanted and _begins_with(path, MARK)
+            is_unwanted = hash(str(path)) not in wanted and _is_ours(path)
             if is_unwanted and path.relative_to(root).as_posix() not in keep:
                 path.unlink()
         with suppress(OSError):
             os.rmdir(directory)
+    return records
+
+
+def _is_ours(path: Path) -> bool:
+    return _begins_with(path, PAGE_MARK if path.suffix == ".html" else MARK)
 
 
 def _is_due(path: Path, file: SupportFile) -> bool:
     """Missing, or ours and out of date. A file that we did not write stays."""
-    return not path.exists() or (not _begins_with(path, file.opening) and _begins_with(path, MARK))
+    return not path.exists() or (not _begins_with(path, file.opening) and _is_ours(path))
 
 
-def _write(path: Path, file: SupportFile) -> None:
-    content = file.content()
+def _write(path: Path, content: bytes) -> None:
     if not (path.is_file() and path.read_bytes() == content):
         path.parent.mkdir(parents=True, exist_ok=True)
         atomic.write(path, content)

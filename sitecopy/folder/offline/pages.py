@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import codecs
-import html
 import json
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from sitecopy.folder.offline.markup import TEXT_ONLY, Edit, edited, set_attribute
 from sitecopy.folder.offline.scripts import adapt, as_classic, may_need_adapting
 from sitecopy.folder.offline.support import plain_pieces
 from sitecopy.links import charsets
@@ -18,12 +18,11 @@ from sitecopy.links.source import Base, Source
 HELD = "sitecopy/"
 """Before a script's type, this keeps the browser from running it, and tells the runtime to."""
 
-_TEXT_ONLY = ("script", "style", "title", "textarea", "xmp", "noscript", "noembed", "iframe")
-_STOPS = stops(_TEXT_ONLY, ["on[a-z]+"])
+_STOPS = stops(TEXT_ONLY, ["on[a-z]+"])
 _HANDLER = re.compile(rb"on(?<=[\s\"'/]on)[a-z]{3,}+\s*+=")
 _BRACKETS = (
     *((b"<!--", b"-->"), (b'="', b'"'), (b"='", b"'")),
-    *((b"<" + name.encode(), b"</" + name.encode()) for name in _TEXT_ONLY[1:]),
+    *((b"<" + name.encode(), b"</" + name.encode()) for name in TEXT_ONLY[1:]),
 )
 _CLASSIC_TYPE = re.compile(rb"|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script[\d.]*")
 
@@ -32,12 +31,6 @@ class Script(NamedTuple):
     url: str
     adapted_href: str | None
     """Where its adapted form is, seen from the page, if it has one."""
-
-
-class _Edit(NamedTuple):
-    start: int
-    end: int
-    text: bytes
 
 
 def script_elements(page: bytes) -> Iterator[tuple[Tag, int]]:
@@ -57,7 +50,7 @@ def script_elements(page: bytes) -> Iterator[tuple[Tag, int]]:
         position = match.end()
         if match.lastgroup == "rest":
             tag = Tag(source, match.start("name") - 1, match.end("name"), position)
-            if tag.name in _TEXT_ONLY:
+            if tag.name in TEXT_ONLY:
                 position = text_end(tag.name, page, position, len(page))
             yield tag, position
 
@@ -78,13 +71,10 @@ def adapt_page(page: bytes, charset: str, script_at: Callable[[str], Script | No
         page = codecs.BOM_UTF8 + page.decode(charset, "replace").lstrip("\ufeff").encode()
         charset = "utf-8"
     adapter = _Adapter(charsets.query_codec(charset), script_at)
-    pieces, done = [], 0
+    edits: list[Edit] = []
     for tag, end in script_elements(page):
-        edits = adapter.script(tag, end) if tag.name == "script" else adapter.handlers(tag)
-        for edit in sorted(edits):
-            pieces += [page[done : edit.start], edit.text]
-            done = edit.end
-    return b"".join([*pieces, page[done:]])
+        edits += adapter.script(tag, end) if tag.name == "script" else adapter.handlers(tag)
+    return edited(page, edits)
 
 
 class _Adapter:
@@ -93,12 +83,12 @@ class _Adapter:
         self._script_at = script_at
         self._after_module = False
 
-    def script(self, tag: Tag, end: int) -> Iterator[_Edit]:
+    def script(self, tag: Tag, end: int) -> Iterator[Edit]:
         kind = tag.keyword("type")
         is_module = kind == b"module"
         if is_module or kind == b"importmap":
             self._after_module |= is_module
-            yield _set(tag, "type", HELD + kind.decode())
+            yield set_attribute(tag, "type", HELD + kind.decode())
         elif not _CLASSIC_TYPE.fullmatch(kind):
             return
         code = tag.source.text[tag.end : end]
@@ -106,24 +96,25 @@ class _Adapter:
             yield from self._external(tag, is_module)
         elif is_module:
             pieces = adapt(code.decode(self._codec, "replace"), None)
-            yield _set(tag, "sitecopy-pieces", json.dumps(plain_pieces(pieces)))
+            yield set_attribute(tag, "sitecopy-pieces", json.dumps(plain_pieces(pieces)))
         elif kind != b"importmap" and (adapted := self._adapted(code)):
-            yield _Edit(tag.end, end, adapted)
+            yield Edit(tag.end, end, adapted)
 
-    def handlers(self, tag: Tag) -> Iterator[_Edit]:
+    def handlers(self, tag: Tag) -> Iterator[Edit]:
         for name, (start, _, _, end) in tag.attributes.items():
             if name.startswith("on") and (adapted := self._adapted(tag.get(name))):
                 value = adapted.replace(b"&", b"&amp;").replace(b'"', b"&quot;")
-                yield _Edit(start, end, b'%s="%s"' % (name.encode("latin-1"), value))
+                yield Edit(start, end, b'%s="%s"' % (name.encode("latin-1"), value))
 
-    def _external(self, tag: Tag, is_module: bool) -> Iterator[_Edit]:
+    def _external(self, tag: Tag, is_module: bool) -> Iterator[Edit]:
         if script := self._script_at(tag.get("src").decode("latin-1")):
-            yield _set(tag, "sitecopy-src", script.url)
+            if "sitecopy-src" not in tag.attributes:
+                yield set_attribute(tag, "sitecopy-src", script.url)
             if script.adapted_href and not is_module:
-                yield _set(tag, "src", script.adapted_href)
+                yield set_attribute(tag, "src", script.adapted_href)
         is_deferred = "defer" in tag.attributes and "async" not in tag.attributes
         if is_deferred and self._after_module and not is_module:
-            yield _set(tag, "type", HELD + "defer")  # it must not overtake the modules
+            yield set_attribute(tag, "type", HELD + "defer")  # it must not overtake the modules
 
     def _adapted(self, code: bytes) -> bytes | None:
         if not may_need_adapting(code):
@@ -134,10 +125,3 @@ class _Adapter:
             return None if adapted == text else adapted.encode(self._codec)
         except UnicodeError:
             return None  # the bytes around a change could not be kept
-
-
-def _set(tag: Tag, name: str, value: str) -> _Edit:
-    text = f'{name}="{html.escape(value)}"'.encode("ascii", "xmlcharrefreplace")
-    if attribute := tag.attributes.get(name):
-        return _Edit(attribute.start, attribute.end, text)
-    return _Edit(tag.name_end, tag.name_end, b" " + text)

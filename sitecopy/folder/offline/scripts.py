@@ -24,6 +24,7 @@ _CLASSIC = (
     re.compile(rb"\.(?:location|href|src)\b(?![\"'])"),
     re.compile(rb"import(?<![\w$.\"']import)\s*\((?!\w+ \w+\)|\))"),
     re.compile(rb"location(?<![\w$\"'/#-]location)(?:\.\w|\s*[=;,)}\]\[+?|&\r\n]|$)"),
+    re.compile(rb"location(?:(?<=\[[\"']location)[\"']\]|:[\w$ ]+[^{}]{0,200}\}\s*=[^=>])"),
 )
 # A pattern that begins with one word is found ten times as quickly as one with a choice of words.
 _MODULE = (
@@ -145,6 +146,15 @@ def _edits(node: Node, parent: Node, word: bytes, url: str | None) -> Iterator[_
             yield from _module_edits(node, parent, url)
     elif node.type == "property_identifier" and parent.type == "member_expression":
         yield from _member_edits(parent, word)
+    elif word == b"location" and parent.type == "string":
+        member = parent.parent
+        if member and member.type == "subscript_expression" and _fills(parent, member, "index"):
+            yield from _member_edits(member, word)
+    elif word == b"location" and parent.type == "pair_pattern" and _fills(node, parent, "key"):
+        declarator = parent.parent and parent.parent.parent
+        value = declarator and declarator.child_by_field_name("value")
+        if value and value.text in (b"window", b"document", b"self", b"globalThis"):
+            yield from _wrap(value, "owner(")
     elif word == b"location" and node.type == "shorthand_property_identifier":
         yield _ScriptEdit(node.end_byte, node.end_byte, f":{RUNTIME}.read(location)")
     elif word == b"location" and node.type == "identifier":

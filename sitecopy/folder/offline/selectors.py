@@ -7,9 +7,17 @@ there. runtime/selectors.js does the same to the selectors of scripts.
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Set
+
+from sitecopy.folder.offline.markup import Edit, edited, tags
+from sitecopy.folder.offline.support import RUNTIME_PATH
+from sitecopy.links.html.tokens import Tag
 
 WRITTEN = "sitecopy-"
 
+_RUNTIME = RUNTIME_PATH.encode()
+_ELEMENTS = ("a", "area", "form", "img", "iframe", "link", "script", "source", "audio", "video")
 _NAME = rb"\[\s*+(href|src|action|poster)\s*+"
 # Rewriting leaves these values alone. In a script, a quote may be escaped, or end a literal.
 _TEST = re.compile(_NAME + rb"""[~|^$*]?=(?!=)\s*+\\?+["']?+(?!#|mailto|tel:|javascript|data:)""")
@@ -34,3 +42,36 @@ def adapt_css(css: bytes) -> bytes:
         return b":is([%s%s,%s:where(:not([%s])))" % (written, match[2], match[0], written)
 
     return _IN_CSS.sub(adapted, css) if _TEST.search(css) else css
+
+
+def adapt_markup(original: bytes, rewritten: bytes, names: Set[str]) -> bytes:
+    """Note in `rewritten` what the attributes `names` were, and adapt its style elements."""
+    edits = [
+        Edit(tag.end, end, adapt_css(rewritten[tag.end : end]))
+        for tag, end in tags(rewritten, ("style",))
+    ]
+    before, after = _by_element(original), _by_element(rewritten)
+    for element, old_tags in before.items():
+        if len(old_tags) == len(after[element]):  # or they cannot be paired
+            for old, new in zip(old_tags, after[element], strict=True):
+                edits += _notes(old, new, names)
+    return edited(rewritten, edits)
+
+
+def _by_element(page: bytes) -> defaultdict[str, list[Tag]]:
+    found = defaultdict(list)
+    for tag, _ in tags(page, _ELEMENTS):
+        if "data-url" not in tag.attributes or not tag.get("src").endswith(_RUNTIME):
+            found[tag.name].append(tag)
+    return found
+
+
+def _notes(old: Tag, new: Tag, names: Set[str]) -> Iterator[Edit]:
+    for name in names & old.attributes.keys() & new.attributes.keys():
+        if old.get(name) != new.get(name):
+            was = old.attributes[name]
+            value = old.source.text[was.value_start : was.value_end].replace(b'"', b"&quot;")
+            note = b' %s="%s"' % ((WRITTEN + name).encode(), value)
+            if name == "href" and new.get(name).startswith((b"http:", b"https:")):
+                note += b' sitecopy-static=""'  # the runtime must not take it for a script's link
+            yield Edit(new.name_end, new.name_end, note)

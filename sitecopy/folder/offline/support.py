@@ -21,6 +21,7 @@ from sitecopy.links import charsets
 
 FOLDER = "_sitecopy"
 RUNTIME_PATH = f"{FOLDER}/runtime.js"
+MISSING_PATH = f"{FOLDER}/missing.html"
 SHARD_SIZE = 1024
 """How many URLs a shard of the manifest holds on average."""
 
@@ -28,7 +29,13 @@ SHARD_SIZE = 1024
 _SOURCES = (
     "patch",
     "places",
+    "privacy",
+    "cookies",
+    "selectors",
+    "frames",
+    "history",
     "bodies",
+    "standins",
     "network",
     "navigation",
     "modules",
@@ -42,7 +49,8 @@ _LINKAGE = re.compile(r'^import \{[^}]*\} from "[^"]+";\n|^export ', re.MULTILIN
 _DEFLATED = re.compile(rb'(?<="deflated":true,"base64":")([^"]*)')
 # Without the byte order mark, a page's own charset would apply to the scripts that it loads.
 MARK = "\ufeff/* sitecopy ".encode()
-"""How every support file begins."""
+"""How every support script begins."""
+PAGE_MARK = b"<!-- sitecopy "
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +66,8 @@ class SupportFile:
     @property
     def opening(self) -> bytes:
         """Its first bytes, which tell whether a file on disk is up to date."""
-        return MARK + key_of(self.fingerprint).encode() + b" */ "
+        key = key_of(self.fingerprint).encode()
+        return PAGE_MARK + key + b" -->" if self.path.endswith(".html") else MARK + key + b" */ "
 
     def content(self) -> bytes:
         return self.opening + self.code()
@@ -113,6 +122,11 @@ def runtime() -> bytes:
     folder = resources.files(__package__) / "runtime"
     parts = (_LINKAGE.sub("", (folder / f"{name}.js").read_text("utf-8")) for name in _SOURCES)
     return ('(() => {\n"use strict";\n\n' + "\n".join(parts) + "})();\n").encode()
+
+
+def missing_page() -> bytes:
+    """Where a script's link to something that is not saved leads."""
+    return (resources.files(__package__) / "missing.html").read_bytes()
 
 
 def manifest(entries: Iterable[ManifestEntry]) -> Iterator[SupportFile]:

@@ -5,55 +5,28 @@ from __future__ import annotations
 import html
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import lru_cache, partial
-from typing import Protocol
+from functools import partial
 
-from sitecopy import __version__
-from sitecopy.folder.offline import needs, support
-from sitecopy.folder.offline.needs import Needs
+from sitecopy.folder.offline import needs, selectors, support
+from sitecopy.folder.offline.ledger import edition
+from sitecopy.folder.offline.needs import LARGEST_WRAPPED, Holdings, is_script
 from sitecopy.folder.offline.pages import Script, adapt_page
 from sitecopy.folder.offline.support import ManifestEntry, SupportFile
+from sitecopy.folder.offline.survey import Survey, images_of
+from sitecopy.folder.offline.tracks import embed_tracks
 from sitecopy.links.find import find_links
 from sitecopy.links.rewrite import rewrite
-from sitecopy.store import captures, renderings
+from sitecopy.store import renderings
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering, Use
 from sitecopy.store.site import Site
 from sitecopy.web import media
-from sitecopy.web.documents import Document, Role
+from sitecopy.web.documents import Document
 
-LARGEST_WRAPPED = 64 << 20
-"""The largest body that a script can read from disk."""
-LARGEST_UNASKED = 8 << 20
-"""The same, for a text that no script is known to ask for."""
-
+_PRELOADED_IMAGES = 8 << 20
+"""How many bytes of a page's images are ready for a canvas as soon as the page is."""
 _DEFLATE_FROM = 16 << 10
-
-
-class Holdings(Protocol):
-    """What a folder holds; `store.site.Site` is the usual one."""
-
-    def final(self, url: str) -> Capture | None: ...
-
-    def path_for(self, url: str) -> str | None: ...
-
-
-@dataclass(frozen=True, slots=True)
-class _Survey:
-    """What the whole folder asks of the runtime."""
-
-    has_runtime: bool
-    """Some page loads it."""
-    reads_bodies: bool
-    """Some script reads other URLs' bodies."""
-    asked: set[str]
-    """The URLs that scripts are known to read."""
-
-
-def is_script(capture: Capture) -> bool:
-    return capture.content.media_type.endswith(("javascript", "ecmascript"))
 
 
 class OfflineView:
@@ -65,7 +38,7 @@ class OfflineView:
         self._store = store
         self._rendering = rendering
         self._holdings = holdings
-        self._script = lru_cache(maxsize=4096)(self._read_script)
+        self._needs = needs.Reader(store, holdings)
 
     @classmethod
     def of(cls, site: Site, holdings: Holdings | None = None) -> OfflineView:
@@ -79,7 +52,7 @@ class OfflineView:
             return Choice.PLAIN  # the runtime needs document.write, which XHTML lacks
         if rendering is not None and rendering.choice is not Choice.PLAIN:
             return rendering.choice
-        is_needed = any(each.runtime for each in self._needs(capture, document))
+        is_needed = any(each.runtime for each in self._needs.of_page(capture, document))
         return Choice.LIVE if is_needed else Choice.PLAIN
 
     def page(
@@ -92,13 +65,18 @@ class OfflineView:
         read: Callable[[str], bytes | None] | None = None,
     ) -> bytes:
         """A document's bytes in the folder. The other arguments are those of `rewrite`."""
+        if capture.content.media_type == "text/css":
+            return selectors.adapt_css(rewrite(body, document, targets, read=read))
+        if capture.content.media_type != "text/html":
+            return rewrite(body, document, targets, read=read)
         rendering = self._rendering(capture) if document.has_scripts else None
         choice = self.choice(capture, document, rendering)
         if choice is Choice.FROZEN and rendering and rendering.frozen:
             return self._frozen(capture, path, rendering.frozen, read)
         if choice is not Choice.LIVE:
-            return rewrite(body, document, targets, read=read)
-        head = self._head(capture, path, document, rendering)
+            return self._rewritten(body, document, targets, read)
+        asks = list(self._needs.of_page(capture, document))
+        head = self._head(capture, path, document, rendering, asks)
         urls = {href.partition("#")[0]: url for url, href in targets.items()}
 
         def script_at(src: str) -> Script | None:
@@ -110,24 +88,42 @@ class OfflineView:
                 return Script(url, None)
             return Script(url, _href(path, support.adapted_path(script.url, file)))
 
-        page = rewrite(body, document, targets, head=head, read=read)
+        selected = frozenset[str]().union(*(each.selected for each in asks))
+        page = self._rewritten(body, document, targets, read, head=head, selected=selected)
         return adapt_page(page, document.charset, script_at)
+
+    def _rewritten(
+        self,
+        body: bytes,
+        document: Document,
+        targets: Mapping[str, str],
+        read: Callable[[str], bytes | None] | None,
+        *,
+        head: str = "",
+        selected: frozenset[str] = frozenset(),
+        scripts_off: bool = False,
+    ) -> bytes:
+        """With what a page needs on disk whether or not it has the runtime."""
+        page = rewrite(body, document, targets, head=head, scripts_off=scripts_off, read=read)
+        if selected := selected | self._needs.selected_by_styles(body, document):
+            page = selectors.adapt_markup(body, page, selected)
+        return embed_tracks(page, document, targets, read) if read else page
 
     def support_files(self, urls: Callable[[], Iterable[str]]) -> Iterator[SupportFile]:
         """All that belongs under _sitecopy/. `urls` gives what the folder holds, in order."""
-        survey = self._survey(urls())
+        survey = Survey(self._store, self._holdings, self._needs)
+        for url, capture, _ in self._held(urls()):
+            if url == capture.url:
+                survey.add(capture, self._rendering, self.choice)
         if not survey.has_runtime:
             return
         yield SupportFile.of(support.RUNTIME_PATH, support.runtime())
+        yield SupportFile.of(support.MISSING_PATH, support.missing_page())
         bodies: list[SupportFile] = []
 
         def entries() -> Iterator[ManifestEntry]:
             for url, capture, path in self._held(urls()):
-                size, kind = capture.content.size, capture.content.media_type
-                is_asked_for = capture.url in survey.asked or is_script(capture)
-                wrapped = is_asked_for and size <= LARGEST_WRAPPED
-                # Which texts a search or a menu will ask for cannot be known beforehand.
-                wrapped |= survey.reads_bodies and media.is_text(kind) and size <= LARGEST_UNASKED
+                wrapped = survey.wraps(capture)
                 entry = ManifestEntry(url, path, capture.url, wrapped, self._is_adapted(capture))
                 if url == capture.url or self._holdings.path_for(capture.url) is None:
                     bodies.extend(self._body_files(capture, entry))
@@ -143,31 +139,9 @@ class OfflineView:
             if (path := self._holdings.path_for(url)) and (capture := self._holdings.final(url)):
                 yield url, capture, path
 
-    def _survey(self, urls: Iterable[str]) -> _Survey:
-        is_used = reads_bodies = False
-        named: set[str] = set()
-        for url, capture, _ in self._held(urls):
-            if url != capture.url:
-                continue
-            if is_script(capture):
-                script = self._script(capture.id)
-                reads_bodies |= script.origin
-                named.update(script.urls if script.origin else ())
-            elif capture.content.media_type == "text/html":
-                document = captures.document(self._store, capture)
-                if document is None or not document.has_scripts:
-                    continue
-                rendering = self._rendering(capture)
-                is_used = is_used or self.choice(capture, document, rendering) is Choice.LIVE
-                data = _read_by_scripts(rendering) if rendering else []
-                reads_bodies |= document.needs_origin or bool(data)
-                named.update(data, _scripted(document) if document.needs_origin else ())
-        asked = {capture.url for capture in map(self._holdings.final, named) if capture}
-        return _Survey(has_runtime=is_used, reads_bodies=reads_bodies, asked=asked)
-
     def _body_files(self, capture: Capture, entry: ManifestEntry) -> Iterator[SupportFile]:
         content = capture.content
-        fingerprint = f"{__version__} {content.digest} {content.media_type}"
+        fingerprint = f"{edition()} {content.digest} {content.media_type}"
         read = partial(self._store.bodies.read, content)
         kind, charset = content.media_type, capture.head.headers.content_type[1]
 
@@ -194,52 +168,38 @@ class OfflineView:
         assert document is not None
         files = ((link.url, self._holdings.path_for(link.url)) for link in document.links)
         targets = {url: _href(path, file) for url, file in files if file}
-        return rewrite(body, document, targets, scripts_off=True, read=read)
+        return self._rewritten(body, document, targets, read, scripts_off=True)
 
     def _head(
-        self, capture: Capture, path: str, document: Document, rendering: Rendering | None
+        self,
+        capture: Capture,
+        path: str,
+        document: Document,
+        rendering: Rendering | None,
+        asks: list[needs.Needs],
     ) -> str:
-        asks = list(self._needs(capture, document))
         at_once = [a.url for a in rendering.asked if a.use is Use.DATA_AT_ONCE] if rendering else []
         at_once += [url for each in asks if each.synchronous for url in each.urls]
+        pixels = any(each.pixels for each in asks)
+        if pixels:
+            at_once += self._first_images(document)
         held = filter(None, map(self._holdings.final, at_once))
         keys = {support.key_of(c.url) for c in held if c.content.size <= LARGEST_WRAPPED}
         data = {"url": capture.url, "base": document.base, "preload": " ".join(sorted(keys))}
+        data["pixels"] = "read" if pixels else ""
         attributes = "".join(f' data-{k}="{html.escape(v)}"' for k, v in data.items() if v)
         return f'<script src="{_href(path, support.RUNTIME_PATH)}"{attributes}></script>'
 
-    def _needs(self, page: Capture, document: Document) -> Iterator[Needs]:
-        """Those of the script files that a page loads itself, and then of its own code."""
-        yield from self._script_needs(document)
-        yield needs.of_page(self._store.bodies.read(page.content), document)
-
-    def _script_needs(self, document: Document) -> Iterator[Needs]:
-        for link in document.links:
-            if link.role is Role.ASSET and (link.tag == "script" or link.scripted):
-                script = self._holdings.final(link.url)
-                if script and is_script(script):
-                    yield self._script(script.id)
-                elif script is None and not link.guess:
-                    yield Needs(runtime=True)  # it comes from the web, and may do anything
-
-    def _read_script(self, number: int) -> Needs:
-        script = captures.get(self._store, number)
-        if script.content.size > LARGEST_WRAPPED:
-            return Needs()
-        document = captures.document(self._store, script) or Document(())
-        return needs.of_script(script, document, self._store.bodies)
+    def _first_images(self, document: Document) -> Iterator[str]:
+        room = _PRELOADED_IMAGES
+        shown = (link.url for link in document.links if link.tag == "img" and not link.scripted)
+        for image in images_of(shown, self._holdings):
+            room -= image.content.size
+            if room >= 0:
+                yield image.url
 
     def _is_adapted(self, capture: Capture) -> bool:
-        return is_script(capture) and self._script(capture.id).adapted
-
-
-def _read_by_scripts(rendering: Rendering) -> list[str]:
-    seen = [asked.url for asked in rendering.asked if asked.use is not Use.DISPLAY]
-    return seen + [link.url for link in rendering.repairs]
-
-
-def _scripted(document: Document) -> tuple[str, ...]:
-    return tuple(link.url for link in document.links if link.scripted)
+        return is_script(capture) and self._needs.of_script(capture.id).adapted
 
 
 def _href(page: str, file: str) -> str:

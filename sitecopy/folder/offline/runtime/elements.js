@@ -3,10 +3,23 @@
 // An attribute that had to change keeps what the script wrote in `sitecopy-NAME`, and scripts
 // read that back.
 
-import { answer } from "./bodies.js";
+import { answer, reportMissing } from "./bodies.js";
 import { moduleAddress } from "./modules.js";
 import { patchMethod, patchProperty } from "./patch.js";
-import { absolute, address, hashOf, lookup, onDisk, support, withoutHash } from "./places.js";
+import {
+  absolute,
+  address,
+  hashOf,
+  isOwnSite,
+  isWeb,
+  lookup,
+  onDisk,
+  settings,
+  support,
+  withoutHash,
+} from "./places.js";
+import { isBeacon, namesLocalPath } from "./privacy.js";
+import { standInFor } from "./standins.js";
 import { mapStyles, needsNoMapping } from "./styles.js";
 
 export const WRITTEN = "sitecopy-";
@@ -38,16 +51,28 @@ const SRCSET_URL = /(^|,)(\s*)([^\s,](?:\S*[^\s,])?)([^,]*)/g;
 
 const { getAttribute, setAttribute, removeAttribute } = Element.prototype;
 const sprites = new Map();
+/** By element, a promise that its attribute is set. */
+const unset = new WeakMap();
 
 export const urlAttributes = (tag) =>
   Object.hasOwn(URL_ATTRIBUTES, tag) ? URL_ATTRIBUTES[tag] : [];
 export const writtenName = (name) => WRITTEN + name.replace(":", "-");
 export const isLink = (tag) => tag === "a" || tag === "area" || tag === "form";
+/** Whether what a script wrote must be noted: it has changed, or it is a link out of the copy. */
+export const mustKeep = (tag, written, { value, pending }) =>
+  value !== written || !!pending || (isLink(tag) && isWeb(written));
 
 function mapUrl(tag, reference) {
   if (needsNoMapping(reference)) return { value: reference };
   const found = lookup(reference, { anyQuery: true });
   if (found.pending) return { value: found.url, pending: found.pending };
+  if (!found.entry && !isLink(tag)) {
+    if (namesLocalPath(found.url)) return { value: "data:," };
+    if (tag === "img" && isBeacon(found.url)) {
+      if (isOwnSite(found.url)) reportMissing(found.url); // it may be a picture after all
+      return { value: "data:," };
+    }
+  }
   if (tag === "script" && found.entry?.adapted) {
     const { key, file } = found.entry;
     return { value: `${support}scripts/${key}${file.slice(file.lastIndexOf("/"))}` };
@@ -69,6 +94,7 @@ export function mapAttribute(tag, name, written, other) {
   if (tag === "link" && HINT.test(other("rel")) && !/stylesheet/i.test(other("rel"))) {
     if (other("as") !== "style") return { value: "data:text/javascript," };
   }
+  if (name === "src") return standInFor(tag, written) ?? mapUrl(tag, written);
   if (name !== "srcset") return mapUrl(tag, written);
   let pending;
   const value = written.replace(SRCSET_URL, (_, comma, space, reference, descriptor) => {
@@ -104,8 +130,10 @@ export function setUrl(element, name, written) {
   const other = (attribute) => getAttribute.call(element, attribute);
   const { value, pending, late } = mapAttribute(tag, name, written, other);
   const isCurrent = () => other(writtenName(name)) === written;
-  if (value === written && !pending) removeAttribute.call(element, writtenName(name));
-  else setAttribute.call(element, writtenName(name), written);
+  if (mustKeep(tag, written, { value, pending })) {
+    setAttribute.call(element, writtenName(name), written);
+  } else removeAttribute.call(element, writtenName(name));
+  removeAttribute.call(element, "sitecopy-static");
   // On file: every request with these fails, and an adapted script has another hash.
   if (!isLink(tag)) {
     removeAttribute.call(element, "crossorigin");
@@ -113,8 +141,12 @@ export function setUrl(element, name, written) {
   }
   if (late || (pending && !isLink(tag))) removeAttribute.call(element, name);
   else store(element, name, value);
-  pending?.then(() => isCurrent() && setUrl(element, name, written));
-  late?.().then((result) => isCurrent() && store(element, name, result), reportError);
+  const again = () => isCurrent() && setUrl(element, name, written);
+  const finish = (result) => isCurrent() && store(element, name, result);
+  const rest = pending?.then(again) ?? late?.().then(finish, reportError);
+  if (rest) unset.set(element, rest);
+  rest?.then(() => unset.get(element) === rest && unset.delete(element));
+  return rest;
 }
 
 function writtenValue(element, name) {
@@ -142,7 +174,8 @@ function setAnyAttribute(element, name, value, native) {
   }
 }
 
-function patchAttributes() {
+export function patchAttributes(scope) {
+  const { document, Element, HTMLImageElement, HTMLMediaElement, HTMLScriptElement } = scope;
   patchMethod(Element.prototype, "setAttribute", function (native, name, value) {
     setAnyAttribute(this, `${name}`.toLowerCase(), value, () => native(name, value));
   });
@@ -174,9 +207,31 @@ function patchAttributes() {
       return written === null ? value : absolute(written);
     },
   });
-  window.Audio = new Proxy(Audio, {
+  // An image that waits for its source must not pass for one that has none.
+  patchProperty(HTMLImageElement.prototype, "complete", {
+    get(value) {
+      return value && !unset.has(this);
+    },
+  });
+  patchProperty(HTMLImageElement.prototype, "src", {
+    get(value) {
+      return value || (unset.has(this) ? absolute(writtenValue(this, "src") ?? "") : "");
+    },
+  });
+  patchMethod(HTMLImageElement.prototype, "decode", async function (native) {
+    await unset.get(this);
+    return native();
+  });
+  scope.Audio = new Proxy(scope.Audio, {
     construct: (target, [source]) => Object.assign(new target(), source && { src: source }),
   });
+}
+
+/** For an image in the page's own markup, which a script may draw. */
+function makeReadable(image) {
+  const source = getAttribute.call(image, "src");
+  if (!source || needsNoMapping(source) || unset.has(image)) return;
+  if (standInFor("img", source)) setUrl(image, "src", writtenValue(image, "src") ?? source);
 }
 
 /** Styles have too many ways in to patch them all; they are mapped just before they apply. */
@@ -190,6 +245,7 @@ function watch(root) {
         const deep = document.readyState !== "loading" || !target.parentNode;
         mapStyles(node, deep);
         if (node.hasAttribute(WAITS)) mapElement(node);
+        else if (node.localName === "img" && "pixels" in settings) makeReadable(node);
         if (deep) node.querySelectorAll(`[${WAITS}]`).forEach(mapElement);
       }
     }
@@ -198,7 +254,6 @@ function watch(root) {
 }
 
 export function installElements() {
-  patchAttributes();
   watch(document);
   addEventListener("DOMContentLoaded", () => {
     mapStyles(document.documentElement, true);

@@ -1,12 +1,17 @@
 // The offline runtime: lets a saved page's scripts work from file: as they did on the web.
 
 import { answer, preloadBodies, receiveBody } from "./bodies.js";
-import { installElements } from "./elements.js";
+import { installCookies } from "./cookies.js";
+import { installElements, patchAttributes } from "./elements.js";
+import { installFrames } from "./frames.js";
+import { installHistory } from "./history.js";
 import { installMarkup } from "./markup.js";
 import { dynamicImport, importMeta, installModules } from "./modules.js";
 import { assigned, installNavigation, owner, read } from "./navigation.js";
 import { installNetwork } from "./network.js";
 import { absolute, receiveIndex, receiveShard, runNow } from "./places.js";
+import { dropPings, installPrivacy, namesLocalPath } from "./privacy.js";
+import { installSelectors } from "./selectors.js";
 import { installStyles } from "./styles.js";
 import { installWorkers } from "./workers.js";
 
@@ -24,15 +29,31 @@ Object.defineProperty(window, "__sitecopy", {
   },
 });
 
-installNetwork(window, (reference) => absolute(reference) || reference, answer);
+function resolveRequest(reference) {
+  const url = absolute(reference) || reference;
+  return namesLocalPath(`${url}`) ? "data:," : url;
+}
+
+/** What the page and the frames that it writes have alike. */
+function equip(scope) {
+  if (scope !== window) Object.defineProperty(scope, "__sitecopy", { value: window.__sitecopy });
+  installNetwork(scope, resolveRequest, answer);
+  installCookies(scope);
+  patchAttributes(scope);
+  installMarkup(scope);
+  installSelectors(scope);
+  installPrivacy(scope);
+  installFrames(scope, equip);
+}
+
+equip(window);
+installHistory();
 installNavigation();
 installElements();
-installMarkup();
 installStyles();
 installModules();
 installWorkers();
-// Reading a saved page is no visit to report.
-navigator.sendBeacon = () => true;
+dropPings();
 
 runNow("manifest.js");
 preloadBodies();

@@ -8,6 +8,7 @@ import {
   isLink,
   mapAttribute,
   mapElement,
+  mustKeep,
   urlAttributes,
   writtenName,
 } from "./elements.js";
@@ -16,11 +17,11 @@ import { patchMethod, patchProperty } from "./patch.js";
 const TAG = /<!--.*?-->|<([a-z][^\s/>]*)((?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*)>/gis;
 const ATTRIBUTE = /([^\s/=]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?/g;
 const RAW_TEXT = /^(script|style|textarea|title|xmp)$/;
-const INSERTIONS = [
-  [Node.prototype, ["appendChild", "insertBefore", "replaceChild"]],
-  [Element.prototype, ["append", "prepend", "before", "after", "replaceWith", "replaceChildren"]],
-  [Document.prototype, ["importNode", "adoptNode"]],
-];
+const INSERTIONS = {
+  Node: ["appendChild", "insertBefore", "replaceChild"],
+  Element: ["append", "prepend", "before", "after", "replaceWith", "replaceChildren"],
+  Document: ["importNode", "adoptNode"],
+};
 
 const decoder = document.createElement("textarea");
 const setInnerHtml = Object.getOwnPropertyDescriptor(Element.prototype, "innerHTML").set;
@@ -48,7 +49,7 @@ function mapAttributes(tag, text) {
     if (!urlAttributes(tag).includes(name)) return whole;
     const written = values.get(name);
     const { value, pending, late } = mapAttribute(tag, name, written, (key) => values.get(key));
-    if (value === written && !pending) return whole;
+    if (!mustKeep(tag, written, { value, pending })) return whole;
     const kept = `${writtenName(name)}=${quoted(written)}`;
     if (late || (pending && !isLink(tag))) return `${kept} ${WAITS}=""`;
     return `${name}=${quoted(value)} ${kept}${pending ? ` ${WAITS}=""` : ""}`;
@@ -82,7 +83,8 @@ function mapForeign(node) {
   node.querySelectorAll(TAGS_WITH_URLS).forEach(mapElement);
 }
 
-export function installMarkup() {
+export function installMarkup(scope) {
+  const { Document, DOMParser, Element, HTMLIFrameElement, Range, ShadowRoot } = scope;
   const setMarkup = {
     set(native, markup) {
       native(RAW_TEXT.test(this.localName) ? markup : mapMarkup(markup));
@@ -94,6 +96,7 @@ export function installMarkup() {
     patchMethod(owner, "setHTMLUnsafe", mapFirst);
   }
   patchProperty(Element.prototype, "outerHTML", { set: (native, text) => native(mapMarkup(text)) });
+  patchProperty(HTMLIFrameElement.prototype, "srcdoc", { set: (native, text) => native(mapMarkup(text)) });
   patchMethod(Range.prototype, "createContextualFragment", mapFirst);
   patchMethod(Element.prototype, "insertAdjacentHTML", (native, where, markup) =>
     native(where, mapMarkup(markup)),
@@ -108,10 +111,10 @@ export function installMarkup() {
     unmapped.add(parsed);
     return parsed;
   });
-  for (const [owner, names] of INSERTIONS) {
+  for (const [kind, names] of Object.entries(INSERTIONS)) {
     for (const name of names) {
-      patchMethod(owner, name, function (native, ...nodes) {
-        if ((this.ownerDocument ?? this) === document) nodes.forEach(mapForeign);
+      patchMethod(scope[kind].prototype, name, function (native, ...nodes) {
+        if ((this.ownerDocument ?? this) === scope.document) nodes.forEach(mapForeign);
         return native(...nodes);
       });
     }

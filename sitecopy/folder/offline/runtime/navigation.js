@@ -6,23 +6,21 @@
 import { patchMethod, patchProperty } from "./patch.js";
 import {
   absolute,
-  address,
   baseUrl,
+  currentUrl,
+  destination,
   hashOf,
+  isWeb,
   lookup,
+  missingPage,
   originalUrl,
-  ownFile,
   page,
+  root,
   whenFound,
   withoutHash,
-  withoutQuery,
 } from "./places.js";
 
 const URL_PARTS = ["origin", "protocol", "host", "hostname", "port", "pathname", "search"];
-/** A history entry's state is {[STAMP]: the URL shown, state: the script's own}. */
-const STAMP = "sitecopyUrl";
-
-const currentUrl = () => page.url + hashOf(location.href);
 
 function go(reference, how = "assign") {
   const url = originalUrl(absolute(reference));
@@ -30,7 +28,7 @@ function go(reference, how = "assign") {
   if (hashOf(url) && withoutHash(url) === page.url) {
     return location[how](withoutHash(location.href) + hashOf(url));
   }
-  whenFound(`${reference}`, { anyQuery: true }, (found) => location[how](address(found)));
+  whenFound(`${reference}`, { anyQuery: true }, (found) => location[how](destination(found)));
 }
 
 const shownLocation = {
@@ -69,62 +67,54 @@ export function read(value) {
   return typeof value === "string" ? originalUrl(value) : value;
 }
 
-/** Wraps the `x` of `x.location = value`. */
+/** Wraps the `x` of `x.location = value` and of `{location: name} = x`. */
 export function owner(object) {
   if (object !== window && object !== document) return object;
-  return Object.defineProperty({}, "location", { set: go });
+  return new Proxy(
+    {},
+    {
+      get: (_, name) => (name === "location" ? shownLocation : object[name]),
+      set(_, __, reference) {
+        go(reference);
+        return true;
+      },
+    },
+  );
 }
 
 /** Gives the value to store in `location = value`, where `location` may be a mere variable. */
 export function assigned(target, value) {
   if (target !== location) return value;
   const found = lookup(`${value}`, { anyQuery: true });
-  if (!found.pending && withoutHash(found.url) !== page.url) return address(found);
+  if (!found.pending && withoutHash(found.url) !== page.url) return destination(found);
   // Any value starts a navigation, so this one goes nowhere and the real one comes after it.
   setTimeout(() => go(value));
   return "javascript:void 0";
 }
 
-function installHistory() {
-  const stateOf = Object.getOwnPropertyDescriptor(History.prototype, "state").get.bind(history);
-  const replaceState = history.replaceState.bind(history);
-  const stamped = (state) => ({ [STAMP]: page.url, state });
-  const unwrap = (state) => (state?.[STAMP] ? state.state : state);
-  const restore = () => (page.url = stateOf()?.[STAMP] ?? page.url);
-
-  restore();
-  addEventListener("popstate", restore);
-  patchProperty(History.prototype, "state", { get: unwrap });
-  patchProperty(PopStateEvent.prototype, "state", { get: unwrap });
-
-  for (const name of ["pushState", "replaceState"]) {
-    patchMethod(History.prototype, name, (native, state, title, reference) => {
-      const url = reference == null ? currentUrl() : originalUrl(absolute(reference));
-      if (name === "pushState") {
-        if (!stateOf()?.[STAMP]) replaceState(stamped(stateOf()), "");
-        if (withoutQuery(url) !== withoutQuery(page.url)) openSavedPage(url);
-      }
-      page.url = withoutHash(url);
-      native(stamped(state), title, withoutHash(location.href) + hashOf(url));
-    });
-  }
+/** A link that a script made keeps its live address, but for the moment in which it is followed. */
+function divertLink(event) {
+  const link = event.composedPath().find((node) => /^(a|area)$/.test(node.localName));
+  const href = link?.hasAttribute("sitecopy-href") && link.getAttributeNode("href");
+  if (!href || link.hasAttribute("sitecopy-static") || !isWeb(href.value)) return;
+  const live = href.value;
+  href.value = missingPage + live;
+  setTimeout(() => href.value === missingPage + live && (href.value = live));
 }
 
-/**
- * When the reader moves to a route that has a file of its own, open that file. The address bar
- * and a reload are then right, and the page does not depend on data that only a router asks for.
- */
-function openSavedPage(url) {
-  if (!navigator.userActivation?.isActive) return;
-  queueMicrotask(() =>
-    whenFound(url, { anyQuery: true }, (found) => {
-      if (found.entry && found.entry.file !== ownFile) location.replace(address(found));
-    }),
-  );
+/** Code that was never adapted, as in `eval`, sends the browser to a path outside the copy. */
+function catchStray(event) {
+  const { url } = event.destination;
+  if (!event.cancelable || !url.startsWith("file:///") || url.startsWith(root)) return;
+  event.preventDefault();
+  go(url.slice("file://".length), event.navigationType === "replace" ? "replace" : "assign");
 }
 
 export function installNavigation() {
-  installHistory();
+  for (const type of ["click", "auxclick"]) addEventListener(type, divertLink, true);
+  window.navigation?.addEventListener("navigate", catchStray);
+  patchProperty(Document.prototype, "domain", { get: () => shownLocation.hostname, set() {} });
+  patchProperty(window, "origin", { get: () => shownLocation.origin });
   for (const name of ["URL", "documentURI"]) {
     patchProperty(Document.prototype, name, { get: originalUrl });
   }
@@ -144,7 +134,7 @@ export function installNavigation() {
   patchMethod(window, "open", (native, reference, ...rest) => {
     if (!reference) return native(reference, ...rest);
     const found = lookup(`${reference}`, { anyQuery: true });
-    if (!found.pending) return native(address(found), ...rest);
+    if (!found.pending) return native(destination(found), ...rest);
     found.pending.then(() => window.open(reference, ...rest));
     return null;
   });

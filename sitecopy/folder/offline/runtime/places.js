@@ -9,21 +9,28 @@ const nativeSetAttribute = Element.prototype.setAttribute;
 const EAGER_SHARDS = 8;
 /** A query parameter whose value is a clock or a random number. */
 const CACHE_BUSTER = /^([^=]*=)?(\d{10,}|0\.\d{6,})$/;
+/** The parameter that names the function which a JSONP answer calls. */
+const CALLBACK =
+  /(?<=[?&](?:\w*callback|jsonp\w*|cb)=|=(?=jQuery\d+_\d))[a-z_$][\w$.]*(?=&|#|$)/i;
+/** Next.js adds this to the URL of a page whose data it wants. */
+const ROUTER_STAMP = /[?&]_rsc=[^&]*$|(?<=[?&])_rsc=[^&]*&/;
 
 export const settings = { ...tag.dataset };
 export const support = new URL(".", tag.src).href;
-const root = new URL("..", support).href;
+export const root = new URL("..", support).href;
 export const ownFile = location.href.replace(/[?#].*/s, "");
 /** The URL that the page's scripts believe they are at, without its fragment. */
-export const page = {
-  url: location.search ? new URL(location.search, settings.url).href : settings.url,
-};
+export const page = { url: withQuery(settings.url, /^[^?#]*(\?[^#]*)?/.exec(location.href)[1]) };
+export const missingPage = `${support}missing.html#`;
+/** The URL that each blob stands in for. */
+export const standIns = new Map();
 // A framework that takes over the whole document must not find an element that it did not make.
 tag.remove();
 
 let shards = [];
 const byUrl = new Map();
 const byLooseUrl = new Map();
+const byJsonpUrl = new Map();
 const byFile = new Map();
 const guessed = new Map();
 
@@ -31,6 +38,8 @@ export const baseUrl = () => settings.base ?? page.url;
 export const withoutHash = (url) => url.replace(/#.*/s, "");
 export const hashOf = (url) => url.slice(withoutHash(url).length);
 export const withoutQuery = (url) => url.replace(/[?#].*/s, "");
+export const currentUrl = () => page.url + hashOf(location.href);
+export const callbackOf = (url) => CALLBACK.exec(url)?.[0];
 export const isWeb = (url) => /^https?:/.test(url);
 export const isOwnSite = (url) => url.startsWith(new URL("/", settings.url).href);
 export const onDisk = (reference) => absolute(reference, realBase.call(document));
@@ -41,6 +50,11 @@ export function absolute(reference, base = baseUrl()) {
   } catch {
     return "";
   }
+}
+
+/** `rest` is a query, a fragment or both. A lone "?" takes the URL's own query away. */
+function withQuery(url, rest = "") {
+  return rest ? new URL(rest, url).href.replace(/^([^?#]*)\?(?=#|$)/, "$1") : url;
 }
 
 /** Run one of the copy's support files: a classic script is all that file: lets a page read. */
@@ -84,10 +98,19 @@ export function receiveShard(rows) {
     };
     byUrl.set(url, entry);
     if (url.includes("?")) byLooseUrl.set(loosen(url), entry);
-    if (!flags.includes("r")) byFile.set(entry.file, entry);
+    if (callbackOf(url)) byJsonpUrl.set(withoutCallback(url), entry);
+    if (flags.includes("r")) continue;
+    // Pages with the same bytes share a file, and only the query tells it which one it is.
+    const twin = byFile.get(entry.file);
+    if (twin && queryOf(twin.url) !== queryOf(url)) twin.shared = entry.shared = true;
+    else entry.shared = twin?.shared;
+    if (!twin || !url.includes("?")) byFile.set(entry.file, entry);
   }
   shardOf(rows[0][0]).loaded = true;
 }
+
+const queryOf = (url) => url.slice(withoutQuery(url).length);
+const withoutCallback = (url) => loosen(url.replace(CALLBACK, ""));
 
 function loosen(url) {
   const path = withoutQuery(url);
@@ -113,11 +136,12 @@ function likelyUrl(file) {
 
 /** The web's name for a file of the copy; any other text comes back as it is. */
 export function originalUrl(text) {
-  if (!text.startsWith(root)) return text;
+  if (!text.startsWith(root)) return (text.startsWith("blob:") && standIns.get(text)) || text;
+  if (text.startsWith(missingPage)) return text.slice(missingPage.length);
   const file = withoutQuery(text);
   const rest = text.slice(file.length);
-  if (file === ownFile) return absolute(rest, page.url);
-  if (byFile.has(file)) return absolute(rest, byFile.get(file).url);
+  if (file === ownFile) return withQuery(page.url, rest);
+  if (byFile.has(file)) return withQuery(byFile.get(file).url, rest);
   const guess = likelyUrl(file);
   if (!guess) return text;
   guessed.set(guess, file);
@@ -132,13 +156,16 @@ export function originalUrl(text) {
  * A script may also pass on a reference that it read from the rewritten page, so one that names
  * nothing on the web is tried as the name of a file.
  */
-export function lookup(reference, { anyQuery = false } = {}) {
+export function lookup(reference, { anyQuery = false, anyCallback = false } = {}) {
   const url = originalUrl(absolute(reference));
   const wanted = withoutHash(url);
   const file = guessed.get(withoutQuery(url)) ?? withoutQuery(onDisk(reference));
   const attempts = [
     [wanted, () => byUrl.get(wanted)],
     [loosen(wanted), (key) => byUrl.get(key) ?? byLooseUrl.get(key)],
+    [withoutCallback(wanted), (key) => anyCallback && callbackOf(wanted) && byJsonpUrl.get(key)],
+    // A router that is given the page in place of its data opens that page.
+    [wanted.replace(ROUTER_STAMP, ""), (key) => byUrl.get(key)],
     [withoutQuery(wanted), (key) => anyQuery && byUrl.get(key), true],
     [likelyUrl(file), () => (anyQuery || !wanted.includes("?")) && byFile.get(file), true],
     // A router writes its base without the slash that the server would add.
@@ -166,5 +193,11 @@ export function whenFound(reference, options, use) {
 
 /** What to hand to the browser for a result of `lookup`: the saved file, or else the web. */
 export function address({ url, entry, query }) {
-  return entry ? entry.file + query + hashOf(url) : url;
+  if (!entry) return url;
+  return entry.file + (query || (entry.shared ? queryOf(entry.url) || "?" : "")) + hashOf(url);
+}
+
+/** The same for a place that the reader goes to, who is asked before leaving the copy. */
+export function destination(found) {
+  return !found.entry && isWeb(found.url) ? missingPage + found.url : address(found);
 }

@@ -2,6 +2,8 @@
 
 import { patchMethod } from "./patch.js";
 import { address, lookup, onDisk } from "./places.js";
+import { namesLocalPath } from "./privacy.js";
+import { mapSelectors } from "./selectors.js";
 
 const CSS_URL =
   /(url\(\s*)(?:"([^"]*)"|'([^']*)'|([^"')\s]+))|(@import\s*)(?:"([^"]*)"|'([^']*)')/gi;
@@ -17,13 +19,14 @@ export function mapCss(css, retry) {
     const [opening, reference] = groups.slice(0, 7).filter((group) => group !== undefined);
     if (needsNoMapping(reference)) return whole;
     const found = lookup(reference, { anyQuery: true });
+    if (!found.entry && namesLocalPath(found.url)) return `${opening}"data:,"`;
     pending ??= found.pending;
     // Until its shard is here, the URL is parked where it cannot reach the network.
     const target = found.pending ? waitingName(found.url) : address(found);
     return !target || target === onDisk(reference) ? whole : `${opening}${JSON.stringify(target)}`;
   });
   if (retry) pending?.then(retry);
-  return result;
+  return mapSelectors(result);
 }
 
 const WAITING = "data:,sitecopy#";

@@ -1,0 +1,89 @@
+"""What a whole folder asks of the runtime: whether it is needed, and which bodies scripts read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from sitecopy.folder.offline.needs import LARGEST_WRAPPED, Holdings, Reader, is_script
+from sitecopy.store import captures
+from sitecopy.store.catalog import Store
+from sitecopy.store.records import Capture
+from sitecopy.store.renderings import Choice, Rendering, Use
+from sitecopy.web import media
+from sitecopy.web.documents import Document, Role
+
+LARGEST_UNASKED = 8 << 20
+"""The largest body that is wrapped though no script is known to ask for it."""
+
+_ALWAYS_READ = re.compile(r"\.vtt(\?|$)|[?&](\w*callback|jsonp\w*|cb)=|=jQuery\d", re.IGNORECASE)
+
+
+class Survey:
+    """Is given every capture of the folder, and can then answer for each."""
+
+    def __init__(self, store: Store, holdings: Holdings, needs: Reader) -> None:
+        self.has_runtime = False
+        """Some page loads it."""
+        self._store = store
+        self._holdings = holdings
+        self._needs = needs
+        self._reads_bodies = False
+        self._named: set[str] = set()
+        self._asked: set[str] = set()
+
+    def add(
+        self,
+        capture: Capture,
+        rendering_of: Callable[[Capture], Rendering | None],
+        choose: Callable[[Capture, Document, Rendering | None], Choice],
+    ) -> None:
+        if is_script(capture):
+            script = self._needs.of_script(capture.id)
+            self._reads_bodies |= script.origin
+            self._ask(script.urls if script.origin or script.pixels else ())
+        elif capture.content.media_type == "text/html":
+            document = captures.document(self._store, capture)
+            if document and document.has_scripts:
+                rendering = rendering_of(capture)
+                if not self.has_runtime:
+                    self.has_runtime = choose(capture, document, rendering) is Choice.LIVE
+                self._add_page(capture, document, rendering)
+
+    def wraps(self, capture: Capture) -> bool:
+        """Whether scripts must be able to read this body."""
+        size, kind = capture.content.size, capture.content.media_type
+        if capture.url in self._asked or is_script(capture):
+            return size <= LARGEST_WRAPPED
+        # Which texts a search or a menu will ask for cannot be known beforehand.
+        may_be_read = self._reads_bodies or bool(_ALWAYS_READ.search(capture.url))
+        return size <= LARGEST_UNASKED and (
+            kind == "text/vtt" or (may_be_read and media.is_text(kind))
+        )
+
+    def _add_page(self, page: Capture, document: Document, rendering: Rendering | None) -> None:
+        asked = rendering.asked if rendering else ()
+        data = [each.url for each in asked if each.use is not Use.DISPLAY]
+        data += [link.url for link in rendering.repairs] if rendering else []
+        self._reads_bodies |= document.needs_origin or bool(data)
+        self._ask(data)
+        if document.needs_origin:
+            self._ask(link.url for link in document.links if link.scripted)
+        if self._needs.page_reads_pixels(page, document):
+            shown = [link.url for link in document.links if link.role is Role.ASSET]
+            shown += [each.url for each in asked]
+            shown += [url for each in self._needs.of_page(page, document) for url in each.urls]
+            self._asked.update(image.url for image in images_of(shown, self._holdings))
+
+    def _ask(self, urls: Iterable[str]) -> None:
+        fresh = set(urls) - self._named
+        self._named |= fresh
+        self._asked.update(held.url for held in map(self._holdings.final, fresh) if held)
+
+
+def images_of(urls: Iterable[str], holdings: Holdings) -> Iterator[Capture]:
+    """Those of the URLs that are saved images which a canvas can be given."""
+    for capture in filter(None, map(holdings.final, urls)):
+        content = capture.content
+        if content.media_type.startswith("image/") and content.size <= LARGEST_UNASKED:
+            yield capture
