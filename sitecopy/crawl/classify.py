@@ -13,6 +13,7 @@ from sitecopy.crawl.parsing import BOT_CHECK, ParseResult, ParseTask
 from sitecopy.errors import Exit, FetchError
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.links.find import can_hold_links
+from sitecopy.scope import linked_files
 from sitecopy.scope.refusal import Refusal, Refused
 from sitecopy.store import captures, visits
 from sitecopy.store.captures import Parsed
@@ -156,6 +157,8 @@ class Classifier:
         is_page = found.content.media_type in media.HTML
         if job.marks & Mark.GUESS and is_page and job.role is Role.SITEMAP:
             return Failure("a page answers in its place", Exit.SERVER, reply)
+        if is_page and job.marks & Mark.ONLY_A_FILE:
+            return Unsaved(Refusal(linked_files.RULE, "it is a page, and no file"), reply=reply)
         return Fresh(reply, found)
 
     def _is_comparable(self, stored: Capture, job: Job, reply: Reply) -> bool:
@@ -181,12 +184,13 @@ class Classifier:
         self, job: Job, headers: RawHeaders, body: Body, stored: Capture | None = None
     ) -> ParseResult:
         known = stored.content if stored else None
-        page = self._page_of(job) if "script" in headers.get("content-type") else job.referrer
+        stated = headers.get("content-type")
+        page = self._page_of(job) if "script" in stated or "json" in stated else job.referrer
         task = ParseTask(job.url, headers, body, job.role, page, self._script_links, known)
         return await self._parser.parse(task, can_wait=self._is_busy())
 
     def _page_of(self, job: Job) -> str:
-        """The page that loads a script, also through other scripts."""
+        """The page that loads a script or its data, also through other scripts."""
         url = job.referrer
         for _ in range(job.depth):
             visit, version = visits.get(self._store, url), self._site.version(url)

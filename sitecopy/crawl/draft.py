@@ -167,6 +167,9 @@ class Drafter:
             links += self._follower.sitemap_links(job.url)
         record = Record(visit, earlier, version, parsed=parsed, links=links, signs=signs)
         record.gap = page_for_file(job, capture.content)
+        if parsed and parsed.document.browser_sign and not is_page and options.render == "off":
+            page, sign = job.referrer or job.url, parsed.document.browser_sign
+            record.gap = Gap(GapKind.NEEDS_BROWSER, page, sign, "render=auto")
         return record
 
     def _links(
@@ -177,6 +180,8 @@ class Drafter:
         if not parsed or job.marks & Mark.NO_LINKS or (is_page and job.marks & Mark.NOT_A_PAGE):
             return ()
         document = parsed.document
+        if layout_of(self._options).acts_as_browser:
+            self._follower.referrer_policies.note(job.url, capture.head.headers, document)
         may_be_rendered = document.has_scripts and capture.id
         if may_be_rendered and (rendering := renderings.get(self._store, capture, self._run)):
             return document.links + (rendering.repairs if renders else rendering.all_links)

@@ -8,8 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from sitecopy.crawl.referrers import ReferrerPolicies
 from sitecopy.folder.completion import named_after_source
 from sitecopy.folder.folder import Folder
+from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Frontier, Job, Mark
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
@@ -18,12 +20,15 @@ from sitecopy.scope.robots import Robots
 from sitecopy.scope.roots import Roots
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
 from sitecopy.store import visits
-from sitecopy.store.records import Outcome, Version, Visit
+from sitecopy.store.records import SAVED, Outcome, Version, Visit
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
+from sitecopy.web.page_data import is_page_data
 
 _REMEMBERED = 1 << 15
 _WHEREVER_FOUND = ("span_hosts", "no_parent", "domains", "exclude_domains")
+_OF_THE_LINK = Mark.ONLY_A_FILE * 2 - 1
+"""All marks but the referrer policy, which is no reason to offer a URL again."""
 _ROLE_MARKS = {
     Role.PAGE: Mark.NOT_A_START,
     Role.FRAME: Mark.NOT_A_START,
@@ -46,9 +51,11 @@ class Follower:
     """
 
     def __init__(self, folder: Folder, frontier: Frontier, roots: Roots, robots: Robots) -> None:
+        self.referrer_policies = ReferrerPolicies()
         self._folder = folder
         self._site = folder.site
         self._options = options = folder.site.run.options
+        self._acts_as_browser = layout_of(options).acts_as_browser
         self._frontier = frontier
         self._roots = roots
         self._robots = robots
@@ -74,6 +81,13 @@ class Follower:
         version = self._site.held_before(url)
         return version is not None and version.shown
 
+    def is_open_page(self, url: str) -> bool:
+        """Whether this run has saved the URL, or has a link to it and has not been sent away."""
+        met = visits.get(self._site.store, url)
+        if met and met.run == self._site.run.id:
+            return met.outcome in SAVED
+        return url in self._offered
+
     def is_dropped(self, job: Job) -> bool:
         """Whether the job is refused, and no middleware would say otherwise."""
         return self._drops_refused and bool(job.marks & Mark.REFUSED)
@@ -91,20 +105,25 @@ class Follower:
                 continue
             if known := self._offered.get(link.url):
                 depth, marks = _place(page, link)
-                if known.depth <= depth and not known.marks & ~marks:
+                if known.depth <= depth and not known.marks & ~marks & _OF_THE_LINK:
                     continue
             yield link
 
     def admit(
         self, page: Job, link: Link, nofollow: bool = False, signs: LoopSigns = NO_SIGNS
     ) -> Job:
+        if is_page_data(link.url) and self._acts_as_browser:
+            link = link._replace(role=Role.ASSET)
         depth, marks = _place(page, link)
+        marks |= self.referrer_policies.marks(page.url, link.url)
         job = Job(self._canonical(link.url), depth, link.role, marks, page.url)
         judged = link
         if job.url != link.url:
             self.alias(link.url, job)
             judged = link._replace(url=job.url)
         refusal = self._scope.judge(judged, depth, page.url, nofollow)
+        if refusal and self._scope.takes_as_file(judged, depth, page.url, nofollow):
+            return replace(job, marks=marks | Mark.ONLY_A_FILE | Mark.NO_PAGES)
         if not refusal and self._traps and signs is not NO_SIGNS and link.role is not Role.ASSET:
             refusal = self._traps.judge_link(page.url, signs, job.url)
             refusal = None if refusal and self.is_held(job.url) else refusal

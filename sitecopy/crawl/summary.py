@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from sitecopy.crawl.closing import Ending
 from sitecopy.crawl.tally import Tally
 from sitecopy.report.gaps import GapList, is_gap_rule
+from sitecopy.report.gaps.browser import render_command
 from sitecopy.store import visits
 from sitecopy.store.files import Files
 from sitecopy.store.gaps import GapKind
@@ -37,6 +38,8 @@ def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
     rules = [each for each in counts if not is_gap_rule(each.rule)]
     if not (ending.code and ending.gaps.is_complete):  # an error after the crawl has its own line
         yield from ending.gaps.lines(has_rules=bool(rules))
+    if any(cause.kind is GapKind.NEEDS_BROWSER for cause in ending.gaps.causes):
+        yield f"To run those pages in a browser: {render_command(options)}"
     if rules:
         yield "Left out:"
     for rule, total, remedy in rules:

@@ -251,7 +251,8 @@ class Folder:
         return path
 
     def _wish_for(self, url: str, capture: Capture) -> list[str]:
-        return self._wish(url, capture.content.media_type, capture.head.headers.filename)
+        proposed = self._naming.proposed(capture.head.headers)
+        return self._wish(url, capture.content.media_type, proposed)
 
     def _make_wish(self, url: str, media_type: str, proposed: str) -> list[str]:
         if given := self.site.run.local_names.get(url):

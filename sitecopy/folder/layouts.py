@@ -29,6 +29,10 @@ class Layout:
     saves_ftp_listings: bool
     asks_robots_first: bool
     """robots.txt is fetched before a start URL, not only once there is a link to judge."""
+    acts_as_browser: bool
+    """Referrer policies count, an inline body is no download, and a link switches no cookie."""
+    misses_linked_files: bool
+    """A document that a page links to outside the scope is a gap."""
     reports_on_stdout: bool
     accept: str
     """The Accept header."""
@@ -47,6 +51,8 @@ COPY = Layout(
     saves_robots_txt=False,
     saves_ftp_listings=True,
     asks_robots_first=True,
+    acts_as_browser=True,
+    misses_linked_files=True,
     reports_on_stdout=True,
     accept="text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
 )
@@ -60,6 +66,8 @@ WGET = Layout(
     saves_robots_txt=True,
     saves_ftp_listings=False,
     asks_robots_first=False,
+    acts_as_browser=False,
+    misses_linked_files=False,
     reports_on_stdout=False,
     accept="*/*",
 )

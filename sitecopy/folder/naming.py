@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from sitecopy.config.options import Options
 from sitecopy.folder.layouts import layout_of
 from sitecopy.web import media, urls
+from sitecopy.web.headers import RawHeaders
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(?=\.|$)", re.I)
 _EXTENSION = re.compile(r"(?<=.)(\.tar)?\.[A-Za-z0-9]{1,12}\Z")
@@ -83,6 +84,10 @@ class Naming:
         if self._options.adjust_extension:
             return f"{stem}.{serial - 1}{extension}"
         return f"{name}.{serial - 1}"
+
+    def proposed(self, headers: RawHeaders) -> str:
+        """The name that the server gives to a download."""
+        return "" if headers.is_inline and self._layout.acts_as_browser else headers.filename
 
     def wish(self, url: str, media_type: str, proposed: str = "") -> list[str]:
         """Directories, then the file. `proposed` is the name in Content-Disposition."""

@@ -25,7 +25,7 @@ _STRING = b"|".join(
 _TOKEN = re.compile(
     many(
         rb"""[^\w\x00\x80-\xff\-"'/\\@#(){};]++""",
-        _LETTER + rb"++(?<!mask)(?<!mask-image)(?![(\\])",
+        rb"(?!--)" + _LETTER + rb"++(?<!mask)(?<!mask-image)(?![(\\])",
         _COMMENT,
         rb"#" + _NAME,
     )
@@ -42,6 +42,8 @@ _URL = re.compile(
     re.DOTALL,
 )
 _MAY_LINK = re.compile(rb"url\(|@import|image(?:-set)?\(|src\(|\\", re.IGNORECASE)
+_DECLARES_VARIABLE = re.compile(rb"--[\w-]++\s*+:")
+_ROOTED = re.compile(rb"\s*+(?:/|[a-zA-Z]++:)")
 
 _TAKE_STRINGS = {b"url", b"src", b"image", b"image-set", b"-webkit-image-set"}
 _MASKS = {b"mask", b"mask-image", b"-webkit-mask", b"-webkit-mask-image"}
@@ -55,13 +57,17 @@ def scan(found: Findings, source: Source, tag: str = "") -> None:
     if not _MAY_LINK.search(text):
         return
     position, rule, in_mask = 0, b"", False
+    variable = b""  # the custom property that is being declared
     calls: list[bytes] = []  # the function that each open bracket belongs to
 
     def report(start: int, end: int) -> None:
         if rule not in _LOAD_NOTHING:
             # A mask is fetched with CORS, which fails on file://.
             kind = LinkKind(Role.ASSET, tag, action=Action.EMBED if in_mask else Action.LINK)
-            found.link(source.part(start, end, Escape.CSS), kind)
+            value = source.part(start, end, Escape.CSS)
+            if variable and variable not in found.used_variables:
+                kind = _for_other_sheets(variable, value.text, tag)
+            found.link(value, kind)
 
     while (token := _TOKEN.match(text, position)) and token.lastgroup:
         position = token.end()
@@ -72,7 +78,7 @@ def scan(found: Findings, source: Source, tag: str = "") -> None:
             elif mark == b")":
                 del calls[-1:]
             elif mark in b";{}":
-                rule, in_mask = b"", False
+                rule, in_mask, variable = b"", False, b""
                 calls.clear()
         elif token.lastgroup == "string":
             if calls[-1] in _TAKE_STRINGS if calls else rule == b"import":
@@ -87,12 +93,21 @@ def scan(found: Findings, source: Source, tag: str = "") -> None:
             rule = _name(token["rule"])
         elif token.lastgroup == "name":
             in_mask = in_mask or (not calls and _is_mask(token))
+            if not (calls or variable) and _DECLARES_VARIABLE.match(text, token.start("name")):
+                variable = token["name"]
         elif (name := _name(token["name"])) == b"url" and (url := _URL.match(text, position)):
             position = url.end()
             if url[1]:
                 report(*url.span(1))
         else:
             calls.append(name)
+
+
+def _for_other_sheets(variable: bytes, reference: bytes, tag: str) -> LinkKind:
+    """Which file a relative reference names depends on the sheet that uses the property."""
+    relative = b"" if _ROOTED.match(reference) else reference.partition(b"#")[0]
+    text = (variable + b" " + relative).decode("utf-8", "replace")
+    return LinkKind(Role.ASSET, tag, guess=bool(relative), action=Action.VARIABLE, text=text)
 
 
 def _is_mask(token: re.Match[bytes]) -> bool:

@@ -79,9 +79,13 @@ def _format(media_type: str, url: str, role: Role) -> DocumentFormat | None:
         return _BY_TYPE[media_type]
     if media_type.endswith("+xml"):
         return DocumentFormat.XML
+    if media_type.endswith(("+json", "text/json")) and role is Role.ASSET:
+        return DocumentFormat.JSON
     if media_type in _VAGUE_TYPES:
         name = url.partition("?")[0].rpartition("/")[2].lower()
-        if name.endswith(".json") or media_type == "application/json":
-            return DocumentFormat.MANIFEST if role is Role.ASSET or "manifest" in name else None
+        if name.endswith((".json", ".geojson")) or media_type == "application/json":
+            if role is Role.ASSET:
+                return DocumentFormat.JSON
+            return DocumentFormat.MANIFEST if "manifest" in name else None
         return _BY_ENDING.get(name[name.rfind(".") :])
     return None

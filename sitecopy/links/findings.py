@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
 from operator import le
 from typing import NamedTuple
 
+from sitecopy.links import variables
 from sitecopy.links.charsets import Decoded
 from sitecopy.links.plan import Action, Plan, Style
 from sitecopy.links.references import Resolver
@@ -22,6 +23,7 @@ MAX_URL_BYTES = 256 * 1024 * 1024
 UNKNOWN = b"\x00\x01"
 """Stands in a source for text that only running a script would give."""
 
+_MOST_VARIABLES = 256
 _TRIMMED = bytes(range(1, 0x21))
 _REPLACEMENT = "\ufffd".encode()
 
@@ -86,6 +88,11 @@ class Findings:
         self.needs_origin = False
         self.script_built = False
         self.has_password = False
+        self.browser_sign = ""
+        self.referrer_policy = ""
+        self.element_policy = ""
+        """The referrer policy of the element that is being read."""
+        self.data_guesses = 0
         self.can_take_sprites = False
         self.has_sprites = False
         self.declaration_end = 0
@@ -94,6 +101,12 @@ class Findings:
         self._markup_finder = markup_finder
         self._forms: dict[_Reference | _Edit, int] = {}
         self._resolvers: dict[Base, Resolver] = {}
+        self._policies: dict[int, str] = {}
+
+    @cached_property
+    def used_variables(self) -> frozenset[bytes]:
+        """The custom properties that this document uses itself."""
+        return variables.used_in(self.root.text)
 
     def scan_markup(self, source: Source) -> None:
         """Report the links of HTML that stands inside another language."""
@@ -110,6 +123,8 @@ class Findings:
         if text.startswith(b"data:") or (source.scripted and (UNKNOWN in text or not text)):
             return None
         form = self.form(source, kind, text, bool(mark))
+        if self.element_policy:
+            self._policies[form] = self.element_policy
         if kind.action is not None:
             # The fragment is no part of the slot, and so stays as it is.
             length = len(written if kind.action is Action.SPRITE else text)
@@ -164,6 +179,9 @@ class Findings:
             form_styles.append(styles.setdefault(style or _UNUSED, len(styles)))
             if style is None:
                 unused.add(number)
+        for reference in _relative_variables(styles):
+            for link in list(variables.readings(reference, links)):
+                links.setdefault(link, len(links))
         found = tuple(links)
         cuts, slot_forms = _in_order(self.cuts, self.slot_forms, unused)
         plan = b""
@@ -196,6 +214,13 @@ class Findings:
             needs_origin=self.needs_origin,
             script_built=self.script_built,
             has_password=self.has_password,
+            browser_sign=self.browser_sign,
+            referrer_policy=self.referrer_policy,
+            link_policies={
+                found[form_links[form]].url: policy
+                for form, policy in self._policies.items()
+                if form not in unused
+            },
         )
 
     def _resolve(self, form: _Reference) -> tuple[Link, Style] | None:
@@ -237,6 +262,11 @@ class Findings:
 _UNUSED = Style(Action.TEXT)
 # A document has thousands of links and few styles, and finding one is quicker than making it.
 _style = lru_cache(maxsize=256)(Style)
+
+
+def _relative_variables(styles: Iterable[Style]) -> list[str]:
+    written = (style.text.partition(" ")[2] for style in styles if style.action == Action.VARIABLE)
+    return [reference for reference in written if reference][:_MOST_VARIABLES]
 
 
 def _check_url_bytes(count: int) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from sitecopy.links import charsets, css, declarations, hls, json_formats, sitemap, xml
+from sitecopy.links import charsets, css, data, declarations, hls, json_formats, sitemap, xml
 from sitecopy.links.findings import Findings
 from sitecopy.links.html import head, page
 from sitecopy.links.js import scripts
@@ -80,6 +80,16 @@ def _manifest(raw: RawDocument) -> Findings | None:
     return found
 
 
+def _json(raw: RawDocument) -> Findings | None:
+    """What a page loads: its manifest, or data for its scripts."""
+    manifest = _manifest(raw)
+    if not raw.scripts or (manifest and manifest.slot_forms):
+        return manifest
+    found = _findings(raw)
+    data.scan_file(found, raw.page)
+    return found if found.data_guesses else None
+
+
 def _hls(raw: RawDocument) -> Findings | None:
     found = _findings(raw)
     if not found.root.text.startswith(b"#EXTM3U", found.decoded.start):
@@ -110,6 +120,7 @@ _READERS: dict[DocumentFormat, Callable[[RawDocument], Findings | None]] = {
     DocumentFormat.JAVASCRIPT: _javascript,
     DocumentFormat.XML: _xml,
     DocumentFormat.MANIFEST: _manifest,
+    DocumentFormat.JSON: _json,
     DocumentFormat.HLS: _hls,
     DocumentFormat.SITEMAP: _sitemap,
 }

@@ -15,6 +15,7 @@ class DocumentFormat(Enum):
     JAVASCRIPT = auto()
     XML = auto()
     MANIFEST = auto()
+    JSON = auto()
     HLS = auto()
     SITEMAP = auto()
 

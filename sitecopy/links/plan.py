@@ -46,6 +46,9 @@ class Action(IntEnum):
     HEAD = 9
     """`text` and the caller's markup, if there is any."""
     SPRITE_COPIES = 10
+    VARIABLE = 11
+    """As LINK, but seen from the style sheet that uses a custom property. `text` is the property's
+    name, a space, and the reference if that is relative."""
 
 
 class Style(NamedTuple):

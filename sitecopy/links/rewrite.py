@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from sitecopy.links.escapes import Escape, escape
 from sitecopy.links.plan import PRESCAN, Action, Plan, Style
+from sitecopy.links.variables import VariableUsers
+from sitecopy.web import urls
 from sitecopy.web.documents import Document
 
 if TYPE_CHECKING:
@@ -66,9 +69,10 @@ def _fill_postponed(plan: Plan, filler: _Filler, texts: list[bytes | None]) -> N
         style = plan.styles[number]
         if style.action < Action.EMBED:
             continue
-        if style.action == Action.EMBED:
+        if style.action in (Action.EMBED, Action.VARIABLE):
             uses = uses or Counter(plan.slot_forms)
-            texts[form] = filler.embed(style, plan.form_links[form], uses[form])
+            fill = filler.embed if style.action == Action.EMBED else filler.variable
+            texts[form] = fill(style, plan.form_links[form], uses[form])
         elif style.action == Action.SPRITE_COPIES:
             texts[form] = filler.sprite_copies()
         elif style.action == Action.TEXT_IF_DECLARED_LATE and _is_late(plan, texts):
@@ -133,6 +137,19 @@ class _Filler:
         if data is None:
             return self.fill(style._replace(action=Action.LINK), link)
         return self.encode(escape(data, style.escapes))
+
+    def variable(self, style: Style, link: int, uses: int) -> bytes | None:
+        """Where no one reference suits all who use it, the image itself does."""
+        name, _, relative = style.text.partition(" ")
+        if sheets := self._variable_users.of(name):
+            url = (relative and urls.resolve(relative, sheets[0])) or self._links[link].url
+            if reference := self._variable_users.reference(url, sheets):
+                return self.encode(escape(reference, style.escapes))
+        return self.embed(style, link, uses)
+
+    @cached_property
+    def _variable_users(self) -> VariableUsers:
+        return VariableUsers(self._links, self._targets, self._read or (lambda _: None))
 
     def encode(self, text: str) -> bytes:
         return text.encode(self._codec, "xmlcharrefreplace")

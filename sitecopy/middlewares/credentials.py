@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 from aiohttp import DigestAuthMiddleware
@@ -19,19 +19,27 @@ from sitecopy.crawl.usage import CredentialUsage
 from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.parts import parts_of
 from sitecopy.engine.responses import CACHED
-from sitecopy.web import urls
+from sitecopy.folder.layouts import layout_of
+from sitecopy.web import page_data, referrers, urls
 from sitecopy.web.access.cookies import Cookies
 from sitecopy.web.access.credentials import Credentials
-
-_LONGEST_REFERRER = 4096
+from sitecopy.web.access.switches import Leads, is_switch
+from sitecopy.web.documents import Role
 
 
 class CredentialsMiddleware:
     """Keeps the cookie jar, and answers a server's challenge where we hold a login for it."""
 
     def __init__(
-        self, options: Options, credentials: Credentials, cookies: Cookies, usage: CredentialUsage
+        self,
+        options: Options,
+        credentials: Credentials,
+        cookies: Cookies,
+        usage: CredentialUsage,
+        is_open_page: Callable[[str], bool],
     ) -> None:
+        self._is_open_page = is_open_page
+        self._acts_as_browser = layout_of(options).acts_as_browser
         self._usage = usage
         self._options = options
         self._credentials = credentials
@@ -42,8 +50,9 @@ class CredentialsMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         parts = parts_of(crawler)
-        access = parts.crawl.access
-        return cls(parts.options, access.credentials, access.cookies, parts.crawl.usage)
+        crawl, access = parts.crawl, parts.crawl.access
+        is_open_page = crawl.follower.is_open_page
+        return cls(parts.options, access.credentials, access.cookies, crawl.usage, is_open_page)
 
     def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
@@ -54,6 +63,9 @@ class CredentialsMiddleware:
             self._take_given(request, exchange, parts)
         if referer := self._referer(exchange, parts):
             request.headers.setdefault("Referer", referer)
+        if self._acts_as_browser and page_data.is_page_data(exchange.job.url):
+            for name, value in page_data.HEADERS.items():
+                request.headers.setdefault(name, value)
         cookies = [exchange.given_cookie or b""]
         for name, value in self._credentials.headers(parts):
             if name.lower() == "cookie":
@@ -79,7 +91,8 @@ class CredentialsMiddleware:
             self._note_usage(request, exchange, response)
         cookies = response.headers.getlist("Set-Cookie")
         if cookies and self._options.cookies and not request.meta.get("dont_merge_cookies"):
-            self._cookies.take(exchange.job.url, [cookie.decode("latin-1") for cookie in cookies])
+            offered = [cookie.decode("latin-1") for cookie in cookies]
+            self._cookies.take(exchange.job.url, self._without_switches(offered, request, response))
         if response.status != 401 or exchange.challenged or exchange.digest_auth:
             return response
         parts = urls.split(exchange.job.url)
@@ -120,14 +133,30 @@ class CredentialsMiddleware:
             self._credentials.in_use = True
 
     def _referer(self, exchange: Exchange, url: urls.Parts) -> str:
-        """As browsers do by default: another origin learns only ours, and only if it is safe."""
-        referrer = exchange.job.referrer
-        if not referrer.startswith("http"):
+        job = exchange.job
+        if not job.referrer.startswith("http"):
             return self._options.referer
-        page = urls.split(referrer)
-        if page.origin == url.origin:
-            return referrer if len(referrer) <= _LONGEST_REFERRER else page.origin + "/"
-        return "" if (page.scheme, url.scheme) == ("https", "http") else page.origin + "/"
+        return referrers.referer(job.referrer, url, job.marks)
+
+    def _without_switches(
+        self, cookies: list[str], request: Request, response: Response
+    ) -> list[str]:
+        """A reader who chose another language would see it everywhere; the copy must not."""
+        exchange = exchange_of(request)
+        job = exchange.job
+        is_link = exchange.purpose is Purpose.COPY and job.role is Role.PAGE and not job.is_start
+        if not (is_link and self._acts_as_browser):
+            return cookies
+        leads = Leads.NOWHERE
+        if response.status in REDIRECTS:
+            location = (response.headers.get("Location") or b"").decode("latin-1")
+            target = urls.resolve(location, job.url) or job.url
+            if target in (*job.chain, job.url):
+                return cookies  # a gate, which sends us back to try again
+            is_open = target == job.referrer or self._is_open_page(target)
+            leads = Leads.BACK if is_open else Leads.ONWARD
+        sent = (request.headers.get("Cookie") or b"").decode("latin-1")
+        return [cookie for cookie in cookies if not is_switch(cookie, job.url, leads, sent)]
 
 
 def _verbose(cookies: Any) -> Iterator[Mapping[str, Any]]:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
 from sitecopy.config.options import Options
+from sitecopy.scope import linked_files
 from sitecopy.scope import rules as r
 from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.roots import Roots
@@ -62,6 +63,16 @@ class Scope:
     ) -> Refusal | None:
         rules = self._only(SITEMAPS) if link.role is Role.SITEMAP else self._chain
         return next(self._refusals(rules, link, depth, referrer, nofollow), None)
+
+    def takes_as_file(self, link: Link, depth: int, referrer: str, nofollow: bool = False) -> bool:
+        """Whether `linked_files` lets in a link that `judge` refuses."""
+        reach = self._options.linked_files
+        if reach == "off" or not linked_files.is_file(link):
+            return False
+        if reach not in ("anywhere", linked_files.reach_needed(link.url, referrer)):
+            return False
+        refusals = self._refusals(self._chain, link, depth, referrer, nofollow)
+        return all(refusal.rule in linked_files.LIFTED for refusal in refusals)
 
     def judge_request(self, link: Link, referrer: str) -> Refusal | None:
         """By the rules that bind every request but a start URL."""

@@ -12,6 +12,7 @@ from sitecopy.scope.loops.model import Sighting
 from sitecopy.scope.loops.sequences import SequenceGuard
 from sitecopy.scope.loops.sessions import SessionGuard
 from sitecopy.scope.refusal import Refusal
+from sitecopy.web.page_data import is_page_data
 
 RULE = notes.RULE
 
@@ -41,6 +42,8 @@ class Traps:
         self._growth = GrowthGuard(memo)
 
     def observe(self, seen: Sighting) -> LoopSigns:
+        if is_page_data(seen.url):
+            return NO_SIGNS
         if not seen.is_shown:
             self._memo.set(f"hidden {seen.url}", "1")
         restamped, reordered = self._sessions.observe(seen), self._filters.observe(seen)
@@ -58,6 +61,8 @@ class Traps:
 
     def judge_request(self, url: str) -> Refusal | None:
         """Refuse another name for a page that has been fetched."""
+        if is_page_data(url):
+            return None
         return self._sessions.judge(url) or self._filters.judge(url)
 
     def _is_saved(self, url: str) -> bool:

@@ -46,6 +46,7 @@ class GapKind(StrEnum):
     FROZEN = "frozen"
     BLOCKED_REQUEST = "blocked-request"
 
+    LINKED_FILE = "linked-file"
     ROBOTS = "robots"
     NOFOLLOW = "nofollow"
     LOOP = "loop"

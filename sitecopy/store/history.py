@@ -38,6 +38,7 @@ class PageFacts(NamedTuple):
 
     title: str
     script_built: bool
+    browser_sign: str
 
 
 class SavedPage(NamedTuple):
@@ -190,4 +191,4 @@ def page_facts(document: bytes) -> PageFacts:
         facts, _ = _DECODER.raw_decode(start.decode("latin-1"), 1)
     except ValueError:
         facts, _ = _DECODER.raw_decode(zstd.decompress(document).decode("latin-1"), 1)
-    return PageFacts(facts["title"], facts["script_built"])
+    return PageFacts(facts["title"], facts["script_built"], facts.get("browser_sign", ""))

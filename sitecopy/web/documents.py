@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -58,6 +58,12 @@ class Document:
     """An HTML page that seems to get its content from scripts."""
     has_password: bool = False
     """An HTML page that may have a field for a password."""
+    browser_sign: str = ""
+    """Why its scripts seem to load what only a browser would find."""
+    referrer_policy: str = ""
+    """That of the meta element."""
+    link_policies: dict[str, str] = field(default_factory=dict, hash=False)
+    """By URL, the referrer policies that single elements state."""
 
 
 class DocumentError(Exception):

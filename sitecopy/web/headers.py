@@ -100,6 +100,11 @@ class RawHeaders:
         name = name or text.decode(unquote_to_bytes(found.get("filename", "").encode("latin-1")))
         return re.split(r"[/\\]", name)[-1].strip()
 
+    @property
+    def is_inline(self) -> bool:
+        """Whether Content-Disposition says that the body is to be shown, and is no download."""
+        return self.get("content-disposition").partition(";")[0].strip().lower() == "inline"
+
     def retry_after(self, now: float) -> float | None:
         """Seconds to wait. A date is set against the server's own clock, if it shows it."""
         value = self.get("retry-after").strip()

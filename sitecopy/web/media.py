@@ -28,6 +28,7 @@ text/markdown: md markdown
 text/csv: csv
 text/calendar: ics
 text/vtt: vtt
+text/x-component: rsc htc
 image/png image/apng: png apng
 image/jpeg image/jpg image/pjpeg: jpg jpeg jpe jfif
 image/gif: gif

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
-from sitecopy.links import css, srcset
-from sitecopy.links.escapes import Escape
+from sitecopy.links import css, data, srcset, templates
+from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.html.tokens import Tag
 from sitecopy.links.js import scripts
@@ -13,6 +14,7 @@ from sitecopy.links.plan import Action
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Source
 from sitecopy.web.documents import Role
+from sitecopy.web.referrers import POLICIES
 
 
 def _on(role: Role, elements: str) -> dict[str, Role]:
@@ -56,14 +58,17 @@ _LAZY = re.compile(
     r"(?:data-)?(?:lazy|lazy-?load|orig|original)(?:-?src)?|data-(?:.+-)?(?:src|poster)"
 )
 _FOR_PEOPLE = ("title", "label", "name", "text", "caption", "-alt", "-id")
+_PROSE = ("title", "alt", "placeholder", "value", "content", "aria-label")
 _MEDIA = frozenset(("img", "source", "video", "audio", "iframe", "script", "embed", "track"))
 
 NAME_PATTERNS = (
     *ROLES,
     *_SRCSETS,
-    *("ping", "on[a-z]+", "lazy[a-z-]*", "orig[a-z-]*", "crossorigin"),
+    *("ping", "on[a-z]+", "lazy[a-z-]*", "orig[a-z-]*", "crossorigin", "referrerpolicy"),
+    r"""rel(?=\s*+=\s*+["']?[\w\s]{0,60}?noreferrer)""",
     # The rest matter only with a sign of a URL in their value.
     f"(?:{'|'.join(sorted(CSS_VALUED))}){_with_one_of('(&')}",
+    r"""[\w:-]++(?==["'][\[{])""",
     rf"data-[^\s/>=]*+{_with_one_of('./&')}",
 )
 """Matches the name of every attribute that `scan` may act on, whatever the element."""
@@ -96,7 +101,19 @@ def scan(found: Findings, tag: Tag) -> list[int | None]:
             each_word(found, tag.value(name), LinkKind(Role.INERT, element))
         elif name.startswith(("data-", "lazy", "orig")):
             _custom(found, tag, name)
+        elif name not in _PROSE and tag.get(name).startswith((b"{", b"[")):
+            data.scan(found, tag.value(name), element)
     return forms
+
+
+def referrer_policy(tag: Tag) -> str:
+    """The element's own; empty if it has none."""
+    if "rel" in tag.attributes and b"noreferrer" in tag.keyword("rel").split():
+        return "no-referrer"
+    if "referrerpolicy" not in tag.attributes:
+        return ""
+    policy = tag.keyword("referrerpolicy").decode("latin-1")
+    return policy if policy in POLICIES else ""
 
 
 def each_word(found: Findings, value: Source, kind: LinkKind, word: bytes = rb"\S+") -> None:
@@ -134,13 +151,26 @@ def _script(found: Findings, tag: Tag, name: str, code: Source) -> None:
     scripts.scan_inline(found, code, tag.name, is_handler=True)
 
 
+def _template(found: Findings, tag: Tag, name: str, value: Source) -> None:
+    """It stays as written, for the page's script to fill in from the other attributes."""
+    if found.scripts:
+        markup = DECODERS[Escape.MARKUP].decode(tag.source.text[tag.start : tag.end])
+        key = name.rpartition("-")[2].encode("latin-1")
+        for url in templates.expand(value.text.strip(), markup, max(0, markup.find(value.text))):
+            data.report(found, replace(value, text=url), tag.name, key)
+
+
 def _custom(found: Findings, tag: Tag, name: str) -> None:
     """An attribute that only the page's scripts read, such as those of lazy loading."""
     value, element = tag.value(name), tag.name
     text = value.text.strip()
-    if name.endswith(_FOR_PEOPLE) or text.startswith((b"{", b"[", b"<")) or b"{{" in text:
+    if name.endswith(_FOR_PEOPLE) or text.startswith(b"<") or b"{{" in text:
         return
-    if name.endswith(("srcset", "bgset")) or (b"." in text and _HAS_DESCRIPTOR.search(text)):
+    if text.startswith((b"{", b"[")):
+        data.scan(found, value, element)
+    elif templates.PLACEHOLDER.search(text):
+        _template(found, tag, name, value)
+    elif name.endswith(("srcset", "bgset")) or (b"." in text and _HAS_DESCRIPTOR.search(text)):
         value.guess = value.guess or not name.endswith("srcset")
         srcset.scan(found, value, LinkKind(Role.ASSET, element, guess=True))
     elif b"url(" in text:

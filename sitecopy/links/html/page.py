@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from sitecopy.links import css, json_formats
+from sitecopy.links import css, data, json_formats
 from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.html import attributes, plugins
@@ -18,6 +18,7 @@ from sitecopy.links.js import scripts
 from sitecopy.links.plan import Action
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
+from sitecopy.web import referrers
 from sitecopy.web.documents import Role
 
 _MAX_TITLE = 1024
@@ -117,9 +118,11 @@ class _Reader:
             # Its list of origins would shut out the files beside the page.
             self.found.edit(self.source, tag.start, tag.end)
             return tag.end
+        self.found.element_policy = attributes.referrer_policy(tag)
         forms = attributes.scan(self.found, tag)
         if (handler := _HANDLERS.get(name)) is not None:
             forms.append(handler(self, tag))
+        self.found.element_policy = ""
         if "integrity" in tag.attributes or "crossorigin" in tag.attributes:
             self._drop_checks(tag, forms)
         if tag.is_self_closing and (self._foreign or self.is_xml or name in ("svg", "math")):
@@ -177,6 +180,8 @@ class _Reader:
         found, kind = self.found, tag.keyword("type")
         if kind == b"importmap":
             json_formats.scan_import_map(found, content)
+        elif kind.endswith(b"json"):
+            data.scan(found, content, "script")
         elif _TEMPLATE_TYPES.fullmatch(kind):
             scan_markup(found, replace(content, guess=True))
         elif _SCRIPT_TYPES.fullmatch(kind):
@@ -241,6 +246,9 @@ class _Reader:
         elif name == b"robots" and self.head is not None:
             words = tag.keyword("content").replace(b",", b" ").split()
             self.found.nofollow |= b"nofollow" in words or b"none" in words
+        elif name == b"referrer" and self.head is not None:
+            policy = referrers.policy_in_meta(tag.keyword("content").decode("latin-1"))
+            self.found.referrer_policy = policy or self.found.referrer_policy
         elif _META_ASSETS.fullmatch(name):
             attributes.guess(self.found, tag.value("content"), "meta", Role.ASSET)
 

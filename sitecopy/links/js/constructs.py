@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from sitecopy.links import css, srcset
+from sitecopy.links import css, data, srcset, templates
 from sitecopy.links.escapes import Escape
 from sitecopy.links.findings import Findings, LinkKind
+from sitecopy.links.js.chunks import ChunkMaps
 from sitecopy.links.js.syntax import WINDOW, nodes_around, operands, string_values
 from sitecopy.links.plan import Action
 from sitecopy.links.shapes import role_by_shape
@@ -67,9 +68,11 @@ class ScriptReader:
         self._scan_code = scan_code
         self._offset = 0
 
-    def read(self, positions: Sequence[int]) -> None:
+    def read(self, positions: Sequence[int], chunks: ChunkMaps | None) -> None:
         for node, offset in nodes_around(self._code.text, positions):
             self._offset = offset
+            if chunks is not None:
+                chunks.see(node, offset)
             field = node.child_by_field_name
             match node.type:
                 case "import_statement" | "export_statement":
@@ -83,6 +86,23 @@ class ScriptReader:
                     self._call(self._member(field("function")), operands(field("arguments")))
                 case "new_expression":
                     self._new(self._member(field("constructor")).name, operands(field("arguments")))
+                case "pair" if self._tag:
+                    self._datum(field("value"), self._text(field("key")).strip(b"\"'"))
+                case "array" if self._tag:
+                    for item in operands(node):
+                        self._datum(item, b"")
+
+    def _datum(self, node: Node | None, key: bytes) -> None:
+        """A string in an object or an array that a page gives to its scripts."""
+        if node is None or node.type != "string" or self._found.data_guesses >= data.MAX_GUESSES:
+            return
+        for value in self._strings(node):
+            texts = [value.text]
+            if b"{" in value.text:
+                position = self._offset + node.start_byte
+                texts = templates.expand(value.text, self._code.text, position)
+            for text in texts:
+                data.report(self._found, replace(value, text=text), self._tag, key)
 
     def _assignment(self, target: _Member, value: Node | None) -> None:
         owner, name = target
@@ -132,6 +152,9 @@ class ScriptReader:
                     self._request(argument, base=self._own)
             case b"addModule" | b"register" if owner.lower().endswith((b"worklet", b"worker")):
                 self._request(first)
+            case b"parse" if owner == b"JSON" and self._tag:
+                for text in self._strings(first):
+                    data.scan(self._found, text, self._tag)
             case b"setTimeout":
                 for code in self._strings(first):
                     self._scan_code(self._found, code, self._tag)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from sitecopy.links import data
 from sitecopy.links.findings import Findings
+from sitecopy.links.js import bundles, loaders
 from sitecopy.links.patterns import many
 from sitecopy.links.source import Base, Source
 from sitecopy.web import urls
@@ -33,6 +35,13 @@ _DATA = re.compile(
     )
 )
 _FILE_NAME = re.compile(rb"""\.[a-zA-Z][a-zA-Z0-9]{1,4}["'?#]""")
+_DATUM = re.compile(rb"""["'](?:\\*+/|https?:)|\.[a-z][a-z0-9]{1,4}\\*+["'?]""")
+# webpack 5 assigns a function to one of these names; webpack 4 has only the table.
+_CHUNK_MAP = re.compile(
+    rb"""\.(?:u|k|miniCssF)\s*+=\s*+(?:function\s*+\(\s*+\w++\s*+\)|\(?\w++\)?\s*+=>)"""
+    rb"""|\]\s*+\+\s*+["'][\w.-]{0,40}\.(?:js|css)["']"""
+)
+_IS_WEBPACK = re.compile(rb"webpack|rspack|Loading chunk")
 _NEEDS_ORIGIN = re.compile(
     rb"(?:fetch(?<![\w$]fetch)|import(?<![\w$.]import)|Worker)\s*+\(|XMLHttpRequest|import\.meta"
 )
@@ -40,6 +49,8 @@ _NEEDS_ORIGIN = re.compile(
 
 def scan_inline(found: Findings, code: Source, tag: str, *, is_handler: bool = False) -> None:
     """Report the links of a script inside a document. A handler is an attribute's script."""
+    if found.scripts and not (is_handler or found.browser_sign):
+        found.browser_sign = loaders.sign_in(code.text)
     _scan(found, replace(code, scripted=True), own=code.base, tag=tag, is_handler=is_handler)
 
 
@@ -53,6 +64,8 @@ def scan_file(found: Findings, page: str) -> None:
     base = Base(page) if page and not is_worker else own
     code = replace(found.root, base=base, scripted=True, read_only=True)
     _scan(found, code, own=own, tag="", is_handler=False)
+    if found.scripts and isinstance(own.parent, str):
+        bundles.scan(found, code, own.parent)
 
 
 def leaves_the_folder(document: Document, page: str) -> bool:
@@ -65,18 +78,26 @@ def leaves_the_folder(document: Document, page: str) -> bool:
 
 
 def _scan(found: Findings, code: Source, *, own: Base, tag: str, is_handler: bool) -> None:
+    is_in_page = bool(tag) and not is_handler
     if not is_handler and _DATA.fullmatch(code.text):
+        if is_in_page:
+            data.scan(found, code, tag)
         return
     found.needs_origin = found.needs_origin or _NEEDS_ORIGIN.search(code.text) is not None
     if not found.scripts:
         return
     positions = [sign.start() for sign in _SIGN.finditer(code.text)]
     if is_handler:
-        positions = sorted(positions + [name.start() for name in _FILE_NAME.finditer(code.text)])
-    if positions:
+        positions += [name.start() for name in _FILE_NAME.finditer(code.text)]
+    elif is_in_page:
+        positions += [datum.start() for datum in _DATUM.finditer(code.text)]
+    is_webpack = _IS_WEBPACK.search(code.text) is not None
+    maps = [sign.start() for sign in _CHUNK_MAP.finditer(code.text)] if is_webpack else []
+    if positions or maps:
+        from sitecopy.links.js.chunks import ChunkMaps
         from sitecopy.links.js.constructs import ScriptReader
 
         reader = ScriptReader(
             found, code, own=own, tag=tag, is_handler=is_handler, scan_code=scan_inline
         )
-        reader.read(positions)
+        reader.read(sorted(positions + maps), ChunkMaps(found, code, own, maps) if maps else None)

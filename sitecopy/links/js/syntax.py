@@ -87,13 +87,13 @@ def string_values(node: Node, offset: int) -> Iterator[Pieces]:
             stack += operands(node)
         elif node.type == "ternary_expression":
             stack += reversed(operands(node)[1:])
-        elif _operator(node) in ("||", "??"):
+        elif operator_of(node) in ("||", "??"):
             stack += reversed(operands(node))
         elif set(pieces := _concatenation(node, offset)) - {UNKNOWN}:
             yield pieces
 
 
-def _operator(node: Node) -> str | None:
+def operator_of(node: Node) -> str | None:
     operator = node.child_by_field_name("operator") if node.type == "binary_expression" else None
     return None if operator is None else operator.type
 
@@ -103,7 +103,7 @@ def _concatenation(node: Node, offset: int) -> Pieces:
     stack = [node]
     while stack:
         node = stack.pop()
-        if node.type == "parenthesized_expression" or _operator(node) == "+":
+        if node.type == "parenthesized_expression" or operator_of(node) == "+":
             stack += reversed(operands(node))
         elif node.type in ("string", "template_string") and not node.has_error:
             start = node.start_byte + 1

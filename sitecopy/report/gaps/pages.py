@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from sitecopy.folder.looks import look_at
 from sitecopy.links.html.appearance import notice_in
+from sitecopy.report.gaps.browser import of_unrendered
 from sitecopy.report.gaps.urls import BY_RULE
 from sitecopy.store import captures, gaps, history, renderings, visits
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.history import SavedPage
-from sitecopy.store.records import Edit, Outcome
+from sitecopy.store.records import Outcome
 from sitecopy.store.renderings import Choice, Rendering
 from sitecopy.store.site import Site
 
@@ -31,20 +32,10 @@ def of_pages(site: Site) -> Iterator[Gap]:
             rendering = renderings.get(store, captures.get(store, page.capture), site.run.id)
             assert rendering is not None
             yield from _of_rendering(site, page.url, rendering)
-        elif page.facts.script_built and page.url not in explained:
-            yield from _of_unrendered(site, page)
+        elif page.url not in explained:
+            yield from of_unrendered(site, page)
         if not options.accept_changes and (notice := _notice(site, page)):
             yield Gap(GapKind.SAVED_NOTICE, page.url, f"it looks like {notice}")
-
-
-def _of_unrendered(site: Site, page: SavedPage) -> Iterator[Gap]:
-    evidence = "it has scripts and next to no text"
-    if captures.get(site.store, page.capture).head.edit is Edit.BROWSER:
-        return
-    if site.run.options.render == "off":
-        yield Gap(GapKind.NEEDS_BROWSER, page.url, evidence, "render=auto")
-    else:
-        yield Gap(GapKind.NOT_RENDERED, page.url, f"{evidence}, and never reached the browser")
 
 
 def _notice(site: Site, page: SavedPage) -> str:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sitecopy.errors import Exit
-from sitecopy.scope import traps
+from sitecopy.folder.layouts import layout_of
+from sitecopy.scope import linked_files, traps
+from sitecopy.scope.chain import Scope
 from sitecopy.store import visits
 from sitecopy.store.gaps import DOUBTS, Gap, GapKind
 from sitecopy.store.records import Outcome, Visit
 from sitecopy.store.site import Site
+from sitecopy.web.documents import Link, Role
 
 # The other rules say what the user means by "the site", so what they refuse is no part of it.
 BY_RULE = {
@@ -47,6 +51,19 @@ def of_urls(site: Site) -> Iterator[Gap]:
         # A URL that is shown to be another name for a saved page is not missing.
         if visit.rule != traps.RULE or not site.path_for(visit.url):
             yield Gap(BY_RULE[visit.rule], visit.url, visit.detail, visit.remedy)
+    if layout_of(site.run.options).misses_linked_files:
+        yield from _of_linked_files(site)
+
+
+def _of_linked_files(site: Site) -> Iterator[Gap]:
+    """Only those that no other rule would refuse."""
+    widest = Scope(replace(site.run.options, linked_files="anywhere"))
+    for visit in visits.refused_by(site.store, site.run.id, list(linked_files.BORDERS)):
+        link = Link(visit.url, Role.PAGE, relative=True)
+        if visit.referrer and widest.takes_as_file(link, visit.depth, visit.referrer):
+            remedy = f"linked_files={linked_files.reach_needed(visit.url, visit.referrer)}"
+            evidence = f"linked from {visit.referrer[:_LONGEST_URL]}"
+            yield Gap(GapKind.LINKED_FILE, visit.url, evidence, remedy)
 
 
 def _kind_of_failure(visit: Visit) -> GapKind:

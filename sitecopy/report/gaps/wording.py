@@ -66,6 +66,7 @@ WORDING = {
         "page", "frozen, with the scripts off", "`sitecopy serve` shows a page with its scripts."
     ),
     Kind.BLOCKED_REQUEST: Wording("request", "of rendered pages not sent"),
+    Kind.LINKED_FILE: Wording("linked file", "outside the scope"),
     Kind.ROBOTS: Wording("URL", "left out by robots.txt"),
     Kind.NOFOLLOW: Wording("URL", "left out by nofollow"),
     Kind.LOOP: Wording("URL", "cut as part of a loop (traps)"),
