@@ -108,6 +108,11 @@ def status_failure(reply: Reply) -> Failure:
     return Failure(detail, Exit.SERVER, reply)
 
 
+def _names_media(job: Job) -> bool:
+    due = media.from_name(urls.split(job.url).file)
+    return job.role is Role.ASSET and due.startswith(("image/", "font/", "audio/", "video/"))
+
+
 class Classifier:
     """Sets an answer against what the store holds, and has its body parsed if that is new."""
 
@@ -155,7 +160,8 @@ class Classifier:
         if stored and found.content.is_like(stored.content):
             return await self._kept(job, reply, stored)
         is_page = found.content.media_type in media.HTML
-        if job.marks & Mark.GUESS and is_page and job.role is Role.SITEMAP:
+        is_wrong_guess = is_page and job.marks & Mark.GUESS
+        if is_wrong_guess and (job.role is Role.SITEMAP or (not earlier and _names_media(job))):
             return Failure("a page answers in its place", Exit.SERVER, reply)
         if is_page and job.marks & Mark.ONLY_A_FILE:
             return Unsaved(Refusal(linked_files.RULE, "it is a page, and no file"), reply=reply)
