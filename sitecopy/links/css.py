@@ -66,7 +66,7 @@ def scan(found: Findings, source: Source, tag: str = "") -> None:
             kind = LinkKind(Role.ASSET, tag, action=Action.EMBED if in_mask else Action.LINK)
             value = source.part(start, end, Escape.CSS)
             if variable and variable not in found.used_variables:
-                kind = _for_other_sheets(variable, value.text, tag)
+                kind = _for_other_sheets(found, variable, value.text, tag)
             found.link(value, kind)
 
     while (token := _TOKEN.match(text, position)) and token.lastgroup:
@@ -103,9 +103,10 @@ def scan(found: Findings, source: Source, tag: str = "") -> None:
             calls.append(name)
 
 
-def _for_other_sheets(variable: bytes, reference: bytes, tag: str) -> LinkKind:
+def _for_other_sheets(found: Findings, variable: bytes, reference: bytes, tag: str) -> LinkKind:
     """Which file a relative reference names depends on the sheet that uses the property."""
-    relative = b"" if _ROOTED.match(reference) else reference.partition(b"#")[0]
+    may_guess = found.scripts and not _ROOTED.match(reference)
+    relative = reference.partition(b"#")[0] if may_guess else b""
     text = (variable + b" " + relative).decode("utf-8", "replace")
     return LinkKind(Role.ASSET, tag, guess=bool(relative), action=Action.VARIABLE, text=text)
 

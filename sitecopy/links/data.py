@@ -21,7 +21,7 @@ MAX_GUESSES = 10_000
 
 # Quotes are not paired, so this also sees into JSON or markup that a string holds.
 _STRING = re.compile(
-    rb"""["']((?:https?:|\\*+/)[^"'<>\n]*+|[^\s"'<>./]*+[./][^\s"'<>]*+)(?=["'](?!\s*+:))"""
+    rb"""["']((?:https?:|\\*+/|\\++u002[fF])[^"'<>\n]*+|[^\s"'<>./]*+[./][^\s"'<>]*+)(?=["'](?!\s*+:))"""
 )
 _KEY = re.compile(rb"""(?<![\w@-])([\w@-]++)\\*+["']?\s*+[:=]\s*+\[?\s*+\\*+\Z""")
 _KEY_ROOM = 48
@@ -35,6 +35,12 @@ _KEY_ENDING = re.compile(rb"(?<=.)(?:url|uri|src|path|s)\Z")
 _CODE = re.compile(rb"\.(?:css|m?js|json|wasm)\Z", re.IGNORECASE)
 _DOCUMENT = re.compile(rb"\.(?:[sx]?html?|pdf)\Z", re.IGNORECASE)
 _ROUTE_PATTERN = re.compile(rb"/:[a-z]|[\[\]]|%s|\$\d")
+# Data names the addresses that scripts send to, and asking one of those may have effects.
+_ENDPOINT = re.compile(
+    rb"(?<![a-z])(?:ajax|graphql|add|delete|remove|vote|like|(?:un)?subscribe|(?:log|sign).?out"
+    rb"|nonce|token)(?![a-z])",
+    re.IGNORECASE,
+)
 _ESCAPED_TIMES = 3
 
 
@@ -91,9 +97,12 @@ def _role(text: bytes, key: bytes) -> Role | None:
     if role is Role.ASSET:
         is_source_file = _CODE.search(path) and not (is_rooted or names_asset or names_page)
         return None if is_source_file else role
+    if _DOCUMENT.search(path):
+        return role
+    if _ENDPOINT.search(text):
+        return None
     if role is Role.PAGE:
-        # A program's address under any other key is an endpoint, and asking it may have effects.
-        return role if names_page or _DOCUMENT.search(path) else None
+        return role if names_page else None
     if names_page and b"/" in path:
         return role_by_shape(text if is_rooted else b"./" + text, Role.PAGE)
     return role_by_shape(text, Role.ASSET) if names_asset else None

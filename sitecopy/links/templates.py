@@ -8,7 +8,9 @@ from itertools import islice, product
 PLACEHOLDER = re.compile(rb"\{([a-zA-Z]\w{0,30})\}")
 MAX_URLS = 64
 
-_REACH = 600
+REACH = 600
+"""How far from a template its values may stand."""
+
 _MOST_PLACEHOLDERS = 4
 _LONGEST = 2048
 _VALUES = (
@@ -23,8 +25,8 @@ def expand(template: bytes, context: bytes, position: int = 0) -> list[bytes]:
     names = list(dict.fromkeys(PLACEHOLDER.findall(template)))
     if not 0 < len(names) <= _MOST_PLACEHOLDERS or len(template) > _LONGEST:
         return []
-    start = max(0, position - _REACH)
-    nearby = context[start : position + len(template) + _REACH]
+    start = max(0, position - REACH)
+    nearby = context[start : position + len(template) + REACH]
     urls = []
     choices = [_values(name, nearby, position - start) for name in names]
     for values in islice(product(*choices), MAX_URLS):

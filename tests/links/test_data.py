@@ -39,6 +39,7 @@ def test_data_gives_guesses_that_stay_as_written(markup, expected):
         '<script type="application/json">{"ajaxurl": "/ajax.php", "api": "/api/delete"}</script>',
         '<script type="application/json">{"url": "/users/:id", "main": "src/a.js"}</script>',
         '<script type="application/json">{"/old.png": 1, "date": "1/2/2020"}</script>',
+        '<script>s = {ajax: {url: "/admin-ajax.php"}, buy: {url: "/?add-to-cart=7"}}</script>',
         "<script>go() // {src: '/a.png'}\n</script>",
         "<script>go({src: base + '/a.png'})</script>",
         '<img data-src="/a_{width}.png">',

@@ -154,9 +154,13 @@ def _script(found: Findings, tag: Tag, name: str, code: Source) -> None:
 def _template(found: Findings, tag: Tag, name: str, value: Source) -> None:
     """It stays as written, for the page's script to fill in from the other attributes."""
     if found.scripts:
-        markup = DECODERS[Escape.MARKUP].decode(tag.source.text[tag.start : tag.end])
+        attribute, decode = tag.attributes[name], DECODERS[Escape.MARKUP].decode
+        start = max(tag.start, attribute.start - templates.REACH)
+        end = min(tag.end, attribute.end + templates.REACH)
+        before = decode(tag.source.text[start : attribute.start])
+        markup = before + decode(tag.source.text[attribute.start : end])
         key = name.rpartition("-")[2].encode("latin-1")
-        for url in templates.expand(value.text.strip(), markup, max(0, markup.find(value.text))):
+        for url in templates.expand(value.text.strip(), markup, len(before)):
             data.report(found, replace(value, text=url), tag.name, key)
 
 

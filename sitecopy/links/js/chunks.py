@@ -113,6 +113,7 @@ class ChunkMaps:
             for side in operands(_bare(parts[0])):
                 if side.type in ("string", "number"):
                     cases[self._literal(side)] = self._compile(parts[1], depth + 1)
+                    break
             node = _bare(parts[2])
         self._ids |= dict.fromkeys(cases)
         otherwise = self._compile(node, depth + 1)

@@ -35,7 +35,7 @@ _DATA = re.compile(
     )
 )
 _FILE_NAME = re.compile(rb"""\.[a-zA-Z][a-zA-Z0-9]{1,4}["'?#]""")
-_DATUM = re.compile(rb"""["'](?:\\*+/|https?:)|\.[a-z][a-z0-9]{1,4}\\*+["'?]""")
+_DATUM = re.compile(rb"""["'](?:\\*+/|\\u002[fF]|https?:)|\.[a-z][a-z0-9]{1,4}\\*+["'?]""")
 # webpack 5 assigns a function to one of these names; webpack 4 has only the table.
 _CHUNK_MAP = re.compile(
     rb"""\.(?:u|k|miniCssF)\s*+=\s*+(?:function\s*+\(\s*+\w++\s*+\)|\(?\w++\)?\s*+=>)"""

@@ -30,4 +30,6 @@ def render_command(options: Options) -> str:
     usual = Options(start=options.start, out=options.out, verbose=options.verbose)
     if options != usual or len(options.start) != 1:
         return "the same command with --render auto (or -a render=auto)"
-    return shlex.join(["sitecopy", "copy", *options.start, "--out", options.out, "--render", "auto"])
+    return shlex.join(
+        ["sitecopy", "copy", *options.start, "--out", options.out, "--render", "auto"]
+    )
