@@ -11,6 +11,7 @@ from importlib import resources
 from sitecopy.links.html.head import parse_refresh
 from sitecopy.replay import documents
 from sitecopy.replay.addresses import SCRIPT, Addresses
+from sitecopy.replay.shells import Shells
 from sitecopy.scope.canonical import Canonical
 from sitecopy.store import captures, history
 from sitecopy.store.bodies import DamagedBody
@@ -22,6 +23,7 @@ Headers = list[tuple[str, str]]
 
 _MOST_ORIGINS = 1000
 _CHUNK = 1 << 20
+_ROUTER_STAMP = re.compile(r"[?&]_rsc=[^&]*$|(?<=[?&])_rsc=[^&]*&")
 _RANGE = re.compile(r"bytes=\s*(\d{0,19})-(\d{0,19})\s*", re.ASCII | re.IGNORECASE)
 # These describe the first connection, would send a browser to the network, or would outlive the
 # replay in a browser that later meets something else on this port.
@@ -76,6 +78,7 @@ class Replay:
         self._site = site
         self._canonical = Canonical(site.run.options)
         self._origins = frozenset(history.origins(site.store, _MOST_ORIGINS))
+        self._shells = Shells(site)
         starts = site.run.options.start
         first = next(filter(None, map(site.final, starts)), None)
         self.start = first.url if first else starts[0]
@@ -104,6 +107,8 @@ class Replay:
         if version is None:
             if target == "/" and self._find(self.start):
                 return ReplayResponse.redirect(302, addresses.local(self.start))
+            if url and method in ("GET", "HEAD") and (page := self._stand_in(url, asked)):
+                return self._answer_with(page, asked, addresses)
             return ReplayResponse.error(
                 404, f"Run {self._site.run.id} does not hold {url or target}"
             )
@@ -120,10 +125,15 @@ class Replay:
             return ReplayResponse.error(404, f"Run {self._site.run.id} does not hold {url}")
         if method not in ("GET", "HEAD", capture.head.method):
             return ReplayResponse.error(405, "A replay can only be read.", ("Allow", "GET, HEAD"))
+        return self._answer_with(capture, asked, addresses)
+
+    def _answer_with(
+        self, capture: Capture, asked: Mapping[str, str], addresses: Addresses
+    ) -> ReplayResponse:
         try:
             return self._content(capture, asked, addresses.seen_from(capture.url))
         except DamagedBody as error:
-            return ReplayResponse.error(500, f"{url}: {error}")
+            return ReplayResponse.error(500, f"{capture.url}: {error}")
 
     def _find(self, url: str) -> Version | None:
         for name in dict.fromkeys((url, self._canonical(url))):
@@ -131,6 +141,12 @@ class Replay:
             if version and version.gone is not Gone.DELETED:
                 return version
         return None
+
+    def _stand_in(self, url: str, asked: Mapping[str, str]) -> Capture | None:
+        """The page that serves for a URL which the copy lacks."""
+        if _ROUTER_STAMP.search(url):  # a router that is given the page for its data opens it
+            return self._site.final(_ROUTER_STAMP.sub("", url))
+        return self._shells.for_url(url) if "text/html" in asked.get("accept", "") else None
 
     def _content(
         self, capture: Capture, asked: Mapping[str, str], addresses: Addresses

@@ -37,7 +37,9 @@ const isWithin = (host, domain) => host === domain || host.endsWith(`.${domain}`
 
 function expiryOf(attributes) {
   const age = attributes.get("max-age");
-  const time = /^-?\d+$/.test(age) ? Date.now() + age * 1000 : Date.parse(attributes.get("expires"));
+  const time = /^-?\d+$/.test(age)
+    ? Date.now() + age * 1000
+    : Date.parse(attributes.get("expires"));
   return Number.isNaN(time) ? null : time;
 }
 
@@ -48,7 +50,8 @@ function setCookie(line) {
   const attributes = new Map(rest.map(([key, text = ""]) => [key.toLowerCase(), text]));
   const domain = attributes.get("domain")?.replace(/^\./, "").toLowerCase();
   // Scripts find their own domain by trying ever longer ones, beginning with "com".
-  const isAllowed = !domain || domain === hostname || (domain.includes(".") && isWithin(hostname, domain));
+  const isAllowed =
+    !domain || domain === hostname || (domain.includes(".") && isWithin(hostname, domain));
   if (!isAllowed || attributes.has("httponly")) return;
   const folder = pathname.slice(0, pathname.lastIndexOf("/")) || "/";
   const cookie = {

@@ -56,7 +56,10 @@ export function installHistory() {
   // On a reload, the server would have sent the page for the URL that a script had moved to.
   if (restore() !== opened) {
     const url = currentUrl();
-    addEventListener("DOMContentLoaded", () => openSavedPage(url, {}), { capture: true, once: true });
+    addEventListener("DOMContentLoaded", () => openSavedPage(url, {}), {
+      capture: true,
+      once: true,
+    });
   }
   addEventListener("popstate", restore);
   patchProperty(History.prototype, "state", { get: unwrap });

@@ -96,7 +96,9 @@ export function installMarkup(scope) {
     patchMethod(owner, "setHTMLUnsafe", mapFirst);
   }
   patchProperty(Element.prototype, "outerHTML", { set: (native, text) => native(mapMarkup(text)) });
-  patchProperty(HTMLIFrameElement.prototype, "srcdoc", { set: (native, text) => native(mapMarkup(text)) });
+  patchProperty(HTMLIFrameElement.prototype, "srcdoc", {
+    set: (native, text) => native(mapMarkup(text)),
+  });
   patchMethod(Range.prototype, "createContextualFragment", mapFirst);
   patchMethod(Element.prototype, "insertAdjacentHTML", (native, where, markup) =>
     native(where, mapMarkup(markup)),

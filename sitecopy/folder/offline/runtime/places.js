@@ -10,8 +10,7 @@ const EAGER_SHARDS = 8;
 /** A query parameter whose value is a clock or a random number. */
 const CACHE_BUSTER = /^([^=]*=)?(\d{10,}|0\.\d{6,})$/;
 /** The parameter that names the function which a JSONP answer calls. */
-const CALLBACK =
-  /(?<=[?&](?:\w*callback|jsonp\w*|cb)=|=(?=jQuery\d+_\d))[a-z_$][\w$.]*(?=&|#|$)/i;
+const CALLBACK = /(?<=[?&](?:\w*callback|jsonp\w*|cb)=|=(?=jQuery\d+_\d))[a-z_$][\w$.]*(?=&|#|$)/i;
 /** Next.js adds this to the URL of a page whose data it wants. */
 const ROUTER_STAMP = /[?&]_rsc=[^&]*$|(?<=[?&])_rsc=[^&]*&/;
 
