@@ -154,7 +154,8 @@ class CredentialsMiddleware:
             if target in (*job.chain, job.url):
                 return cookies  # a gate, which sends us back to try again
             is_open = target == job.referrer or self._is_open_page(target)
-            leads = Leads.BACK if is_open else Leads.ONWARD
+            # Where a page has sent us here, this may be a gate whichever way it leads.
+            leads = Leads.BACK if is_open and not job.chain else Leads.ONWARD
         sent = (request.headers.get("Cookie") or b"").decode("latin-1")
         return [cookie for cookie in cookies if not is_switch(cookie, job.url, leads, sent)]
 

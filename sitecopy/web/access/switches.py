@@ -24,7 +24,7 @@ class Leads(Enum):
     BACK = auto()
     """To a page that can be had without this link."""
     ONWARD = auto()
-    """To a new place, which may be open only to those who come this way."""
+    """To a place that may be open only to those who come this way."""
 
 
 def is_switch(set_cookie: str, url: str, leads: Leads, sent: str) -> bool:
