@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from sitecopy.crawl.closing import Ending
 from sitecopy.crawl.tally import Tally
 from sitecopy.report.gaps import GapList, is_gap_rule
+from sitecopy.report.gaps.browser import render_command
 from sitecopy.scope import traps
 from sitecopy.store import visits
 from sitecopy.store.files import Files
@@ -40,6 +41,8 @@ def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
     has_rules = not all(is_gap_rule(each.rule) for each in counts)
     if not (ending.code and ending.gaps.is_complete):  # an error after the crawl has its own line
         yield from ending.gaps.lines(has_rules=has_rules)
+    if any(cause.kind is GapKind.NEEDS_BROWSER for cause in ending.gaps.causes):
+        yield f"To run those pages in a browser: {render_command(options)}"
     yield from _refusals(site, counts)
     if counts and options.writes_folder:
         yield f"  To ask about one URL: sitecopy why {shlex.quote(options.out)} URL"
