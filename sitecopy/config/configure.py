@@ -40,6 +40,7 @@ class Config:
     out_given: bool = True
     has_more_starts: bool = False
     """The spider makes start requests of its own."""
+    interact_given: bool = False
 
     def for_host(self, authority: str) -> Options:
         return self.sites.get(authority) or self.sites.get(authority.split(":")[0]) or self.options
@@ -136,7 +137,13 @@ def configure(
         host: replace(options, **(values | above | settled)) for host, values in tuning.items()
     }
     return Config(
-        options, starts.local_names, logins, sites, bool(given.get("out")), bool(spider_name)
+        options,
+        starts.local_names,
+        logins,
+        sites,
+        bool(given.get("out")),
+        bool(spider_name),
+        interact_given="interact" in given,
     )
 
 

@@ -115,6 +115,22 @@ def one_of(*choices: str) -> Callable[[object], str]:
     return read
 
 
+def word_or_expression(*choices: str) -> Callable[[object], str]:
+    def read(value: object) -> str:
+        word = str(value).strip().lower()
+        if word in choices:
+            return word
+        expected = ", ".join(choices) + " or a regular expression"
+        if word in ("", *TRUE, *FALSE):  # meant as a switch, and would match by chance
+            raise ValueError(expected)
+        try:
+            return re.compile(line(value)).pattern
+        except re.error as error:
+            raise ValueError(f"{expected} ({error})") from None
+
+    return read
+
+
 def some_of(*choices: str) -> Callable[[object], tuple[str, ...]]:
     def read(value: object) -> tuple[str, ...]:
         return tuple(map(one_of(*choices), commas(value)))

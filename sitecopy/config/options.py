@@ -201,6 +201,13 @@ class Options:
     render_timeout: float = RENDER(30.0, v.seconds, "The most time for one page.")
     viewport: tuple[int, int] = RENDER((1280, 720), v.viewport, "The window, as WIDTHxHEIGHT.")
     user_script: str = RENDER("", v.text, "A JavaScript file to run in each page once it loads.")
+    interact: bool = RENDER(True, v.flag,
+        "Try each page's controls, for what they fetch. With credentials, only if asked for.")
+    posts: str = RENDER("off", v.one_of("off", "reads", "all"),
+        "Send and keep the POSTs of a page's scripts: off, reads (those that only read) or all.")
+    freeze: str = RENDER("auto", v.word_or_expression("auto", "never", "always"),
+        "Save a page as the browser showed it, with its scripts off: auto (where they fail from "
+        "disk), never, always, or an expression for more URLs to freeze.")
     storage_state: str = RENDER("", v.text, "A Playwright storage state file, for logins.")
     browser: str = RENDER("", v.text, "The path of Chromium or Chrome, if it is not on PATH.")
 

@@ -21,6 +21,8 @@ class Purpose(Enum):
     LOGIN = auto()
     RENDER = auto()
     """It opens a page that has been fetched already in the browser."""
+    SCRIPT_POST = auto()
+    """A rendered page's script makes it, and its response is stored under its URL and body."""
     OTHER = auto()
     """It is sent and not stored: a user's POST, or a request that never meets the scheduler."""
 

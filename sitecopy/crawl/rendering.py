@@ -5,7 +5,9 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -13,9 +15,11 @@ from sitecopy.crawl.control import Control, Stopped
 from sitecopy.folder.folder import Folder
 from sitecopy.frontier.base import Job
 from sitecopy.render import answers
-from sitecopy.render.gateway import BrowserResponse
-from sitecopy.render.policy import Policy, Sample
-from sitecopy.render.renderer import Browser, Rendered, Renderer, RenderError, answer_digest
+from sitecopy.render.interact import Experience
+from sitecopy.render.policy import Policy, Sample, family_of
+from sitecopy.render.posting import PostAnswer
+from sitecopy.render.renderer import Browser, Rendered, Renderer, RenderError, Source, answer_digest
+from sitecopy.render.responses import BrowserResponse
 from sitecopy.render.setup import Setup
 from sitecopy.store import captures, gaps, renderings
 from sitecopy.store.gaps import Gap, GapKind
@@ -23,6 +27,7 @@ from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Asked, Rendering, Use, with_repairs
 from sitecopy.util.text import printable
 from sitecopy.web.documents import Document, Link, Role
+from sitecopy.web.posts import Post
 
 logger = logging.getLogger("sitecopy")
 
@@ -51,6 +56,8 @@ class PageRenderings:
         control: Control,
         browser: Browser,
         resources: Resources,
+        send_post: Callable[[Job, Post, Mapping[str, str]], Awaitable[PostAnswer]],
+        may_interact: Callable[[], bool],
         count: Callable[[str], None],
     ) -> None:
         """`count` adds one to a statistic."""
@@ -61,9 +68,12 @@ class PageRenderings:
         self._control = control
         self._browser = browser
         self._resources = resources
+        self._send_post = send_post
+        self._may_interact = may_interact
         self._count = count
-        self._setup = Setup.of(self._options)
-        self._renderer = Renderer(self._store, browser, self._setup)
+        self._experience = defaultdict[str, Experience](Experience)
+        self._setup = replace(Setup.of(self._options), interact=may_interact())
+        self._renderer = Renderer(self._store, self._run, browser, self._setup)
         self._policy = Policy()
         self._tabs = asyncio.Semaphore(TABS)
 
@@ -107,14 +117,18 @@ class PageRenderings:
 
     async def _rendering(self, job: Job, capture: Capture, document: Document) -> Rendering | None:
         body = self._store.bodies.read(capture.content)
-        if self._options.render == "always" or document.script_built:
+        is_demanded = self._options.render == "always" or self._setup.must_freeze(capture.url)
+        if is_demanded or document.script_built:
             rendered = await self._render(job, capture, document, body)
             return rendered.rendering if rendered else None
         choice = await self._policy.decide(capture.url, body, document)
         if isinstance(choice, Sample):
             rendered = await self._render(job, capture, document, body, is_probe=choice.is_probe)
             rendering = rendered.rendering if rendered else None
-            self._policy.learn(choice, rendering, rendered.selectors if rendered else ())
+            selectors, on_demand = (
+                (rendered.selectors, rendered.on_demand) if rendered else ([], set())
+            )
+            self._policy.learn(choice, rendering, selectors, on_demand)
             return rendering
         scripts = [
             Asked(
@@ -129,14 +143,22 @@ class PageRenderings:
         self, job: Job, capture: Capture, document: Document, body: bytes, *, is_probe: bool = False
     ) -> Rendered | None:
         url = printable(job.url[:500])
-        first = answers.for_page(capture, document, body)
+        source = Source(
+            capture.url,
+            answers.for_page(capture, document, body),
+            partial(self._resources.get, job),
+            partial(self._send_post, job),
+        )
+        experience = None
+        if self._may_interact() and not self._setup.must_freeze(capture.url):
+            experience = self._experience[family_of(capture.url, body, document)]
         await self._browser.ready()
         async with self._tabs:
             if self._control.halted:
                 raise Stopped
             try:
                 rendered = await self._renderer.render(
-                    capture, document, first, partial(self._resources.get, job), is_probe=is_probe
+                    capture, document, source, experience, is_probe=is_probe
                 )
             except RenderError as error:
                 self._count("sitecopy/render/failed")

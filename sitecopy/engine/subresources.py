@@ -19,7 +19,7 @@ from sitecopy.engine.requests import Requests
 from sitecopy.errors import SitecopyError
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.render import answers
-from sitecopy.render.gateway import BrowserResponse
+from sitecopy.render.responses import BrowserResponse
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome
 from sitecopy.store.site import Site

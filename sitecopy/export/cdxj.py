@@ -7,9 +7,11 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
+from sitecopy.export.posts import body_query, lookup_url
 from sitecopy.export.records import Extent
 from sitecopy.store.records import Capture
 from sitecopy.web import urls
+from sitecopy.web.posts import Post
 
 _KEPT_AS_IS = bytes(range(0x21, 0x7F)).translate(None, b"#%")
 _SESSION_IN_PATH = re.compile(r"(?<=/)\((?:(?:[a-z]\([0-9a-z]{24}\))+|[0-9a-z]{24})\)/(?=.+\.aspx)")
@@ -56,7 +58,13 @@ def _without_dots(path: str) -> str:
     return "/" + "/".join(filter(None, kept))
 
 
-def line(capture: Capture, header: Mapping[str, str], filename: str, extent: Extent) -> bytes:
+def line(
+    capture: Capture,
+    header: Mapping[str, str],
+    filename: str,
+    extent: Extent,
+    post: Post | None = None,
+) -> bytes:
     """For the record with this WARC header."""
     is_revisit = header["WARC-Type"] == "revisit"
     stated = capture.head.headers.content_type[0] or capture.content.media_type
@@ -69,5 +77,9 @@ def line(capture: Capture, header: Mapping[str, str], filename: str, extent: Ext
         "offset": str(extent.offset),
         "filename": filename,
     }
+    if post:
+        facts |= {"method": "POST", "requestBody": body_query(post)}
     stamp = re.sub(r"\D", "", header["WARC-Date"])[:14]
-    return f"{surt(capture.url)} {stamp} {json.dumps(facts)}\n".encode()
+    return (
+        f"{surt(lookup_url(post) if post else capture.url)} {stamp} {json.dumps(facts)}\n".encode()
+    )

@@ -17,6 +17,8 @@ from typing import IO, NamedTuple
 
 from sitecopy.store.records import Capture, Head
 from sitecopy.web import urls
+from sitecopy.web.headers import RawHeaders
+from sitecopy.web.posts import Post
 
 _GZIP = 31
 _LEVEL = 6
@@ -39,11 +41,16 @@ def fields(values: Mapping[str, str]) -> bytes:
     return "".join(lines).encode(errors="replace")
 
 
-def request_block(capture: Capture) -> bytes:
+def request_block(capture: Capture, post: Post | None = None) -> bytes:
     parts = urls.split(capture.url)
     line = f"{capture.head.method} {parts.path}{parts.query} HTTP/1.1\r\n"
     headers = capture.head.request_headers or f"Host: {parts.authority}\r\n".encode()
-    return line.encode() + headers + b"\r\n"
+    if post is None:
+        return line.encode() + headers + b"\r\n"
+    # The stored body differs from the one that was sent if it had secrets.
+    kept = RawHeaders.from_bytes(headers).without("content-type").without("content-length")
+    framing = fields({"Content-Type": post.content_type, "Content-Length": str(len(post.body))})
+    return line.encode() + bytes(kept) + framing + b"\r\n" + post.body
 
 
 def response_head(head: Head, payload_size: int) -> bytes:

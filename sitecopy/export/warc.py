@@ -7,18 +7,20 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import IO
 
 from sitecopy import __version__
 from sitecopy.errors import SitecopyError
 from sitecopy.export import cdxj, records
 from sitecopy.export.records import Extent, Record, RecordWriter
-from sitecopy.store import asides
+from sitecopy.store import asides, posts
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.export_index import ExportIndex, Original
 from sitecopy.store.records import Capture, Gone, Version
 from sitecopy.store.site import Site
 from sitecopy.web import limits
+from sitecopy.web.posts import Post
 
 SOFTWARE = f"sitecopy/{__version__}"
 SET_ASIDE = "urn:sitecopy:set-aside:"
@@ -34,15 +36,16 @@ def write(
     site: Site, index: ExportIndex, stem: str, suffix: str, max_size: int, opener: Opener
 ) -> None:
     """The index lines go to `index`. With `max_size`, files are numbered as wget's are."""
-    waiting = (capture for capture in _captures(site) if index.is_new(capture.id))
-    capture, number = next(waiting, None), 0
-    while capture or number == 0:
+    fetched = ((capture, None) for capture in _captures(site) if index.is_new(capture.id))
+    waiting = chain(fetched, _posted(site))
+    exchange, number = next(waiting, None), 0
+    while exchange or number == 0:
         name = part_name(stem, suffix, number) if max_size else stem + suffix
         with opener(name) as file:
             part = _Part(site, index, name, file)
-            while capture:
-                part.add(capture)
-                capture = next(waiting, None)
+            while exchange:
+                part.add(*exchange)
+                exchange = next(waiting, None)
                 if 0 < max_size <= part.size:
                     break
         number += 1
@@ -70,6 +73,11 @@ def _captures(site: Site) -> Iterator[Capture]:
         yield replace(capture, url=SET_ASIDE + capture.url) if doubt or is_passing else capture
 
 
+def _posted(site: Site) -> Iterator[tuple[Capture, Post | None]]:
+    for saved in posts.as_of(site.store, site.run.id):
+        yield saved.capture, Post(saved.capture.url, saved.content_type, saved.body)
+
+
 def _is_held(site: Site, url: str) -> bool:
     version = site.version(url)
     return version is not None and standing(site, version) is not None
@@ -91,23 +99,23 @@ class _Part:
     def size(self) -> int:
         return self._writer.size
 
-    def add(self, capture: Capture) -> None:
+    def add(self, capture: Capture, post: Post | None) -> None:
         if capture.url.startswith(SET_ASIDE):
             self._write(capture, self._set_aside(capture))
             return
         is_http = capture.head.protocol.startswith("HTTP")
         # Only a response record can hold a redirect, so there the note alone must say it.
         is_http &= not capture.head.edit or 300 <= capture.head.status < 400
-        answer = self._response(capture) if is_http else self._resource(capture)
+        answer = self._response(capture, post) if is_http else self._resource(capture)
         extent = self._write(capture, answer)
         if capture.head.status < 400 or not _is_held(self._site, capture.url):
-            self._index.add_line(cdxj.line(capture, answer.header, self._name, extent))
+            self._index.add_line(cdxj.line(capture, answer.header, self._name, extent, post))
         if is_http:
             header = self._header("request", capture) | {
                 "WARC-Concurrent-To": answer.header["WARC-Record-ID"],
                 "Content-Type": "application/http; msgtype=request",
             }
-            self._writer.write(Record(header, records.request_block(capture)))
+            self._writer.write(Record(header, records.request_block(capture, post)))
 
     def _write(self, capture: Capture, record: Record) -> Extent:
         try:
@@ -162,7 +170,7 @@ class _Part:
         }
         return Record(header, b"", partial(self._bodies.decoded, content))
 
-    def _response(self, capture: Capture) -> Record:
+    def _response(self, capture: Capture, post: Post | None) -> Record:
         payload = capture.content.payload
         size = self._bodies.size(payload)
         head = records.response_head(capture.head, size)
@@ -173,7 +181,8 @@ class _Part:
         if capture.head.status >= 300 and size == limits.ERROR_BODY:
             header["WARC-Truncated"] = "length"
         # Replay tools treat a redirect's record specially, so it neither refers nor is referred to.
-        if size and capture.head.status < 300:
+        # Nor does a POST's, which they could not find again by its URL and date alone.
+        if size and capture.head.status < 300 and post is None:
             if original := self._index.original(payload):
                 header |= {
                     "WARC-Type": "revisit",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from sitecopy.folder.layouts import layout_of
-from sitecopy.store import captures
+from sitecopy.store import captures, posts
 from sitecopy.store.orphans import Orphans
 from sitecopy.store.records import Capture, Edit
 from sitecopy.store.site import Site
@@ -97,7 +97,10 @@ class Composer:
         """What the offline runtime reads."""
         options = self.site.run.options
         if options.convert_links and self._layout.has_own_files:
-            yield from self._offline.support_files(lambda: (v.url for v in self.site.versions()))
+            posted = posts.as_of(self.site.store, self.site.run.id)
+            yield from self._offline.support_files(
+                lambda: (v.url for v in self.site.versions()), posted
+            )
 
     def finish(self, root: Path) -> None:
         """Write the files that depend on the copy as a whole."""

@@ -194,7 +194,9 @@ class StreamingHandler(ABC):
 
     def _check_size(self, exchange: Exchange, size: int) -> None:
         most = self.options.max_file_size
-        if 0 < most < size and exchange.purpose is Purpose.COPY:
+        if exchange.purpose is Purpose.SCRIPT_POST and size > limits.DOCUMENT_SIZE:
+            raise FetchError(f"its answer is larger than {format_size(limits.DOCUMENT_SIZE)}")
+        if 0 < most < size and exchange.purpose in (Purpose.COPY, Purpose.SCRIPT_POST):
             reason = f"it is larger than {format_size(most)}"
             raise Refused(Refusal("max_file_size", reason, "a larger max_file_size"))
 

@@ -27,7 +27,8 @@ from sitecopy.errors import FetchError, SitecopyError
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.handlers.playwright import PlaywrightHandler
 from sitecopy.render import answers, browser
-from sitecopy.render.gateway import BrowserResponse, Redirects, SteeredGateway
+from sitecopy.render.gateway import SteeredGateway
+from sitecopy.render.responses import BrowserResponse, Redirects
 from sitecopy.render.storage_state import load_storage_state
 from sitecopy.render.tab import close
 from sitecopy.web import urls

@@ -73,7 +73,8 @@ class RobotsMiddleware:
     async def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
         job, parts = exchange.job, urls.split(exchange.job.url)
-        if exchange.purpose not in (Purpose.COPY, Purpose.OTHER) or parts.scheme[:4] != "http":
+        is_bound = exchange.purpose in (Purpose.COPY, Purpose.SCRIPT_POST, Purpose.OTHER)
+        if not is_bound or parts.scheme[:4] != "http":
             return
         if job.is_start and not self._layout.asks_robots_first:
             return

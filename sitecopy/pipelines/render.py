@@ -14,6 +14,7 @@ from sitecopy.engine.items import current_lease
 from sitecopy.engine.leases import Lease
 from sitecopy.engine.links import LinkRequests
 from sitecopy.engine.parts import parts_of
+from sitecopy.engine.posting import PostSender
 from sitecopy.engine.responses import stored_response
 from sitecopy.engine.subresources import Subresources
 from sitecopy.frontier.base import Mark
@@ -47,11 +48,18 @@ class RenderPipeline:
     def from_crawler(cls, crawler: Crawler) -> Self:
         parts = parts_of(crawler)
         crawl, tabs = parts.crawl, Tabs.from_crawler(crawler)
+
+        def may_interact() -> bool:
+            is_anonymous = not (crawl.access.credentials.in_use or parts.options.storage_state)
+            return parts.options.interact and (is_anonymous or crawl.config.interact_given)
+
         renderings = PageRenderings(
             crawl.opening.folder,
             crawl.control,
             tabs,
             Subresources.from_crawler(crawler),
+            PostSender.from_crawler(crawler).send,
+            may_interact,
             crawler.stats.inc_value,
         )
         return cls(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from sitecopy.folder.offline.view import LARGEST_WRAPPED
-from sitecopy.render.gateway import BrowserResponse
+from sitecopy.render.responses import BrowserResponse
 from sitecopy.store.records import Capture, Outcome, Version, Visit
 from sitecopy.store.site import Site
 from sitecopy.web import urls
@@ -34,6 +34,10 @@ def outline(site: Site, visit: Visit, version: Version | None) -> BrowserRespons
         capture = (site.final(version.target) if version.target else None) or version.capture
     if capture is None:
         return BrowserResponse(visit.status) if visit.status and visit.status >= 400 else None
+    return for_capture(capture)
+
+
+def for_capture(capture: Capture) -> BrowserResponse:
     return BrowserResponse(200, _headers(capture), capture=capture)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import time
 from collections import Counter, deque
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl
@@ -13,7 +15,9 @@ from playwright.async_api import TimeoutError as BrowserTimeout
 
 from sitecopy.links.find import find_links
 from sitecopy.render.browser import first_line, script
+from sitecopy.render.effects import may_change
 from sitecopy.render.gateway import Gateway
+from sitecopy.render.interact import Experience, Interaction
 from sitecopy.render.setup import Setup
 from sitecopy.render.tab import Tab
 from sitecopy.store.renderings import Appearance
@@ -42,6 +46,8 @@ class Exploration:
     links: dict[str, Link] = field(default_factory=dict)
     synchronous: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    on_demand: set[str] = field(default_factory=set)
+    """The URLs and POSTs that only its controls asked for."""
 
 
 class Explorer:
@@ -56,7 +62,13 @@ class Explorer:
         self._links: dict[str, Link] = {}
         self._warnings: list[str] = []
 
-    async def explore(self) -> Exploration:
+    async def glance(self) -> Appearance:
+        """Only how the page looks on arrival."""
+        await self._wait()
+        return await self._tab.appearance()
+
+    async def explore(self, experience: Experience | None) -> Exploration:
+        """Without `experience`, the page's controls are left alone."""
         await self._wait()
         took = time.monotonic() - self._started
         # Before our own scripts and the user's add theirs.
@@ -69,11 +81,22 @@ class Explorer:
         opened, synchronous = await self._page.evaluate(
             "[__sitecopyWatch.opened, __sitecopyWatch.synchronous]"
         )
-        for url in filter(None, (urls.resolve(str(reference)) for reference in opened)):
-            self._links.setdefault(url, Link(urls.without_userinfo(url), Role.PAGE, scripted=True))
+        self._note_pages(opened)
+        unprovoked = {*self._gateway.uses, *self._gateway.posted}
+        if experience and not self._warnings:
+            await self._interact(experience)
+        on_demand = {*self._gateway.uses, *self._gateway.posted} - unprovoked
         links = self._gateway.links | self._links
         return Exploration(
-            on_arrival, took, at_end, markup, selectors, links, synchronous, self._warnings
+            on_arrival,
+            took,
+            at_end,
+            markup,
+            selectors,
+            links,
+            synchronous,
+            self._warnings,
+            on_demand,
         )
 
     async def _wait(self) -> None:
@@ -122,12 +145,46 @@ class Explorer:
                 with suppress(Error):  # it may be gone by now
                     frozen.append(await frame.evaluate(script("freeze")))
         for each in frozen:
-            with suppress(DocumentError):
-                body, url = each["markup"].encode(), urls.resolve(each["url"]) or ""
-                document = find_links(body, url, "text/html", "utf-8", scripts=False)
-                for link in document.links if document else ():
-                    self._links.setdefault(link.url, link)
+            self._read_links(each["markup"], each["url"])
         return str(main["markup"]).encode()
+
+    def _read_links(self, markup: str, url: str) -> set[str]:
+        """Note them, and give the new ones."""
+        try:
+            base = urls.resolve(url) or ""
+            document = find_links(markup.encode(), base, "text/html", "utf-8", scripts=False)
+        except DocumentError:
+            return set()
+        new = set()
+        for link in document.links if document else ():
+            is_unsafe = self._gateway.is_provoked and may_change(link.url)
+            if link.url not in self._links and not is_unsafe:
+                self._links[link.url] = link
+                new.add(link.url)
+        return new
+
+    def _note_pages(self, references: Iterable[object]) -> None:
+        for url in filter(None, (urls.resolve(str(reference)) for reference in references)):
+            if not (self._gateway.is_provoked and may_change(url)):
+                link = Link(urls.without_userinfo(url), Role.PAGE, scripted=True)
+                self._links.setdefault(url, link)
+
+    async def _interact(self, experience: Experience) -> None:
+        """Whatever goes wrong here, what was found before it stands."""
+        timeout = self._setup.timeout
+        self.deadline = time.monotonic() + timeout
+        interaction = Interaction(self._tab, self._gateway, experience, self._read_links)
+        try:
+            async with asyncio.timeout(timeout):
+                await interaction.run()
+                self._note_pages(await self._page.evaluate("__sitecopyWatch.opened"))
+        except TimeoutError:
+            self._warnings.append(f"not all controls were tried in {timeout:g} s (render_timeout)")
+        except Error as error:
+            self._warnings.append(f"its controls could not be tried: {first_line(error)}")
+        self._note_pages(interaction.routes)
+        if interaction.is_cut_short:
+            self._warnings.append("its controls were still bringing more at the limit (interact)")
 
     async def _visit_routes(self) -> None:
         """Go to each hash route, for what it loads and links to.
@@ -136,7 +193,7 @@ class Explorer:
         once a few have brought nothing new and none has brought anything.
         """
         queue = deque[str](await self._page.evaluate(script("routes")))
-        known = set(queue)
+        known, first = set(queue), self._page.url.partition("#")[2]
         paths: set[str] = set()
         fruitless = Counter[tuple[str, ...]]()
         fruitful: set[tuple[str, ...]] = set()
@@ -161,6 +218,8 @@ class Explorer:
                 fruitless[kind] += 1
             elif is_variant:
                 fruitful.add(kind)
+        if visits and self._setup.interact:
+            await self._visit_route(f"#{first}")
 
     async def _visit_route(self, route: str) -> list[str]:
         self.deadline = time.monotonic() + self._setup.timeout

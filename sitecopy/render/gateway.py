@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
 
-from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Request, Route
+from playwright.async_api import Error, Page, Request, Route
 
+from sitecopy.render.effects import may_change
+from sitecopy.render.posting import SendPost, withheld
+from sitecopy.render.responses import BrowserResponse, Obtain, Redirects
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Blocked, Use
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
+from sitecopy.web.posts import Post
 
 # What a script may set and a server may need. Cookies and credentials are the crawl's business.
 _NOT_FORWARDED = (
@@ -41,65 +42,19 @@ _MOST_BLOCKED = 50
 _NOT_ANSWERED = ("eventsource", "media", "ping", "websocket")
 
 
-@dataclass(frozen=True, slots=True)
-class BrowserResponse:
-    """One response, without following its redirect."""
-
-    status: int
-    headers: Mapping[str, str] = field(default_factory=dict)
-    body: bytes = b""
-    capture: Capture | None = None
-    location: str | None = None
-
-
-Obtain = Callable[[Link, Mapping[str, str]], Awaitable[BrowserResponse | None]]
-"""Fetches a link with these extra headers; None if it is refused or cannot be had."""
-
-
-class Redirects:
-    """Catches the requests that Playwright's routes never see: those after a redirect."""
-
-    def __init__(self) -> None:
-        self._expected: dict[str, list[Callable[[], Awaitable[BrowserResponse | None]]]] = {}
-        self._browsers: list[Browser] = []
-
-    async def guard(self, context: BrowserContext) -> None:
-        """Call it before a page of this context loads anything."""
-        browser = context.browser
-        if browser is None or browser in self._browsers:
-            return
-        self._browsers.append(browser)
-        session = await browser.new_browser_cdp_session()
-        session.on("Fetch.requestPaused", lambda event: self._paused(session, event))
-        await session.send("Fetch.enable", {"patterns": [{"urlPattern": "http*"}]})
-
-    def expect(self, url: str, answer: Callable[[], Awaitable[BrowserResponse | None]]) -> None:
-        self._expected.setdefault(url, []).append(answer)
-
-    async def _paused(self, session: CDPSession, event: dict[str, Any]) -> None:
-        url, request = event["request"]["url"], {"requestId": event["requestId"]}
-        waiting = self._expected.pop(url, [])
-        if len(waiting) > 1:
-            self._expected[url] = waiting[1:]
-        answer = await waiting[0]() if waiting else None
-        with suppress(Error):
-            if answer is None:
-                await session.send("Fetch.failRequest", {**request, "errorReason": "Failed"})
-                return
-            response = {
-                "responseCode": answer.status,
-                "responseHeaders": [{"name": n, "value": v} for n, v in answer.headers.items()],
-                "body": base64.b64encode(answer.body).decode(),
-            }
-            await session.send("Fetch.fulfillRequest", {**request, **response})
-
-
 class Gateway:
     """The requests of one page."""
 
     def __init__(
-        self, page: Page, first: BrowserResponse | None, obtain: Obtain, redirects: Redirects
+        self,
+        page: Page,
+        first: BrowserResponse | None,
+        obtain: Obtain,
+        redirects: Redirects,
+        send_post: SendPost | None = None,
+        posts: str = "off",
     ) -> None:
+        """`posts` is the option of that name."""
         self.answers: dict[str, BrowserResponse | None] = {}
         """Without their bodies."""
         self.requested: dict[str, Link] = {}
@@ -109,11 +64,23 @@ class Gateway:
         self.blocked: set[Blocked] = set()
         self.has_sent_headers = False
         """A script gave a request headers, which are not stored: they may be secret."""
+        self.posted: dict[str, Capture | None] = {}
+        """The answer to each POST that was sent, by its name."""
+        self.is_provoked = False
+        """Controls have been worked, so a request may be none that a mere visit makes."""
+        self._send_post = send_post
+        self._posts = posts
         self._page = page
         self._first: BrowserResponse | None = first
         self._obtain = obtain
         self._redirects = redirects
         page.on("websocket", lambda socket: self._block(socket.url, "a WebSocket"))
+
+    def haul(self) -> set[str]:
+        """The digests of what the page has been given, and the media that it has wanted."""
+        given = [answer.capture for answer in self.answers.values() if answer]
+        digests = {c.content.digest for c in (*given, *self.posted.values()) if c}
+        return digests | {url for url, link in self.links.items() if not link.guess}
 
     async def route(self, route: Route) -> None:
         with suppress(Error):  # the page may close at any moment
@@ -131,10 +98,17 @@ class Gateway:
         if is_leaving and self._first is not None:
             first, self._first = self._first, None
             return first
-        is_wanted = request.method == "GET" and url is not None and url.startswith("http")
-        if url is None or not is_wanted:
-            if request.method != "GET" and kind != "ping":  # nothing waits for a beacon's answer
-                self._block(request.url, f"a {request.method}")
+        is_web = url is not None and url.startswith("http")
+        if url and is_web and request.method == "POST" and kind in _DATA:
+            return await self._post(urls.without_userinfo(url), request)
+        if url is None or not is_web or request.method != "GET":
+            # Nothing waits for a beacon's answer, and a reader lacks nothing that we provoked.
+            if request.method != "GET" and kind != "ping" and not self.is_provoked:
+                self._block(request.url, "a form" if is_document else f"a {request.method}")
+            return BrowserResponse(204) if is_leaving else None
+        if self.is_provoked and may_change(url):
+            if not is_leaving:
+                self._block(url, "a GET that may change something", "a user_script that makes it")
             return BrowserResponse(204) if is_leaving else None
         url = urls.without_userinfo(url)
         if is_leaving:
@@ -156,10 +130,26 @@ class Gateway:
         link = Link(url, Role.FRAME if is_document else Role.ASSET, guess=is_guess)
         return await self._hop(link, headers, Use.DATA if kind in _DATA else Use.DISPLAY)
 
-    def _block(self, url: str, kind: str) -> None:
+    async def _post(self, url: str, request: Request) -> BrowserResponse | None:
+        post = Post(url, request.headers.get("content-type", ""), request.post_data_buffer or b"")
+        refusal = withheld(post, self._posts, len(self.posted), is_provoked=self.is_provoked)
+        if refusal or self._send_post is None:
+            if refusal and refusal.is_gap:
+                self._block(url, refusal.kind, refusal.remedy)
+            return None
+        self.posted.setdefault(post.name, None)
+        own = {"content-type": post.content_type, "origin": request.headers.get("origin", "")}
+        headers = self._headers(request) | {name: value for name, value in own.items() if value}
+        answer, failure = await self._send_post(post, headers)
+        self.posted[post.name] = answer.capture if answer else None
+        if failure:
+            self._block(url, f"a POST that failed ({failure})")
+        return answer
+
+    def _block(self, url: str, kind: str, remedy: str = "") -> None:
         if len(self.blocked) < _MOST_BLOCKED:
             # A query can hold a token or a time, and says little about what is lacking.
-            self.blocked.add(Blocked(urls.without_userinfo(url.partition("?")[0]), kind))
+            self.blocked.add(Blocked(urls.without_userinfo(url.partition("?")[0]), kind, remedy))
 
     def _headers(self, request: Request) -> dict[str, str]:
         """Those that a script, or the user's settings, may have added."""

@@ -11,13 +11,13 @@ import asyncio
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache, partial
 
 from sitecopy.folder.offline.pages import script_elements
-from sitecopy.store.renderings import Choice, Rendering
+from sitecopy.store.renderings import Choice, Rendering, Use
 from sitecopy.web import urls
 from sitecopy.web.documents import Document
 
@@ -65,6 +65,10 @@ def _has(body: bytes, name: bytes) -> bool:
         if is_word and _BEFORE_NAME.search(body, max(0, at - 300), at):
             return True
     return False
+
+
+def _data_of(rendering: Rendering) -> set[str]:
+    return {*rendering.posted, *(a.url for a in rendering.asked if a.use is not Use.DISPLAY)}
 
 
 class _Standing(Enum):
@@ -128,8 +132,18 @@ class Policy:
             await family.learnt.wait()
         return family.choice
 
-    def learn(self, sample: Sample, rendering: Rendering | None, selectors: Iterable[str]) -> None:
-        """There is no `rendering` for a page that the browser failed on."""
+    def learn(
+        self,
+        sample: Sample,
+        rendering: Rendering | None,
+        selectors: Iterable[str],
+        on_demand: Set[str],
+    ) -> None:
+        """There is no `rendering` for a page that the browser failed on.
+
+        `on_demand` is what only its controls asked for. That is often the same on every page, as
+        a search index is, so it counts as new URLs do and not as data.
+        """
         family = sample.family
         family.trying.subtract(sample.hooks)
         family.learnt.set()
@@ -143,10 +157,10 @@ class Policy:
         if family.is_dynamic(hooks):
             return  # whatever it brought, that hook explains it
         links = rendering.links if rendering else ()
-        found = {link.url for link in links if not link.guess}
+        found = {link.url for link in links if not link.guess} | set(on_demand)
         is_fruitful = rendering is None or not found <= family.known
         is_dynamic = rendering is not None and (
-            rendering.choice is Choice.FROZEN or rendering.reads_data
+            rendering.choice is Choice.FROZEN or not _data_of(rendering) <= on_demand
         )
         family.known |= found | sample.stated
         for hook in hooks:

@@ -7,17 +7,20 @@ import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from playwright.async_api import BrowserContext, Page
 
-from sitecopy.render.browser import first_line
+from sitecopy.render.browser import context_options, first_line
 from sitecopy.render.explore import Exploration, Explorer
-from sitecopy.render.gateway import BrowserResponse, Gateway, Obtain, Redirects
+from sitecopy.render.gateway import Gateway
+from sitecopy.render.interact import Experience
+from sitecopy.render.posting import SendPost
+from sitecopy.render.responses import BrowserResponse, Obtain, Redirects
 from sitecopy.render.setup import Setup
-from sitecopy.render.tab import Tab, close
+from sitecopy.render.tab import Tab, close, in_common
 from sitecopy.render.trial import Trial
-from sitecopy.store import captures
+from sitecopy.store import captures, posts
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Asked, Choice, Rendering, Use
@@ -27,8 +30,11 @@ from sitecopy.web.documents import Document, Link, Role
 
 GRACE = 5.0
 """Seconds past its time-out after which a page counts as hung."""
+LAST_CHANCE = 3.0
+"""Seconds more that a page is given from disk before it is frozen."""
 
 _LONGEST_CHAIN = 20
+_T = TypeVar("_T")
 
 
 class Browser(Protocol):
@@ -51,6 +57,18 @@ class Rendered:
     rendering: Rendering
     frozen_links: list[str]
     selectors: list[str]
+    on_demand: set[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where a live page gets its answers."""
+
+    url: str
+    first: BrowserResponse
+    """The page's own response."""
+    obtain: Obtain
+    send_post: SendPost
 
 
 def answer_digest(answer: BrowserResponse | None) -> str:
@@ -61,7 +79,8 @@ def answer_digest(answer: BrowserResponse | None) -> str:
 
 
 class Renderer:
-    def __init__(self, store: Store, browser: Browser, setup: Setup) -> None:
+    def __init__(self, store: Store, run: int, browser: Browser, setup: Setup) -> None:
+        self._run = run
         self._store = store
         self._browser = browser
         self._setup = setup
@@ -70,17 +89,19 @@ class Renderer:
         self,
         page: Capture,
         document: Document,
-        first: BrowserResponse,
-        obtain: Obtain,
+        source: Source,
+        experience: Experience | None,
         *,
         is_probe: bool = False,
     ) -> Rendered:
-        """`first` is the page's own response, and `obtain` gets all the others.
+        """Without `experience`, the page's controls are left alone.
 
         A probe that finds nothing is not tried from disk.
         """
         try:
-            found, gateway, errors = await self._run_live(page.url, first, obtain)
+            found, gateway, errors = await self._run_live(
+                source, lambda explorer: explorer.explore(experience)
+            )
             held = _final_captures(gateway.answers)
             uses = gateway.uses | dict.fromkeys(found.synchronous, Use.DATA_AT_ONCE)
             rendering = Rendering(
@@ -95,26 +116,30 @@ class Renderer:
                 links=self._new_links(page, document, held, found, gateway),
                 blocked=tuple(sorted(gateway.blocked)),
                 warnings=tuple(found.warnings),
+                posted=tuple(sorted(name for name, answer in gateway.posted.items() if answer)),
             )
             if page.content.media_type != "text/html":
                 rendering = replace(rendering, choice=Choice.PLAIN, seen=None)
+            elif self._setup.must_freeze(page.url):
+                rendering = self._frozen(rendering, found, "")
             elif not is_probe or rendering.links or rendering.reads_data:
-                trial = Trial(self._store, await self._browser.disk_context(), page, held)
-                rendering = await self._choose(trial, document, rendering, found)
+                saved = (posts.get(self._store, self._run, name) for name in rendering.posted)
+                trial = Trial(self._store, page, held, list(filter(None, saved)))
+                rendering = await self._choose(trial, document, rendering, found, source)
         except (RenderError, sqlite3.Error):
             raise
         # Besides Playwright's errors, a page that redefines built-ins can hand back anything.
         except Exception as error:
             raise RenderError(f"the browser failed: {printable(first_line(error))}") from None
         # Otherwise a later run could not tell, without a browser, that it still holds.
-        if not (found.warnings or gateway.has_sent_headers):
+        if not (found.warnings or gateway.has_sent_headers or gateway.posted):
             rendering = replace(rendering, recipe=self._setup.recipe)
         frozen_links = list(found.links) if rendering.frozen else []
-        return Rendered(rendering, frozen_links, found.selectors)
+        return Rendered(rendering, frozen_links, found.selectors, found.on_demand)
 
     async def _run_live(
-        self, url: str, first: BrowserResponse, obtain: Obtain
-    ) -> tuple[Exploration, Gateway, tuple[str, ...]]:
+        self, source: Source, visit: Callable[[Explorer], Awaitable[_T]]
+    ) -> tuple[_T, Gateway, tuple[str, ...]]:
         opened: list[Page] = []
         ready: list[tuple[Tab, Gateway, Explorer]] = []
 
@@ -122,13 +147,20 @@ class Renderer:
             opened.append(page)
             page.on("popup", close)
             tab = await Tab.watch(page)
-            gateway = Gateway(page, first, obtain, self._browser.redirects)
+            gateway = Gateway(
+                page,
+                source.first,
+                source.obtain,
+                self._browser.redirects,
+                source.send_post,
+                self._setup.posts,
+            )
             await page.route("**", gateway.route)
             ready.append((tab, gateway, Explorer(tab, gateway, self._setup)))
 
-        async def run() -> Exploration:
-            await self._browser.open(url, prepare)
-            return await ready[0][2].explore()
+        async def run() -> _T:
+            await self._browser.open(source.url, prepare)
+            return await visit(ready[0][2])
 
         deadline = time.monotonic() + self._setup.timeout + self._setup.seconds
         task = asyncio.create_task(run())
@@ -169,21 +201,45 @@ class Renderer:
         )
 
     async def _choose(
-        self, trial: Trial, document: Document, rendering: Rendering, found: Exploration
+        self,
+        trial: Trial,
+        document: Document,
+        rendering: Rendering,
+        found: Exploration,
+        source: Source,
     ) -> Rendering:
         """The first that works of: the page as it is, with the runtime, and frozen."""
         is_needed = trial.needs_runtime(document) or rendering.reads_data or rendering.links
+        context, timeout = await self._browser.disk_context(), self._setup.timeout
         fault = ""
         for choice in (Choice.LIVE,) if is_needed else (Choice.PLAIN, Choice.LIVE):
             rendering = replace(rendering, choice=choice, reason=fault)
             # What came late on the live page may come as late from disk.
             patience = found.took + 0.5
-            fault = await trial.fault(rendering, patience=patience, timeout=self._setup.timeout)
+            fault = await trial.fault(context, rendering, patience=patience, timeout=timeout)
             if not fault:
                 return rendering
+        # One failure may be chance: a busy machine, text that differs from visit to visit, or
+        # what another page left in the browser's storage.
+        again, _, _ = await self._run_live(source, Explorer.glance)
+        rendering = replace(rendering, seen=in_common(found.on_arrival, again))
+        assert context.browser is not None
+        options = context_options(self._setup.viewport)
+        async with await context.browser.new_context(**options) as fresh:
+            patience = 2 * found.took + LAST_CHANCE
+            fault = await trial.fault(fresh, rendering, patience=patience, timeout=timeout)
+        if not fault:
+            return rendering
+        if self._setup.freeze == "never":
+            return replace(
+                rendering, warnings=(*rendering.warnings, f"from disk, {fault} (freeze)")
+            )
+        return self._frozen(rendering, found, fault)
+
+    def _frozen(self, rendering: Rendering, found: Exploration, reason: str) -> Rendering:
         frozen = self._store.bodies.put(found.markup)
         return replace(
-            rendering, choice=Choice.FROZEN, reason=fault, frozen=frozen, seen=found.at_end
+            rendering, choice=Choice.FROZEN, reason=reason, frozen=frozen, seen=found.at_end
         )
 
 

@@ -23,6 +23,9 @@ class Setup:
     selector: str = ""
     user_script: str = ""
     viewport: tuple[int, int] = (1280, 720)
+    interact: bool = True
+    posts: str = "off"
+    freeze: str = "auto"
 
     @classmethod
     def of(cls, options: Options) -> Setup:
@@ -34,10 +37,20 @@ class Setup:
             "" if wait else options.render_wait,
             script,
             options.viewport,
+            interact=options.interact,
+            posts=options.posts,
+            freeze=options.freeze,
         )
+
+    def must_freeze(self, url: str) -> bool:
+        if self.freeze in ("auto", "never", "always"):
+            return self.freeze == "always"
+        return re.search(self.freeze, url) is not None
 
     @property
     def recipe(self) -> str:
         """Differs between set-ups that may render a page differently."""
         parts = (__version__, self.seconds, self.selector, self.user_script, self.viewport)
-        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+        return hashlib.sha256(
+            json.dumps([*parts, self.interact, self.posts, self.freeze]).encode()
+        ).hexdigest()[:16]

@@ -7,7 +7,6 @@ import re
 import time
 from collections import Counter
 from contextlib import suppress
-from itertools import pairwise
 
 from playwright.async_api import Error, Page, Request
 
@@ -58,6 +57,17 @@ class Tab:
             await asyncio.sleep(max(quiet - calm, 0.05) if calm else 0.02)
         return False
 
+    @property
+    def is_loading(self) -> bool:
+        return bool(self._pending)
+
+    async def finish_loading(self) -> None:
+        """Wait for the requests alone, however restless the page and whatever its timers."""
+        started = time.monotonic()
+        self._asked.clear()
+        while self._pending or time.monotonic() - max(started, self._last_request) < QUIET:
+            await asyncio.sleep(0.02)
+
     async def appearance(self) -> Appearance:
         text, images = await self.page.evaluate(script("appearance"))
         return Appearance(" ".join(str(text).split()), int(images))
@@ -86,17 +96,22 @@ async def close(page: Page) -> None:
 
 
 def difference(expected: Appearance, actual: Appearance) -> str:
-    """How `actual` falls short for a reader; empty if it does not."""
-    before, after = (_CLOCK.sub("", seen.text).split() for seen in (expected, actual))
-    if before != after:
-        # Pairs of neighbours show a change of order, and are counted in linear time.
-        old, new = (Counter(pairwise(["", *words, ""])) for words in (before, after))
-        share = 2 * (old & new).total() / (old.total() + new.total())
-        if share < SAME_TEXT:
-            lost = " ".join(list(Counter(before) - Counter(after))[:8])
-            return f"{share:.0%} of the text is the same" + (
-                f" (lost: {lost[:80]})" if lost else ""
-            )
+    """How `actual` falls short for a reader; empty if it does not. To show more is no fault."""
+    before, after = _words(expected), _words(actual)
+    lost = before - after
+    if lost.total() > (1 - SAME_TEXT) * before.total():
+        share, examples = 1 - lost.total() / before.total(), " ".join(list(lost)[:8])
+        return f"{share:.0%} of the text is the same (lost: {examples[:80]})"
     if actual.images < expected.images:
         return f"{actual.images} of {expected.images} images show"
     return ""
+
+
+def in_common(first: Appearance, second: Appearance) -> Appearance:
+    """What a page showed on both of two visits."""
+    words = _words(first) & _words(second)
+    return Appearance(" ".join(words.elements()), min(first.images, second.images))
+
+
+def _words(seen: Appearance) -> Counter[str]:
+    return Counter(_CLOCK.sub("", seen.text).split())

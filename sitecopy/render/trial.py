@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from playwright.async_api import BrowserContext
@@ -14,6 +14,7 @@ from sitecopy.folder.offline.view import OfflineView
 from sitecopy.render.disk import Reading, path_of, read_from_disk
 from sitecopy.store import captures
 from sitecopy.store.catalog import Store
+from sitecopy.store.posts import SavedPost
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering
 from sitecopy.web import media
@@ -40,11 +41,11 @@ class _Stage:
 
 class Trial:
     def __init__(
-        self, store: Store, context: BrowserContext, page: Capture, held: Mapping[str, Capture]
+        self, store: Store, page: Capture, held: Mapping[str, Capture], posts: Sequence[SavedPost]
     ) -> None:
         """`held` gives the final capture for each URL that the page asked for."""
         self._store = store
-        self._context = context
+        self._posts = posts
         self._page = page
         self._held = {**held, page.url: page}
         self._stage = _Stage(self._held)
@@ -54,7 +55,9 @@ class Trial:
     def needs_runtime(self, document: Document) -> bool:
         return self._view.choice(self._page, document, None) is Choice.LIVE
 
-    async def fault(self, rendering: Rendering, *, patience: float, timeout: float) -> str:
+    async def fault(
+        self, context: BrowserContext, rendering: Rendering, *, patience: float, timeout: float
+    ) -> str:
         """What is wrong with the page when it is saved as `rendering` says; empty if nothing."""
         with tempfile.TemporaryDirectory(prefix="sitecopy-trial-") as name:
             folder = Path(name).resolve()
@@ -62,7 +65,7 @@ class Trial:
             self._write(folder, rendering.choice)
             file = folder / str(self._stage.path_for(self._page.url))
             reading = await read_from_disk(
-                self._context, folder, file, rendering.seen, patience=patience, timeout=timeout
+                context, folder, file, rendering.seen, patience=patience, timeout=timeout
             )
             if reading.problem or rendering.choice is not Choice.PLAIN:
                 return reading.problem
@@ -74,7 +77,7 @@ class Trial:
             for capture in {capture.url: capture for capture in self._held.values()}.values()
         }
         if choice is Choice.LIVE:
-            for file in self._view.support_files(lambda: sorted(self._held)):
+            for file in self._view.support_files(lambda: sorted(self._held), self._posts):
                 files[file.path] = file.content()
         for path, content in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from importlib import resources
 
 from sitecopy.links.html.head import parse_refresh
-from sitecopy.replay import documents
+from sitecopy.replay import documents, posts
 from sitecopy.replay.addresses import SCRIPT, Addresses
 from sitecopy.scope.canonical import Canonical
 from sitecopy.store import captures, history
@@ -84,7 +84,7 @@ class Replay:
         return Addresses(base, urls.split(self.start).origin, self._origins)
 
     def answer(
-        self, base: str, method: str, target: str, asked: Mapping[str, str]
+        self, base: str, method: str, target: str, asked: Mapping[str, str], body: bytes = b""
     ) -> ReplayResponse:
         """`base` is the replay's origin, and `asked` the request's headers by lower-case name."""
         addresses = self.addresses(base)
@@ -92,6 +92,10 @@ class Replay:
             return ReplayResponse.of(200, "text/javascript; charset=utf-8", _script(addresses))
         if asked.get("sec-fetch-dest") == "serviceworker":
             return ReplayResponse.error(404, "A service worker would outlive the replay.")
+        if method == "POST" and (
+            posted := posts.answer_to(self._site, addresses, target, asked, body)
+        ):
+            return self._answer_with(posted, asked, addresses)
         referer = asked.get("referer", "")
         source = referer.startswith(f"{base}/") and addresses.original(referer.removeprefix(base))
         for_source = addresses.seen_from(source or self.start)
@@ -120,10 +124,15 @@ class Replay:
             return ReplayResponse.error(404, f"Run {self._site.run.id} does not hold {url}")
         if method not in ("GET", "HEAD", capture.head.method):
             return ReplayResponse.error(405, "A replay can only be read.", ("Allow", "GET, HEAD"))
+        return self._answer_with(capture, asked, addresses)
+
+    def _answer_with(
+        self, capture: Capture, asked: Mapping[str, str], addresses: Addresses
+    ) -> ReplayResponse:
         try:
             return self._content(capture, asked, addresses.seen_from(capture.url))
         except DamagedBody as error:
-            return ReplayResponse.error(500, f"{url}: {error}")
+            return ReplayResponse.error(500, f"{capture.url}: {error}")
 
     def _find(self, url: str) -> Version | None:
         for name in dict.fromkeys((url, self._canonical(url))):

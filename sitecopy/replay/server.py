@@ -16,6 +16,7 @@ from aiohttp import web
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.replay.answers import Replay, ReplayResponse
 from sitecopy.util.text import printable
+from sitecopy.web.posts import LARGEST_BODY
 
 ADDRESS = "127.0.0.1"
 # Any other name could be a website's, made to resolve to this machine in order to read the copy.
@@ -43,7 +44,10 @@ async def serve(replay: Replay, listener: socket.socket, ready: Callable[[], Non
             )
         asked = {name.lower(): value for name, value in request.headers.items()}
         base = f"http://{host.lower()}"
-        return await _send(request, replay.answer(base, request.method, request.raw_path, asked))
+        is_kept = request.method == "POST" and (request.content_length or 0) <= LARGEST_BODY
+        body = await request.read() if is_kept else b""
+        answer = replay.answer(base, request.method, request.raw_path, asked, body)
+        return await _send(request, answer)
 
     logging.getLogger("aiohttp.server").addFilter(_in_one_line)
     stop = asyncio.Event()

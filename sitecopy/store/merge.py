@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sitecopy.store import asides, captures, gaps, renderings, visits
+from sitecopy.store import asides, captures, gaps, posts, renderings, visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import CATALOG_NAME, Store
 from sitecopy.store.records import Capture, Visit
@@ -61,6 +61,8 @@ class Carrier:
         """What parsing and rendering made of a body that both have. Says whether that is news."""
         rendering = renderings.get(self._from, theirs, self.shard.run.id)
         is_new = False
+        for name in rendering.posted if rendering else ():
+            self._post(name)
         if rendering and rendering != renderings.get(self._to, ours, self._run):
             if rendering.frozen:
                 self._body(rendering.frozen)
@@ -94,6 +96,12 @@ class Carrier:
             with suppress(DamagedBody):
                 ours = theirs._replace(capture=self.capture(theirs.capture))
                 asides.put(self._to, self._run, url, ours)
+
+    def _post(self, name: str) -> None:
+        theirs = posts.get(self._from, self.shard.run.id, name)
+        ours = posts.get(self._to, self._run, name)
+        if theirs and not (ours and ours.capture.content == theirs.capture.content):
+            posts.put(self._to, self._run, theirs._replace(capture=self.capture(theirs.capture)))
 
     def _body(self, sha256: str, mtime: float | None = None) -> None:
         source, bodies = self._from.bodies, self._to.bodies

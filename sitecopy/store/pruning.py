@@ -24,6 +24,8 @@ _FORGET_RUNS = (
     f"UPDATE versions SET capture = NULL WHERE gone = {Gone.DELETED:d} AND run <= ?1",
     "DELETE FROM renderings AS old WHERE EXISTS "
     "(SELECT 1 FROM renderings WHERE capture = old.capture AND run > old.run AND run <= ?1)",
+    "DELETE FROM posts AS old WHERE EXISTS "
+    "(SELECT 1 FROM posts WHERE name = old.name AND run > old.run AND run <= ?1)",
     "DELETE FROM former_names WHERE until <= ?1",
     "DELETE FROM asides WHERE run < ?1",
     "DELETE FROM gaps WHERE run < ?1",
@@ -31,7 +33,7 @@ _FORGET_RUNS = (
 _FORGET_CAPTURES = (
     "DELETE FROM captures WHERE id NOT IN (SELECT capture FROM versions WHERE capture IS NOT NULL "
     "UNION SELECT redirect FROM versions WHERE redirect IS NOT NULL "
-    "UNION SELECT capture FROM asides)",
+    "UNION SELECT capture FROM asides UNION SELECT capture FROM posts)",
     *(
         f"DELETE FROM {table} WHERE capture NOT IN (SELECT id FROM captures)"
         for table in ("documents", "links", "renderings", "edits")

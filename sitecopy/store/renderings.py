@@ -46,11 +46,12 @@ class Asked(NamedTuple):
 
 
 class Blocked(NamedTuple):
-    """A request that a page made while it was rendered, of a sort that is never sent."""
+    """A request that a page made while it was rendered, and that brought it nothing."""
 
     url: str
     kind: str
     """Such as "a POST" or "a WebSocket"."""
+    remedy: str = ""
 
 
 class Appearance(NamedTuple):
@@ -84,10 +85,12 @@ class Rendering:
     blocked: tuple[Blocked, ...] = ()
     warnings: tuple[str, ...] = ()
     """Why the browser did not see all of the page."""
+    posted: tuple[str, ...] = ()
+    """The names of the POSTs that it was given answers to."""
 
     @property
     def reads_data(self) -> bool:
-        return any(asked.use is not Use.DISPLAY for asked in self.asked)
+        return bool(self.posted) or any(asked.use is not Use.DISPLAY for asked in self.asked)
 
     @property
     def all_links(self) -> tuple[Link, ...]:
@@ -103,7 +106,7 @@ def with_repairs(rendering: Rendering, links: Iterable[Link]) -> Rendering:
 def put(store: Store, capture: Capture, run: int, rendering: Rendering) -> None:
     r = rendering
     fields = [r.reason, r.seen, r.took, r.errors, r.asked, r.links, r.recipe, r.repairs]
-    data = json.dumps([*fields, r.blocked, r.warnings]).encode()
+    data = json.dumps([*fields, r.blocked, r.warnings, r.posted]).encode()
     store.db.execute(
         "INSERT OR REPLACE INTO renderings VALUES (?, ?, ?, ?, ?)",
         (capture.id, run, r.choice, r.frozen, zstd.compress(data, 3)),
@@ -128,6 +131,7 @@ def _rendering(row: tuple[Any, ...]) -> Rendering:
     fields = json.loads(zstd.decompress(data))
     reason, seen, took, errors, asked, links, recipe, repairs = fields[:8]
     blocked, warnings = fields[8:10] or ([], [])  # format 1 has neither
+    posted = fields[10] if len(fields) > 10 else []
     return Rendering(
         choice=Choice(choice),
         reason=reason,
@@ -139,8 +143,9 @@ def _rendering(row: tuple[Any, ...]) -> Rendering:
         links=_links(links),
         recipe=recipe,
         repairs=_links(repairs),
-        blocked=tuple(Blocked(url, kind) for url, kind in blocked),
+        blocked=tuple(Blocked(*row) for row in blocked),
         warnings=tuple(warnings),
+        posted=tuple(posted),
     )
 
 

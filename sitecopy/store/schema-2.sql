@@ -30,3 +30,12 @@ CREATE TABLE moves (
 
 CREATE TABLE checksums (body INTEGER PRIMARY KEY, crc32 INTEGER NOT NULL);
 CREATE TABLE orphans (path TEXT PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TABLE posts (
+    name TEXT NOT NULL,
+    run INTEGER NOT NULL,
+    capture INTEGER NOT NULL,
+    content_type TEXT NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (name, run)
+);

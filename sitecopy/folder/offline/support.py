@@ -18,6 +18,8 @@ from isal import isal_zlib
 
 from sitecopy.folder.offline.scripts import RUNTIME, Piece, adapt, as_classic
 from sitecopy.links import charsets
+from sitecopy.store.bodies import Bodies
+from sitecopy.store.posts import SavedPost
 
 FOLDER = "_sitecopy"
 RUNTIME_PATH = f"{FOLDER}/runtime.js"
@@ -28,6 +30,7 @@ SHARD_SIZE = 1024
 _SOURCES = (
     "patch",
     "places",
+    "posts",
     "bodies",
     "network",
     "navigation",
@@ -152,7 +155,7 @@ def plain_pieces(pieces: Iterable[Piece]) -> list[str | dict[str, str]]:
     return [piece if isinstance(piece, str) else piece._asdict() for piece in pieces]
 
 
-def wrapper(url: str, content_type: str, content: bytes, *, deflate: bool) -> bytes:
+def wrapper(url: str, content_type: str, content: bytes, *, deflate: bool, name: str = "") -> bytes:
     """A script that hands `content` to the runtime, byte for byte."""
     body: dict[str, str | bool] = {"url": url, "type": content_type}
     if deflate:
@@ -163,7 +166,23 @@ def wrapper(url: str, content_type: str, content: bytes, *, deflate: bool) -> by
             body["text"] = content.decode()
         except UnicodeDecodeError:
             body["base64"] = base64.b64encode(content).decode()
-    return _call("body", key_of(url), body)
+    return _call("body", key_of(name or url), body)
+
+
+def post_entry(post: SavedPost) -> ManifestEntry:
+    """The answer has no file but its wrapper, and stands in the manifest under the POST's name."""
+    return ManifestEntry(post.name, wrapper_path(post.name), post.name, wrapped=True, adapted=False)
+
+
+def post_wrapper(post: SavedPost, bodies: Bodies) -> SupportFile:
+    capture, content = post.capture, post.capture.content
+    charset = capture.head.headers.content_type[1]
+    label = content.media_type + (f";charset={charset}" if charset else "")
+
+    def code() -> bytes:
+        return wrapper(capture.url, label, bodies.read(content), deflate=False, name=post.name)
+
+    return SupportFile(wrapper_path(post.name), f"{content.digest} {label}", code)
 
 
 def _inflated(wrapped: bytes) -> bytes:

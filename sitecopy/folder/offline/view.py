@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import html
 import posixpath
 import re
@@ -19,6 +20,7 @@ from sitecopy.links.find import find_links
 from sitecopy.links.rewrite import rewrite
 from sitecopy.store import captures, renderings
 from sitecopy.store.catalog import Store
+from sitecopy.store.posts import SavedPost
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering, Use
 from sitecopy.store.site import Site
@@ -132,7 +134,9 @@ class OfflineView:
         page = rewrite(body, document, targets, head=head, read=read)
         return adapt_page(page, document.charset, script_at)
 
-    def support_files(self, urls: Callable[[], Iterable[str]]) -> Iterator[SupportFile]:
+    def support_files(
+        self, urls: Callable[[], Iterable[str]], posts: Iterable[SavedPost] = ()
+    ) -> Iterator[SupportFile]:
         """All that belongs under _sitecopy/. `urls` gives what the folder holds, in order."""
         survey = self._survey(urls())
         if not survey.has_runtime:
@@ -152,7 +156,11 @@ class OfflineView:
                     bodies.extend(self._body_files(capture, entry))
                 yield entry
 
-        for file in support.manifest(entries()):
+        posted = []
+        for post in posts:
+            posted.append(support.post_entry(post))
+            yield support.post_wrapper(post, self._store.bodies)
+        for file in support.manifest(heapq.merge(entries(), sorted(posted))):
             yield from bodies
             bodies.clear()
             yield file

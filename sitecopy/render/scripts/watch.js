@@ -14,6 +14,9 @@
   const watch = {
     shadowRoots: new WeakMap(),
     listeners: new Set(),
+    /** For each element, the events that it listens for. */
+    targets: new WeakMap(),
+    requests: 0,
     selectors: new Set(),
     opened: [],
     synchronous: [],
@@ -78,7 +81,17 @@
   };
   before(window, "clearInterval", (timer) => timers.delete(timer));
 
-  before(EventTarget.prototype, "addEventListener", (type) => watch.listeners.add(type));
+  before(EventTarget.prototype, "addEventListener", function (type) {
+    watch.listeners.add(type);
+    if (this instanceof Element) {
+      watch.targets.set(this, (watch.targets.get(this) ?? new Set()).add(type));
+    }
+  });
+  before(window, "fetch", () => watch.requests++);
+  before(XMLHttpRequest.prototype, "send", () => watch.requests++);
+  for (const name of ["load", "play"]) {
+    before(HTMLMediaElement.prototype, name, () => watch.requests++);
+  }
   before(IntersectionObserver.prototype, "observe", () => watch.listeners.add("intersection"));
   before(XMLHttpRequest.prototype, "open", (_, url, ...rest) => {
     if (rest.length && !rest[0]) watch.synchronous.push(URL.parse(url, document.baseURI)?.href);
@@ -100,6 +113,15 @@
   window.open = (url) => {
     watch.opened.push(URL.parse(url, document.baseURI)?.href);
     return null;
+  };
+
+  // What a page picks at random must be the same live and from disk, and from run to run.
+  let seed = 0x9e3779b9;
+  Math.random = () => {
+    seed ^= seed << 13;
+    seed ^= seed >>> 17;
+    seed ^= seed << 5;
+    return (seed >>> 0) / 2 ** 32;
   };
 
   // These reach the network without a request that could be intercepted.

@@ -20,6 +20,8 @@ _ABOUT_NOTICES = re.compile(r"40\d|50\d|error|not.?found|maintenance|offline", r
 _OPTION_FOR_WARNING = {
     "(render_timeout)": "a larger render_timeout",
     "(render_wait)": "another render_wait",
+    "(freeze)": "freeze=auto",
+    "(interact)": "a user_script that presses them",
 }
 
 
@@ -56,12 +58,15 @@ def _notice(site: Site, page: SavedPage) -> str:
 
 def _of_rendering(site: Site, url: str, rendering: Rendering) -> Iterator[Gap]:
     if rendering.choice is Choice.FROZEN:
-        yield Gap(GapKind.FROZEN, url, f"from disk, {rendering.reason or 'its scripts fail'}")
+        evidence = f"from disk, {rendering.reason}" if rendering.reason else "freeze asks for it"
+        yield Gap(GapKind.FROZEN, url, evidence, "freeze=never")
     for warning in rendering.warnings:
         remedies = (how for sign, how in _OPTION_FOR_WARNING.items() if warning.endswith(sign))
         yield Gap(GapKind.PARTLY_RENDERED, url, warning, next(remedies, ""))
     for blocked in rendering.blocked:
-        yield Gap(GapKind.BLOCKED_REQUEST, blocked.url, f"{blocked.kind} from {url}")
+        yield Gap(
+            GapKind.BLOCKED_REQUEST, blocked.url, f"{blocked.kind} from {url}", blocked.remedy
+        )
     for asked in rendering.asked:
         visit = None if asked.digest else visits.get(site.store, asked.url)
         if visit and visit.outcome is Outcome.REFUSED and visit.rule not in BY_RULE:

@@ -1,6 +1,7 @@
 // Saved bodies, each wrapped in a classic script that hands it over.
 
-import { isOwnSite, isWeb, run, runNow, settings, whenFound } from "./places.js";
+import { run, runNow, settings, whenFound, withoutHash } from "./places.js";
+import { postName } from "./posts.js";
 
 /** Bodies that a synchronous request may need, and which therefore stay in memory. */
 const preloaded = new Set(settings.preload?.split(" "));
@@ -59,23 +60,29 @@ export function reportMissing(url) {
 }
 
 /**
- * The answer to a script's request, {status, url, blob}, or a promise of it. It is null for a
- * request that is left to the browser: one to another site, which the copy does not hold.
+ * The answer to a script's request, {status, url, blob}, or a promise of it. `sent` is the bytes
+ * of a POST's body. It is null for a request that is left to the browser, which none for the web
+ * is: a saved page tells nobody that it is being read.
  */
-export function answer(reference, method) {
+export function answer(reference, method, sent) {
   if (/^(blob|data):/i.test(reference)) return null;
   return whenFound(reference, {}, ({ url, entry }) => {
     const refusal = (status) => ({ status, url, blob: new Blob() });
-    if (!entry && isWeb(url) && !isOwnSite(url)) return null;
+    const success = (body) => {
+      const blob = blobOf(body);
+      const whole = (bytes) => ({ status: 200, url: body.url, blob: bytes });
+      return blob instanceof Blob ? whole(blob) : blob.then(whole);
+    };
+    if (/^POST$/i.test(method)) {
+      return whenFound(postName(withoutHash(url), sent), {}, (posted) =>
+        withBody(posted.entry, (body) => (body ? success(body) : refusal(405))),
+      );
+    }
     if (!/^(GET|HEAD)$/i.test(method)) return refusal(405);
     return withBody(entry, (body) => {
-      if (!body) {
-        reportMissing(entry?.url ?? url);
-        return refusal(404);
-      }
-      const blob = blobOf(body);
-      const success = (bytes) => ({ status: 200, url: body.url, blob: bytes });
-      return blob instanceof Blob ? success(blob) : blob.then(success);
+      if (body) return success(body);
+      reportMissing(entry?.url ?? url);
+      return refusal(404);
     });
   });
 }

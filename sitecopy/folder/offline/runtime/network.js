@@ -8,6 +8,21 @@ export function installNetwork(scope, resolve, answer) {
   const { fetch, Request, XMLHttpRequest } = scope;
   const REASONS = { 200: "OK", 404: "Not Found", 405: "Method Not Allowed" };
 
+  /** A body's bytes, or a promise of them. A form's data comes without its random boundary. */
+  const bytesOf = (body) => {
+    if (body instanceof Blob) return body.arrayBuffer().then(bytesOf);
+    if (body instanceof ArrayBuffer) return new Uint8Array(body);
+    if (ArrayBuffer.isView(body)) {
+      return new Uint8Array(body.buffer, body.byteOffset, body.byteLength);
+    }
+    const text = body instanceof FormData ? new URLSearchParams(body) : (body ?? "");
+    return new TextEncoder().encode(`${text}`);
+  };
+  const bodyOf = (request) => {
+    const isForm = /^multipart\/form-data/i.test(request.headers.get("Content-Type"));
+    return isForm ? request.clone().formData() : request.clone().arrayBuffer();
+  };
+
   scope.Request = new Proxy(Request, {
     construct: (target, [input, init], subclass) =>
       Reflect.construct(
@@ -19,7 +34,9 @@ export function installNetwork(scope, resolve, answer) {
 
   scope.fetch = async (input, init) => {
     const request = new scope.Request(input, init);
-    const saved = await answer(input instanceof Request ? input.url : `${input}`, request.method);
+    const reference = input instanceof Request ? input.url : `${input}`;
+    const sent = request.method === "POST" ? bytesOf(await bodyOf(request)) : null;
+    const saved = await answer(reference, request.method, sent);
     if (!saved) return fetch(request);
     request.signal.throwIfAborted();
     const { url } = saved;
@@ -66,7 +83,9 @@ export function installNetwork(scope, resolve, answer) {
         this.addEventListener("loadend", () => URL.revokeObjectURL(source), { once: true });
         super.send();
       };
-      const saved = answer(request.reference, request.method);
+      const ask = (bytes) => answer(request.reference, request.method, bytes);
+      const sent = bytesOf(data);
+      const saved = sent.then ? sent.then(ask) : ask(sent);
       if (!saved?.then) return deliver(saved);
       if (!request.async) {
         throw new DOMException(`${request.reference} cannot be read at once`, "NetworkError");

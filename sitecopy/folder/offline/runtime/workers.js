@@ -44,8 +44,8 @@ function workerMain(installNetwork) {
       import: async (importer, specifier) =>
         import(await ownModule(await ask("module", new URL(specifier, importer ?? url).href))),
     };
-    installNetwork(self, resolve, (reference, method) =>
-      /^(blob|data):/i.test(reference) ? null : ask("answer", resolve(reference), method),
+    installNetwork(self, resolve, (reference, ...rest) =>
+      /^(blob|data):/i.test(reference) ? null : ask("answer", resolve(reference), ...rest),
     );
     const { importScripts } = self;
     self.importScripts = (...references) => importScripts(...references.map(source));

@@ -1,0 +1,176 @@
+"""Work a live page's controls, for what they fetch and the links that they show."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from sitecopy.render.browser import script
+from sitecopy.render.gateway import Gateway
+from sitecopy.render.tab import Tab
+from sitecopy.web import urls
+
+MOST_PRESSES = 100
+"""On one page."""
+MOST_REPEATS = 25
+"""Of one control that keeps bringing more."""
+ZOOM_LEVELS = 2
+"""How far a map is followed in each direction."""
+
+_VAIN_FOR_CONTROL = 2
+_VAIN_FOR_KIND_ON_PAGE = 6
+_VAIN_FOR_KIND = 18
+_ZOOM_SECONDS = 0.35  # a map ignores its controls while it moves
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    id: str
+    """Tells it from the page's others, and stays the same when a script builds it anew."""
+    kind: str
+    """Its tag and classes and those of its parent."""
+    name: str
+    """Those and its label."""
+    zooms: bool
+    repeats: bool
+    """It may bring more each time, as "next" does."""
+
+
+@dataclass(slots=True)
+class Experience:
+    """What the controls of one template have brought so far."""
+
+    known: set[int] = field(default_factory=set)
+    """Hashes of the answers and links."""
+    vain: Counter[str] = field(default_factory=Counter)
+    fruitful: set[str] = field(default_factory=set)
+    """Both hold kinds as well as names."""
+
+    def is_worth_trying(self, control: Control) -> bool:
+        if control.name in self.fruitful:
+            return True
+        if control.kind in self.fruitful:
+            return self.vain[control.name] < _VAIN_FOR_KIND
+        is_inviting = control.repeats or control.zooms
+        # Those without a label of their own are told apart only by trying several.
+        most = _VAIN_FOR_CONTROL * (1 if control.id.endswith(" 1") else _VAIN_FOR_CONTROL)
+        return self.vain[control.name] < most and (
+            is_inviting or self.vain[control.kind] < _VAIN_FOR_KIND
+        )
+
+    def learn(self, control: Control, brought: set[str]) -> None:
+        hashes = set(map(hash, brought))
+        if hashes <= self.known:
+            self.vain.update((control.kind, control.name))
+        else:
+            self.fruitful |= {control.kind, control.name}
+            self.known |= hashes
+
+
+class Interaction:
+    """Tries one page's controls, the newest first: what a menu shows is tried while it is open."""
+
+    def __init__(
+        self,
+        tab: Tab,
+        gateway: Gateway,
+        experience: Experience,
+        read_links: Callable[[str, str], set[str]],
+    ) -> None:
+        """`read_links` notes the links in some markup at a URL, and gives those that are new."""
+        self.routes: set[str] = set()
+        """The other pages that controls led to without a load."""
+        self.is_cut_short = False
+        self._tab = tab
+        self._gateway = gateway
+        self._experience = experience
+        self._read_links = read_links
+        self._present: dict[str, Control] = {}
+        self._waiting: list[Control] = []
+        self._met: set[str] = set()
+        self._vain = Counter[str]()
+        self._presses = 0
+        self._zoomed = 0
+        self._home = ""
+
+    async def run(self) -> None:
+        self._gateway.is_provoked = True
+        view = await self._tab.page.evaluate(script("controls"))
+        self._home = _path_of(view["url"])
+        self._take(view)
+        while self._waiting:
+            control = self._waiting.pop()
+            if control.id not in self._present:
+                self._met.remove(control.id)  # it may come back
+            elif self._is_worth_trying(control):
+                if self._presses >= MOST_PRESSES:
+                    self.is_cut_short |= control.kind in self._experience.fruitful
+                    continue
+                brought = await (self._zoom(control) if control.zooms else self._try(control))
+                self._experience.learn(control, brought)
+                self._vain[control.kind] = 0 if brought else self._vain[control.kind] + 1
+
+    def _is_worth_trying(self, control: Control) -> bool:
+        is_spent = self._vain[control.kind] >= _VAIN_FOR_KIND_ON_PAGE and not control.repeats
+        return not is_spent and self._experience.is_worth_trying(control)
+
+    async def _try(self, control: Control) -> set[str]:
+        brought: set[str] = set()
+        for _ in range(MOST_REPEATS):
+            fetched, linked = await self._work(control)
+            brought |= fetched | linked
+            if not (fetched or (linked and control.repeats)) or control.id not in self._present:
+                return brought
+        self.is_cut_short = True
+        return brought
+
+    async def _zoom(self, control: Control) -> set[str]:
+        """The second of a pair first has to undo what the first did."""
+        brought: set[str] = set()
+        levels, self._zoomed = self._zoomed + ZOOM_LEVELS, 0
+        while self._zoomed < levels and control.id in self._present:
+            self._zoomed += 1
+            brought.update(*await self._work(control))
+        return brought
+
+    async def _work(self, control: Control) -> tuple[set[str], set[str]]:
+        """Gives the answers and the links that are new to this page."""
+        page, before = self._tab.page, self._gateway.haul()
+        self._presses += 1
+        view = await page.evaluate("id => __sitecopyWatch.controls.work(id)", control.id)
+        if control.zooms:
+            await asyncio.sleep(_ZOOM_SECONDS)
+        if view is None or control.zooms or self._tab.is_loading:
+            view = await self._look()
+        linked = self._read_links(view["markup"], view["base"])
+        fetched = self._gateway.haul() - before
+        if _path_of(view["url"]) != self._home:
+            linked |= {view["url"]} - self.routes
+            self.routes.add(view["url"])
+            view = await self._go_back()
+        self._take(view)
+        return fetched, linked
+
+    async def _go_back(self) -> dict[str, Any]:
+        """The page that a control led to is rendered in its own turn."""
+        await self._tab.page.evaluate("window.navigation?.canGoBack && history.back()")
+        view = await self._look()
+        return view if _path_of(view["url"]) == self._home else view | {"controls": []}
+
+    async def _look(self) -> dict[str, Any]:
+        await self._tab.finish_loading()
+        return dict(await self._tab.page.evaluate("__sitecopyWatch.controls.look()"))
+
+    def _take(self, view: dict[str, Any]) -> None:
+        self._present = {found["id"]: Control(**found) for found in view["controls"]}
+        new = [control for control in self._present.values() if control.id not in self._met]
+        self._met.update(self._present)
+        # The last is taken first. A zoom takes a map's markers out of sight, so it waits.
+        self._waiting += sorted(new[::-1], key=lambda c: (not c.zooms, c.repeats))
+
+
+def _path_of(url: str) -> str:
+    return urls.split(urls.resolve(url) or url).path

@@ -1,0 +1,188 @@
+// Finds a page's controls and works them. The first call also keeps that from leaving a trace.
+() => {
+  const watch = window.__sitecopyWatch;
+  const PRESSED =
+    "button, summary, input[type=button], [aria-expanded], [aria-controls], [data-toggle], " +
+    "[data-bs-toggle], [role=button], [role=tab], [role=menuitem], a[href='#'], " +
+    "a[href^='javascript:']";
+  const DISCLOSES = "summary, [role=tab], [aria-expanded]";
+  const HOVERED = "[aria-haspopup], nav li:has(> ul, > div)";
+  const LEFT_ALONE = "html, body, form, label, select, option, textarea, input:not([type=button])";
+  const LOADS = "img, script, link, iframe, video, audio, source, object, embed, image";
+  const COMMITS = new RegExp(
+    "\\b((log|sign) ?(out|off|in|up)|delete|remove|buy|pay|order now|checkout|add to|like|" +
+      "(up|down)?vote|(un)?subscribe|(un)?follow|send|submit|save|publish|confirm|accept|agree|" +
+      "allow|approve|reset|cancel|donate|print|abmelden|löschen|déconnexion|supprimer|eliminar)\\b",
+    "i",
+  );
+  const INVITES = /\b(more|next|older|load|play|mehr|weiter|suivant|más|siguiente)\b|^[›»→>]$/i;
+  const STATE_CLASS = /active|selected|current|open|expand|collaps|hover|focus|disabled|\d{2}/;
+  const LONGEST_COMMAND = 5; // in words; a longer label is a heading
+  const LONGEST_DELAY = 500;
+  const MOST_STYLED = 3000;
+  const MOST_MARKUP = 1 << 20;
+
+  /** Other pages share this browser, and must not find a choice that was made here. */
+  const keepStateToThisTab = () => {
+    const jar = new Map();
+    const put = (pair) => jar.set(pair.split("=")[0].trim(), pair.trim());
+    document.cookie.split(";").filter(Boolean).forEach(put);
+    Object.defineProperty(document, "cookie", {
+      get: () => [...jar.values()].join("; "),
+      set: (line) => put(`${line}`.split(";")[0]),
+    });
+    const shared = localStorage;
+    for (const [name, value] of Object.entries(shared)) sessionStorage.setItem(name, value);
+    for (const name of ["getItem", "setItem", "removeItem", "clear"]) {
+      Storage.prototype[name] = Storage.prototype[name].bind(sessionStorage);
+    }
+    Object.defineProperty(window, "localStorage", { value: sessionStorage });
+  };
+
+  const submitNoForm = () => {
+    HTMLFormElement.prototype.submit = HTMLFormElement.prototype.requestSubmit = () => {};
+    const stop = (event) => {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    };
+    addEventListener("submit", stop, true);
+  };
+
+  const labelOf = (element) =>
+    (element.ariaLabel || element.title || element.textContent || element.value || "")
+      .toString()
+      .trim()
+      .replace(/\s+/g, " ")
+      .slice(0, 80);
+  const classesOf = (element) => [...(element?.classList ?? [])];
+  const shapeOf = (element) =>
+    [element?.localName, ...classesOf(element).filter((name) => !STATE_CLASS.test(name))].join(".");
+  const namesOf = (element) => [element.id, ...classesOf(element)].join(" ").replace(/[-_]/g, " ");
+  const invites = (element) => INVITES.test(labelOf(element)) || INVITES.test(namesOf(element));
+  const commits = (element) => {
+    const label = labelOf(element);
+    if (element.matches(DISCLOSES) || label.split(" ").length > LONGEST_COMMAND) return false;
+    return COMMITS.test(label) || COMMITS.test(namesOf(element));
+  };
+
+  const listens = (element, ...types) =>
+    types.some((type) => element[`on${type}`] || watch.targets.get(element)?.has(type));
+  const points = (element) => element && getComputedStyle(element).cursor === "pointer";
+  const scrolls = (element) =>
+    (element.scrollHeight > element.clientHeight + 1 ||
+      element.scrollWidth > element.clientWidth + 1) &&
+    /auto|scroll/.test(getComputedStyle(element).overflow);
+
+  const actionFor = (element, readsStyle) => {
+    if (element.matches(LEFT_ALONE)) return null;
+    const link = element.closest("a[href]:not([href^='#'], [href^='javascript:'])");
+    const button = element.closest("button");
+    if (button?.form && button.type !== "button") return null;
+    // Where a link leads is known already, unless a script loads that into this page.
+    const isPressed = link
+      ? link === element && listens(link, "click") && /more|load/i.test(labelOf(link))
+      : element.matches(PRESSED) ||
+        (!element.closest("a[href]") && listens(element, "click", "mousedown", "pointerdown")) ||
+        (readsStyle && points(element) && !points(element.parentElement) && !element.href);
+    if (isPressed) return "press";
+    if (element.matches(HOVERED) || listens(element, "mouseenter", "mouseover", "pointerenter")) {
+      return "hover";
+    }
+    const isWatched = watch.listeners.has("intersection") || listens(element, "scroll");
+    return isWatched && scrolls(element) ? "scroll" : null;
+  };
+
+  const elements = new Map();
+  const list = () => {
+    const all = [...watch.elements()];
+    const counts = new Map();
+    const controls = [];
+    elements.clear();
+    for (const element of all) {
+      const action = actionFor(element, all.length <= MOST_STYLED);
+      if (!action || element.disabled || element.ariaDisabled === "true") continue;
+      if (!element.checkVisibility() || (action === "press" && commits(element))) continue;
+      const kind = `${action} ${shapeOf(element.parentElement)}>${shapeOf(element)}`;
+      const label = action === "scroll" ? "" : labelOf(element).replace(/\d+/g, "0");
+      const name = `${kind} ${label}`;
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+      const id = `${name} ${counts.get(name)}`;
+      elements.set(id, { element, action });
+      const zooms = action === "press" && /\bzoom ?(in|out)\b/i.test(`${label} ${namesOf(element)}`);
+      const repeats = action === "scroll" || (action === "press" && invites(element));
+      controls.push({ id, kind, name, zooms, repeats });
+    }
+    return controls;
+  };
+
+  const changed = new Set();
+  const note = (changes) => {
+    for (const { type, target, addedNodes } of changes) {
+      for (const node of type === "attributes" ? [target] : addedNodes) {
+        if (node instanceof Element) changed.add(node);
+      }
+    }
+  };
+  const attributeFilter = ["src", "srcset", "href", "poster"];
+  new MutationObserver(note).observe(document, { subtree: true, childList: true, attributeFilter });
+
+  const frame = () =>
+    Promise.race([new Promise(requestAnimationFrame), watch.sleep(100)]).then(() => watch.sleep(0));
+  const fire = (element, ...types) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    const place = { clientX: x + width / 2, clientY: y + height / 2, view: window, detail: 1 };
+    for (const type of types) {
+      const Kind = type.startsWith("pointer") ? PointerEvent : MouseEvent;
+      const how = { bubbles: !type.endsWith("enter"), cancelable: true, composed: true };
+      element.dispatchEvent(new Kind(type, { ...place, ...how, pointerType: "mouse" }));
+    }
+  };
+  const actions = {
+    hover: (element) => fire(element, "pointerover", "pointerenter", "mouseover", "mouseenter"),
+    press(element) {
+      actions.hover(element);
+      fire(element, "pointerdown", "mousedown", "pointerup", "mouseup", "click");
+    },
+    async scroll(element) {
+      element.scrollIntoView({ block: "nearest", behavior: "instant" });
+      for (let step = 0; step < 20; step++) {
+        const { scrollTop, scrollLeft, clientHeight, clientWidth } = element;
+        element.scrollBy({ top: clientHeight, left: clientWidth, behavior: "instant" });
+        if (element.scrollTop === scrollTop && element.scrollLeft === scrollLeft) break;
+        await frame();
+      }
+    },
+  };
+
+  /** What has come since the last look, and the controls that there are now. */
+  const look = () => {
+    const markup = [...changed].map((node) => node.outerHTML).join("");
+    changed.clear();
+    const [url, base] = [location.href, document.baseURI];
+    return { controls: list(), markup: markup.slice(0, MOST_MARKUP).toWellFormed(), url, base };
+  };
+
+  /** Gives what `look` does, or null if the page has begun to load something. */
+  const work = async (id) => {
+    const { element, action } = elements.get(id);
+    const { requests } = watch;
+    const { setTimeout } = window;
+    let delay = 0;
+    window.setTimeout = (handler, time, ...args) => {
+      if (time <= LONGEST_DELAY) delay = Math.max(delay, time);
+      return setTimeout(handler, time, ...args);
+    };
+    const working = actions[action](element);
+    window.setTimeout = setTimeout;
+    await working;
+    await watch.sleep(delay);
+    await frame();
+    const loads = [...changed].some((node) => node.matches(LOADS) || node.querySelector(LOADS));
+    return loads || watch.requests > requests ? null : look();
+  };
+
+  submitNoForm();
+  keepStateToThisTab();
+  watch.controls = { look, work };
+  return look();
+};
