@@ -169,7 +169,8 @@ class Interaction:
         new = [control for control in self._present.values() if control.id not in self._met]
         self._met.update(self._present)
         # The last is taken first. A zoom takes a map's markers out of sight, so it waits.
-        self._waiting += sorted(new[::-1], key=lambda c: (not c.zooms, c.repeats))
+        new.sort(key=lambda control: (control.zooms, not control.repeats))
+        self._waiting += reversed(new)
 
 
 def _path_of(url: str) -> str:

@@ -27,7 +27,8 @@ CONTROLS = """
 <button onclick="history.pushState(0, '', '/' + 'help')">Help</button>
 <button onclick="document.cookie = localStorage.theme = 'theme=dark'">Theme</button>
 <button onclick="get('never', 1)">Log out</button>
-<button onclick="get('basket', 'add'); post('never', 'item=1'); location = '/sign' + 'out'">+</button>
+<button onclick="get('basket', 'add'); post('never', 'item=1');
+  location = '/sign' + 'out'">+</button>
 <form onsubmit="get('never', 2)"><button>Go</button>
   <button type=button onclick="form.submit()">On</button><input name=never></form>
 <script>
@@ -62,7 +63,7 @@ def copy(tmp_path_factory):
     site |= {
         "/": page("controls", "posts", "chance"),
         "/controls": HELPERS + CONTROLS,
-        "/help": "<script>fetch(['/state', localStorage.theme, document.cookie].join('-'))</script>",
+        "/help": "<script>fetch(['/had', localStorage.theme, document.cookie].join('-'))</script>",
         "/posts": HELPERS + POSTS,
         "/chance": CHANCE,
         "/graphql": graphql,
@@ -79,7 +80,7 @@ def copy(tmp_path_factory):
 def test_controls_are_worked_and_nothing_is_changed(copy):
     targets = set(copy.targets())
     assert {target for target in copy.routes if target.startswith("/part/")} <= targets
-    assert "/state--" in targets
+    assert "/had--" in targets
     assert not [target for target in targets if re.search("never|basket|signout", target)]
     assert not [asked for asked in copy.log if b"mutation" in asked.body]
 
