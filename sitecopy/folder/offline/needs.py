@@ -71,10 +71,10 @@ class Reader:
         self.of_script = lru_cache(maxsize=4096)(self._read_script)
         self._of_sheet = lru_cache(maxsize=1024)(self._read_sheet)
 
-    def of_page(self, page: Capture, document: Document) -> Iterator[Needs]:
+    def of_page(self, page: Capture, document: Document, body: bytes = b"") -> Iterator[Needs]:
         """Those of the script files that it loads itself, and then of its own code."""
         yield from self._of_files(document)
-        yield _of_inline(self._store.bodies.read(page.content), document)
+        yield _of_inline(body or self._store.bodies.read(page.content), document)
 
     def page_reads_pixels(self, page: Capture, document: Document) -> bool:
         if any(each.pixels for each in self._of_files(document)):

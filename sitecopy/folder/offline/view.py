@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 
 from sitecopy.folder.offline import needs, selectors, support
 from sitecopy.folder.offline.ledger import edition
@@ -75,7 +75,7 @@ class OfflineView:
             return self._frozen(capture, path, rendering.frozen, read)
         if choice is not Choice.LIVE:
             return self._rewritten(body, document, targets, read)
-        asks = list(self._needs.of_page(capture, document))
+        asks = list(self._needs.of_page(capture, document, body))
         head = self._head(capture, path, document, rendering, asks)
         urls = {href.partition("#")[0]: url for url, href in targets.items()}
 
@@ -203,6 +203,9 @@ class OfflineView:
 
 
 def _href(page: str, file: str) -> str:
-    return support.href_of(posixpath.relpath(f"/{file}", posixpath.dirname(f"/{page}"))).replace(
-        "'", "%27"
-    )
+    return _href_from(posixpath.dirname(f"/{page}"), file)
+
+
+@lru_cache(maxsize=4096)
+def _href_from(directory: str, file: str) -> str:
+    return support.href_of(posixpath.relpath(f"/{file}", directory)).replace("'", "%27")
