@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import html
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -18,6 +19,7 @@ from sitecopy.links.find import find_links
 from sitecopy.links.rewrite import rewrite
 from sitecopy.store import renderings
 from sitecopy.store.catalog import Store
+from sitecopy.store.posts import SavedPost
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering, Use
 from sitecopy.store.site import Site
@@ -109,7 +111,9 @@ class OfflineView:
             page = selectors.adapt_markup(body, page, selected)
         return embed_tracks(page, document, targets, read) if read else page
 
-    def support_files(self, urls: Callable[[], Iterable[str]]) -> Iterator[SupportFile]:
+    def support_files(
+        self, urls: Callable[[], Iterable[str]], posts: Iterable[SavedPost] = ()
+    ) -> Iterator[SupportFile]:
         """All that belongs under _sitecopy/. `urls` gives what the folder holds, in order."""
         survey = Survey(self._store, self._holdings, self._needs)
         for url, capture, _ in self._held(urls()):
@@ -129,7 +133,11 @@ class OfflineView:
                     bodies.extend(self._body_files(capture, entry))
                 yield entry
 
-        for file in support.manifest(entries()):
+        posted = []
+        for post in posts:
+            posted.append(support.post_entry(post))
+            yield support.post_wrapper(post, self._store.bodies)
+        for file in support.manifest(heapq.merge(entries(), sorted(posted))):
             yield from bodies
             bodies.clear()
             yield file
