@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,10 +18,14 @@ from sitecopy.store.catalog import Store
 from sitecopy.store.posts import SavedPost
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering
-from sitecopy.web import media
+from sitecopy.web import media, urls
 from sitecopy.web.documents import Document
 
 _DIRECTORY = "site"
+# No folder's name ends like a file's, so that the two cannot clash.
+_PLAIN_PATH = re.compile(
+    r"(?:/[\w@-]{1,60}(?:\.\d{1,9}){0,3}){0,12}/[\w@-][\w@.-]{0,99}\.[a-z]\w{0,7}", re.ASCII
+)
 
 
 class _Stage:
@@ -35,6 +40,11 @@ class _Stage:
     def path_for(self, url: str) -> str | None:
         if (capture := self._held.get(url)) is None:
             return None
+        # Scripts work out one file's address from another's, so plain names stay as in the copy.
+        parts = urls.split(capture.url)
+        is_plain = not parts.query and _PLAIN_PATH.fullmatch(parts.path)
+        if is_plain and media.fits(media.extension_of(parts.file), capture.content.media_type):
+            return f"{_DIRECTORY}/{key_of(parts.origin)}{parts.path}"
         extension = media.usual_extension(capture.content.media_type) or "bin"
         return f"{_DIRECTORY}/{key_of(capture.url)}.{extension}"
 
@@ -88,8 +98,9 @@ class Trial:
         if (document := captures.document(self._store, capture)) is None:
             return body
         paths = ((link.url, self._stage.path_for(link.url)) for link in document.links)
-        targets = {url: posixpath.basename(path) for url, path in paths if path}
         path = str(self._stage.path_for(capture.url))
+        directory = posixpath.dirname(f"/{path}")
+        targets = {url: posixpath.relpath(f"/{file}", directory) for url, file in paths if file}
         return self._view.page(capture, path, body, document, targets, self._read)
 
     def _read(self, url: str) -> bytes | None:
