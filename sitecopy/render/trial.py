@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from playwright.async_api import BrowserContext
@@ -14,12 +15,17 @@ from sitecopy.folder.offline.view import OfflineView
 from sitecopy.render.disk import Reading, path_of, read_from_disk
 from sitecopy.store import captures
 from sitecopy.store.catalog import Store
+from sitecopy.store.posts import SavedPost
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering
-from sitecopy.web import media
+from sitecopy.web import media, urls
 from sitecopy.web.documents import Document
 
 _DIRECTORY = "site"
+# No folder's name ends like a file's, so that the two cannot clash.
+_PLAIN_PATH = re.compile(
+    r"(?:/[\w@-]{1,60}(?:\.\d{1,9}){0,3}){0,12}/[\w@-][\w@.-]{0,99}\.[a-z]\w{0,7}", re.ASCII
+)
 
 
 class _Stage:
@@ -34,17 +40,22 @@ class _Stage:
     def path_for(self, url: str) -> str | None:
         if (capture := self._held.get(url)) is None:
             return None
+        # Scripts work out one file's address from another's, so plain names stay as in the copy.
+        parts = urls.split(capture.url)
+        is_plain = not parts.query and _PLAIN_PATH.fullmatch(parts.path)
+        if is_plain and media.fits(media.extension_of(parts.file), capture.content.media_type):
+            return f"{_DIRECTORY}/{key_of(parts.origin)}{parts.path}"
         extension = media.usual_extension(capture.content.media_type) or "bin"
         return f"{_DIRECTORY}/{key_of(capture.url)}.{extension}"
 
 
 class Trial:
     def __init__(
-        self, store: Store, context: BrowserContext, page: Capture, held: Mapping[str, Capture]
+        self, store: Store, page: Capture, held: Mapping[str, Capture], posts: Sequence[SavedPost]
     ) -> None:
         """`held` gives the final capture for each URL that the page asked for."""
         self._store = store
-        self._context = context
+        self._posts = posts
         self._page = page
         self._held = {**held, page.url: page}
         self._stage = _Stage(self._held)
@@ -54,7 +65,9 @@ class Trial:
     def needs_runtime(self, document: Document) -> bool:
         return self._view.choice(self._page, document, None) is Choice.LIVE
 
-    async def fault(self, rendering: Rendering, *, patience: float, timeout: float) -> str:
+    async def fault(
+        self, context: BrowserContext, rendering: Rendering, *, patience: float, timeout: float
+    ) -> str:
         """What is wrong with the page when it is saved as `rendering` says; empty if nothing."""
         with tempfile.TemporaryDirectory(prefix="sitecopy-trial-") as name:
             folder = Path(name).resolve()
@@ -62,7 +75,7 @@ class Trial:
             self._write(folder, rendering.choice)
             file = folder / str(self._stage.path_for(self._page.url))
             reading = await read_from_disk(
-                self._context, folder, file, rendering.seen, patience=patience, timeout=timeout
+                context, folder, file, rendering.seen, patience=patience, timeout=timeout
             )
             if reading.problem or rendering.choice is not Choice.PLAIN:
                 return reading.problem
@@ -74,7 +87,7 @@ class Trial:
             for capture in {capture.url: capture for capture in self._held.values()}.values()
         }
         if choice is Choice.LIVE:
-            for file in self._view.support_files(lambda: sorted(self._held)):
+            for file in self._view.support_files(lambda: sorted(self._held), self._posts):
                 files[file.path] = file.content()
         for path, content in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -85,8 +98,9 @@ class Trial:
         if (document := captures.document(self._store, capture)) is None:
             return body
         paths = ((link.url, self._stage.path_for(link.url)) for link in document.links)
-        targets = {url: posixpath.basename(path) for url, path in paths if path}
         path = str(self._stage.path_for(capture.url))
+        directory = posixpath.dirname(f"/{path}")
+        targets = {url: posixpath.relpath(f"/{file}", directory) for url, file in paths if file}
         return self._view.page(capture, path, body, document, targets, self._read)
 
     def _read(self, url: str) -> bytes | None:

@@ -10,7 +10,7 @@ import { dynamicImport, importMeta, installModules } from "./modules.js";
 import { assigned, installNavigation, owner, read } from "./navigation.js";
 import { installNetwork } from "./network.js";
 import { absolute, receiveIndex, receiveShard, runNow } from "./places.js";
-import { dropPings, installPrivacy, namesLocalPath } from "./privacy.js";
+import { dropPings, installPrivacy } from "./privacy.js";
 import { installSelectors } from "./selectors.js";
 import { installStyles } from "./styles.js";
 import { installWorkers } from "./workers.js";
@@ -29,15 +29,10 @@ Object.defineProperty(window, "__sitecopy", {
   },
 });
 
-function resolveRequest(reference) {
-  const url = absolute(reference) || reference;
-  return namesLocalPath(`${url}`) ? "data:," : url;
-}
-
 /** What the page and the frames that it writes have alike. */
 function equip(scope) {
   if (scope !== window) Object.defineProperty(scope, "__sitecopy", { value: window.__sitecopy });
-  installNetwork(scope, resolveRequest, answer);
+  installNetwork(scope, (reference) => absolute(reference) || reference, answer);
   installCookies(scope);
   patchAttributes(scope);
   installMarkup(scope);
