@@ -29,7 +29,9 @@
     document.cookie.split(";").filter(Boolean).forEach(put);
     Object.defineProperty(document, "cookie", {
       get: () => [...jar.values()].join("; "),
-      set: (line) => put(`${line}`.split(";")[0]),
+      set(line) {
+      put(`${line}`.split(";")[0]);
+    },
     });
     const shared = localStorage;
     for (const [name, value] of Object.entries(shared)) sessionStorage.setItem(name, value);
