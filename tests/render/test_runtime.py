@@ -56,6 +56,9 @@ PAGES = {
         new Image().src = ['http://else.test/a.png', encodeURIComponent(eval('loca' + 'tion.hr' + 'ef'))].join('?');
         new Image().src = ['http://else.test/photo', 'jpg?w=200'].join('.')</script>""",
     "/router": "<body><script>fetch(['/other', '_rsc=x1'].join('?')).then(r => document.body.append('got ' + r.status))</script>",
+    "/routed": """<a id=count href=/other>a</a><a id=data href=/other>b</a><script>onclick = e => {
+        e.preventDefault(); const path = e.target.id == 'data' ? e.target.pathname : '/co' + 'unt';
+        fetch(path + '/_pay' + 'load.js' + 'on').then(r => document.body.append('error ' + r.status)) }</script>""",
     "/app/": SHELL,
     "/app/inbox": SHELL,
 }
@@ -83,6 +86,15 @@ def test_cookies_last_from_page_to_page(copy, chromium):
         assert tab.evaluate("document.cookie") == "here=2; all=1"
         tab.click("a")
         shows(tab, "[all=1]")
+
+
+def test_a_router_that_lacks_a_pages_data_goes_to_the_saved_page(copy, chromium):
+    with reading(chromium, copy.site / "routed.html") as tab:
+        tab.click("#count")
+        shows(tab, "error 404")
+        assert tab.url.endswith("routed.html")
+        tab.click("#data")
+        tab.wait_for_url("**/other.html")
 
 
 def test_location_and_history(copy, chromium):

@@ -38,6 +38,7 @@ _SOURCES = (
     "frames",
     "history",
     "posts",
+    "routers",
     "bodies",
     "standins",
     "network",

@@ -30,8 +30,8 @@
     Object.defineProperty(document, "cookie", {
       get: () => [...jar.values()].join("; "),
       set(line) {
-      put(`${line}`.split(";")[0]);
-    },
+        put(`${line}`.split(";")[0]);
+      },
     });
     const shared = localStorage;
     for (const [name, value] of Object.entries(shared)) sessionStorage.setItem(name, value);
@@ -110,7 +110,8 @@
       counts.set(name, (counts.get(name) ?? 0) + 1);
       const id = `${name} ${counts.get(name)}`;
       elements.set(id, { element, action });
-      const zooms = action === "press" && /\bzoom ?(in|out)\b/i.test(`${label} ${namesOf(element)}`);
+      const zooms =
+        action === "press" && /\bzoom ?(in|out)\b/i.test(`${label} ${namesOf(element)}`);
       const repeats = action === "scroll" || (action === "press" && invites(element));
       controls.push({ id, kind, name, zooms, repeats });
     }

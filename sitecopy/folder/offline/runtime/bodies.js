@@ -2,6 +2,7 @@
 
 import { run, runNow, settings, whenFound, withoutHash } from "./places.js";
 import { postName } from "./posts.js";
+import { rescueRouter } from "./routers.js";
 
 /** Bodies that a synchronous request may need, and which therefore stay in memory. */
 const preloaded = new Set(settings.preload?.split(" "));
@@ -82,6 +83,7 @@ export function answer(reference, method, sent) {
     return withBody(entry, (body) => {
       if (body) return success(body);
       reportMissing(entry?.url ?? url);
+      rescueRouter(url);
       return refusal(404);
     });
   });

@@ -11,6 +11,7 @@ import { assigned, installNavigation, owner, read } from "./navigation.js";
 import { installNetwork } from "./network.js";
 import { absolute, receiveIndex, receiveShard, runNow } from "./places.js";
 import { dropPings, installPrivacy } from "./privacy.js";
+import { installRouters } from "./routers.js";
 import { installSelectors } from "./selectors.js";
 import { installStyles } from "./styles.js";
 import { installWorkers } from "./workers.js";
@@ -44,6 +45,7 @@ function equip(scope) {
 equip(window);
 installHistory();
 installNavigation();
+installRouters();
 installElements();
 installStyles();
 installModules();
