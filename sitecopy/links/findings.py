@@ -87,6 +87,7 @@ class Findings:
         self.has_scripts = False
         self.needs_origin = False
         self.script_built = False
+        self.may_draw = False
         self.may_be_login = False
         self.browser_sign = ""
         self.referrer_policy = ""
@@ -213,6 +214,7 @@ class Findings:
             has_scripts=self.has_scripts,
             needs_origin=self.needs_origin,
             script_built=self.script_built,
+            may_draw=self.may_draw,
             may_be_login=self.may_be_login,
             browser_sign=self.browser_sign,
             referrer_policy=self.referrer_policy,

@@ -56,6 +56,8 @@ class Document:
     """Uses what a browser refuses on file://: modules, fetch, XHR or workers."""
     script_built: bool = False
     """An HTML page that seems to get its content from scripts."""
+    may_draw: bool = True
+    """False for a page whose own code names nothing that puts an image on a canvas."""
     may_be_login: bool = False
     """An HTML page that has a field for a password, or a login's title."""
     browser_sign: str = ""

@@ -79,6 +79,8 @@ class Reader:
     def page_reads_pixels(self, page: Capture, document: Document) -> bool:
         if any(each.pixels for each in self._of_files(document)):
             return True
+        if not document.may_draw:
+            return False
         body = self._store.bodies.read(page.content)
         return _reads_pixels(body) and _of_inline(body, document).pixels
 

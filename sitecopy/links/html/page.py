@@ -40,6 +40,7 @@ _META_ASSETS = re.compile(
 _SCRIPT_TYPES = re.compile(
     rb"|module|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script(?:1\.\d)?(?:\s*;.*)?"
 )
+_DRAWING = (b"drawImage", b"Image2D", b"ImageToTexture")
 _TEMPLATE_TYPES = re.compile(rb"text/(?:html|[\w-]*(?:template|tmpl))")
 
 
@@ -56,6 +57,7 @@ def scan_page(found: Findings, *, is_xml: bool, has_label: bool, refresh: str) -
         end = end if end >= reader.last_tag_end else len(text)
         found.edit(found.root, end, end, action=Action.SPRITE_COPIES)
     found.script_built = found.has_scripts and looks_script_built(text)
+    found.may_draw = found.has_scripts and any(word in text for word in _DRAWING)
     found.may_be_login = may_be_login_form(text)
 
 
