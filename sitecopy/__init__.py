@@ -4,6 +4,6 @@ import sys
 
 from sitecopy.util.moved import MovedModules
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 sys.meta_path.append(MovedModules())

@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+from sitecopy.folder.offline.privacy import POLICY
 from tests import launcher
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -75,6 +76,16 @@ def tree(folder):
     return {
         name: path.read_bytes() for name, path in found.items() if not name.startswith(".sitecopy/")
     }
+
+
+def as_sent(page):
+    """A saved page without the policy that each is given."""
+    return page.replace(POLICY.encode() if isinstance(page, bytes) else POLICY, page[:0])
+
+
+def site_files(folder):
+    """As `tree`, without the files that sitecopy adds for the pages' sake."""
+    return {name: data for name, data in tree(folder).items() if not name.startswith("_sitecopy/")}
 
 
 def status(out):

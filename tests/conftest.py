@@ -18,11 +18,12 @@ def pytest_xdist_auto_num_workers():
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path_factory):
-    """Keeps the user's proxies, netrc, wgetrc and cache out of every test."""
+    """Keeps the user's proxies, netrc, wgetrc, cache and key out of every test."""
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     base = tmp_path_factory.getbasetemp()
     monkeypatch.setenv("XDG_CACHE_HOME", str(base / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(base / "state"))
     monkeypatch.setenv("NETRC", str(base / "no-netrc"))
     (base / "wgetrc").touch()
     monkeypatch.setenv("WGETRC", str(base / "wgetrc"))

@@ -13,7 +13,8 @@ from sitecopy.web import limits
 from tests.commands import ROOT, run
 from tests.origin import PNG, page
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
+PAGES += sorted((ROOT / "docs").glob("*.md"))
 
 
 def shell_lines(path):
@@ -76,7 +77,7 @@ def test_the_manuals_links_and_flags_exist():
             for flag in re.findall(r" --([\w-]+)", crawl[0]) if crawl else ():
                 name = flag.replace("-", "_")
                 assert {name, name.removeprefix("no_")} & SPECS.keys(), f"{path.name}: --{flag}"
-    for path in PAGES[2:]:
+    for path in PAGES[3:]:
         assert f"docs/{path.name}" in PAGES[0].read_text()
 
 

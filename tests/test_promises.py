@@ -8,7 +8,7 @@ import tarfile
 
 import pytest
 
-from tests.commands import ROOT, SCRAPY, SITECOPY, crawl, rows, run, sitecopy, tree
+from tests.commands import ROOT, SCRAPY, SITECOPY, as_sent, crawl, rows, run, sitecopy, tree
 from tests.fixtures.released_site import LARGE, ROUTES, START
 from tests.origin import Answer, page, redirect
 
@@ -28,7 +28,10 @@ def released(tmp_path):
 def pages_and_files(folder):
     """Without the entry page and sitecopy's own scripts, which a later version may improve."""
     answers_forms = re.compile(rb'<script src="[./]*_sitecopy/forms/submit.js"[^>]*></script>')
-    return {name: answers_forms.sub(b"", body) for name, body in tree(folder / "site.test").items()}
+    return {
+        name: as_sent(answers_forms.sub(b"", body))
+        for name, body in tree(folder / "site.test").items()
+    }
 
 
 def names(folder):

@@ -13,6 +13,7 @@ from sitecopy.config.options import SPECS, Group, Options
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export import export
 from sitecopy.export.reading.omissions import Omissions
+from sitecopy.folder.edits import Edits
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
 from sitecopy.util.text import format_size, printable
@@ -52,17 +53,22 @@ def run(arguments: argparse.Namespace) -> int:
     except ValueError as error:
         raise SitecopyError(f"--max-size {arguments.max_size}: {error}", Exit.USAGE) from None
     pages = [checked_url(typed, "--page: ") for typed in arguments.page]
-    omissions = Omissions()
+    omissions, edits = Omissions(), Edits()
     with Store.open(arguments.folder) as store:
         site = history.snapshot(store, arguments.run)
         given = {name: getattr(arguments, name) for name in Options().of(Group.ABOUT)}
         about = {name: text for name, text in given.items() if text}
         site.run = replace(site.run, options=replace(site.run.options, **about))
         written = export(
-            site, Path(arguments.file), max_size=max_size, pages=pages, omissions=omissions
+            site,
+            Path(arguments.file),
+            max_size=max_size,
+            pages=pages,
+            omissions=omissions,
+            edits=edits,
         )
     for path in written:
         print(printable(f"Wrote {path} ({format_size(path.stat().st_size)})"))
-    for line in omissions.lines():
+    for line in (*edits.lines(), *omissions.lines()):
         print(printable(line))
     return Exit.OK

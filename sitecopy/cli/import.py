@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sitecopy.cli.parser import Parser, path_for
+from sitecopy.config.options import SPECS
 from sitecopy.errors import Exit
 from sitecopy.sources.importing.importer import Imported, import_files
 from sitecopy.util.text import plural, printable
@@ -29,11 +30,14 @@ def add_arguments(parser: Parser) -> None:
         action="store_true",
         help="take a later capture although it looks like a login wall or an error page",
     )
+    parser.add_argument("--hard-links", action="store_true", help=SPECS["hard_links"].help)
 
 
 def run(arguments: argparse.Namespace) -> int:
     out, files = Path(arguments.out).resolve(), list(map(Path, dict.fromkeys(arguments.files)))
-    imported = import_files(out, files, accept_changes=arguments.accept_changes)
+    imported = import_files(
+        out, files, accept_changes=arguments.accept_changes, hard_links=arguments.hard_links
+    )
     for line in _lines(imported, out, len(files)):
         print(printable(line))
     for url, reason in imported.unwritten:
@@ -54,5 +58,6 @@ def _lines(imported: Imported, out: Path, files: int) -> Iterator[str]:
     else:
         yield f"Added runs {added[0]} to {added[-1]} to {out}."
     yield from imported.gaps.lines(has_rules=imported.has_rules)
+    yield from imported.edits.lines()
     if imported.entry:
         yield f"Open: {imported.entry}"

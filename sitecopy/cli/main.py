@@ -15,7 +15,8 @@ from sitecopy.util.text import printable, suggestion
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {
-    "copy": "Copy a site into a folder, or bring a copy up to date",
+    "copy": "Copy a site into a folder",
+    "update": "Bring a copy up to date, with the options that it was made with",
     "wget": "The same crawl with wget's flags, defaults and file tree",
     "login": "Log in with a browser, and save the session for a crawl",
     "list": "List the URLs of a copy and their files",

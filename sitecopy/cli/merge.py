@@ -29,6 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
     counted = (*SAVED, Outcome.GONE, Outcome.FAILED)
     print(printable(f"Merged {plural(merged.shards, 'shard')} into {out}"))
     print(f"Run {merged.run}: {', '.join(f'{merged.totals[kind]} {kind}' for kind in counted)}.")
+    for line in merged.edits.lines():
+        print(printable(line))
     for line in () if merged.failed else merged.gaps.lines():
         print(printable(line))
     for warning in _warnings(merged):

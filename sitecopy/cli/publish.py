@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from sitecopy.cli.parser import Parser, path_for
 from sitecopy.errors import Exit
 from sitecopy.publish import rules
 from sitecopy.publish.addresses import base_url
+from sitecopy.publish.destination import NEW
 from sitecopy.publish.publisher import Publication, publish
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
@@ -36,6 +36,17 @@ def add_arguments(parser: Parser) -> None:
         "--banner", action="store_true", help="say on each page when the site was archived"
     )
     parser.add_argument("--no-search", action="store_true", help="write no search page")
+    parser.add_argument(
+        "--behind-login", action="store_true", help="publish a copy that was made behind a login"
+    )
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="EXPRESSION",
+        help="keep out the URLs in which this address or regular expression is found, and the "
+        "files that only they link to; can be repeated",
+    )
     parser.add_argument("--json", action="store_true", help="print the answer, with every URL")
 
 
@@ -43,12 +54,14 @@ def run(arguments: argparse.Namespace) -> int:
     base, out = base_url(arguments.base_url), Path(arguments.out)
     with Store.open(arguments.folder) as store:
         site = history.snapshot(store, None)
-        done = publish(site, out, base, banner=arguments.banner, search=not arguments.no_search)
-    if done.login:
-        print(
-            f"sitecopy: warning: this copy was made behind a login ({done.login}). Its pages may "
-            "hold what the public was never shown; read them before you upload.",
-            file=sys.stderr,
+        done = publish(
+            site,
+            out,
+            base,
+            banner=arguments.banner,
+            search=not arguments.no_search,
+            behind_login=arguments.behind_login,
+            exclude=arguments.exclude,
         )
     if arguments.json:
         print(json.dumps(_as_json(done, out, base), indent=1))
@@ -60,6 +73,11 @@ def run(arguments: argparse.Namespace) -> int:
 def _lines(done: Publication, out: Path, base: str) -> Iterator[str]:
     counts = f"{plural(done.pages, 'page')} and {plural(done.files - done.pages, 'other file')}"
     yield f"Published {counts} in {out}, for {base}"
+    if done.excluded:
+        yield f"Kept out {plural(done.excluded, 'URL')} by --exclude"
+    yield from done.edits.lines()
+    if done.edits.left:
+        yield f"  Where publish now has another version, that is beside it as NAME{NEW}."
     yield f"Rules: {rules.NGINX} (nginx), {rules.APACHE} (Apache), {rules.REDIRECTS} (Netlify)"
     yield f"Can I switch the server off? {done.findings.answer}"
     yield from done.findings.lines()
@@ -74,6 +92,9 @@ def _as_json(done: Publication, out: Path, base: str) -> dict[str, object]:
         "files": done.files,
         "rules": _RULES,
         "behind_login": bool(done.login),
+        "excluded": done.excluded,
+        "edited": sorted(done.edits.left),
+        "set_aside": {file: str(kept) for file, kept in done.edits.set_aside.items()},
         "can_switch_off": findings.can_switch_off,
         "needs_rules": findings.needs_rules,
         "answer": findings.answer,

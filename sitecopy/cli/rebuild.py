@@ -45,6 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
         entry = folder.finish()
         store.commit()
         print(printable(f"Rebuilt {plural(folder.files.totals().files, 'file')} in {store.folder}"))
+        for line in folder.edits.lines():
+            print(printable(line))
         for url, reason in failed:
             print(printable(f"sitecopy: {url}: {reason}"), file=sys.stderr)
         if entry:

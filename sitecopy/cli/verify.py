@@ -13,6 +13,7 @@ from dataclasses import asdict
 from sitecopy.cli.parser import Parser
 from sitecopy.config.options import SPECS, Group, Options
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.folder.edits import Edits
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
@@ -47,13 +48,16 @@ def run(arguments: argparse.Namespace) -> int:
 
         require_playwright("--browser")
     inspection = first = _check(arguments)
+    edits = Edits()
     for _ in range(_MOST_ROUNDS if arguments.repair else 0):
         if not inspection.faults:
             break
-        _repair(arguments.folder, inspection)
+        _repair(arguments.folder, inspection, edits)
         before, inspection = inspection, _check(arguments)
         if set(inspection.faults) == set(before.faults):
             break
+    for line in edits.lines():
+        print(printable(line), file=sys.stderr if arguments.json else sys.stdout)
     left = set(inspection.faults)
     repaired = [fault for fault in first.faults if fault not in left]
     result, gaps = _record(arguments, inspection, repaired)
@@ -77,12 +81,12 @@ def _check(arguments: argparse.Namespace) -> Inspection:
         return inspection
 
 
-def _repair(folder: str, inspection: Inspection) -> None:
+def _repair(folder: str, inspection: Inspection, edits: Edits) -> None:
     from sitecopy.verify.repair import repair
 
     with Store.open(folder, write=True) as store:
         site = Site(store, runs.get(store))
-        must_fetch = repair(site, inspection)
+        must_fetch = repair(site, inspection, edits)
     if must_fetch:
         _fetch_missing(site.run.options, str(store.folder))
 
@@ -94,10 +98,12 @@ def _fetch_missing(options: Options, folder: str) -> None:
     values = {
         name: value
         for name, value in options.public().items()
-        if value != SPECS[name].default
+        if not options.remembers  # or the copy knows which of them may be trusted
+        and value != SPECS[name].default
+        and name != "input_file"
         and SPECS[name].group not in (Group.ABOUT, Group.OUTPUT, Group.FLEET)
     }
-    values |= {"out": folder, "no_clobber": True, "quiet": True, "input_file": ""}
+    values |= {"out": folder, "no_clobber": True, "quiet": True}
     # A process can run Scrapy's reactor only once.
     process = multiprocessing.get_context("spawn").Process(target=_crawl, args=(values,))
     process.start()

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
         typed = arguments.url
         if typed.startswith("/") and not typed.startswith("//"):
             typed = urls.split(site.run.options.start[0]).origin + typed
-        facts = _explain(site, urls.without_userinfo(checked_url(typed)))
+        facts = _explain(site, site.name_of(urls.without_userinfo(checked_url(typed))))
         found = [gap for gap in all_gaps(site) if gap.url == facts["url"]]
     facts["gaps"] = [
         {"kind": gap.kind.value, "evidence": gap.evidence, "remedy": gap.remedy or None}

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from sitecopy.config.options import SPECS, Options
+from sitecopy.config import memory as memories
+from sitecopy.config.memory import Memory
+from sitecopy.config.options import PATHS, SPECS, Options
 from sitecopy.config.url_lists import reader
 from sitecopy.config.url_lists.context import Context, PageLinks
 from sitecopy.config.url_lists.entries import WEB_URL
@@ -22,11 +24,6 @@ from sitecopy.web.access.credentials import Login
 
 PREFIX = "SITECOPY_"
 SITES = "SITECOPY_SITES"
-_PATHS = (
-    *("input_file", "out", "load_cookies", "save_cookies", "post_file", "ca_certificate"),
-    *("certificate", "private_key", "user_script", "storage_state", "browser", "ruffle"),
-    *("output_document", "rejected_log", "warc_file", "warc_dedup", "ca_directory", "crl_file"),
-)
 _LIST_FILE = re.compile(r"[^:]+\.(?:txt|csv|tsv|json|xml|gz)", re.IGNORECASE)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # Python reads bytes that are not UTF-8 as surrogates
 
@@ -50,6 +47,14 @@ class Config:
     """Those of `input_file` that were left out for want of a `base`."""
     archive_login: Login | None = field(default=None, repr=False)
     """The one that the address in `web_archive` carried."""
+    recalled: Memory = field(default_factory=Memory)
+    """What the copy remembered, as far as it holds for this run."""
+    kept: Mapping[str, Any] = field(default_factory=dict)
+    """The options that come from there alone."""
+    withheld: tuple[str, ...] = ()
+    """The names of those that it remembered, and that are not taken from a stranger's copy."""
+    memory: Memory = field(default_factory=Memory)
+    """What it is to remember from now on."""
 
     @property
     def list_url(self) -> str:
@@ -81,13 +86,13 @@ def read_values(values: Mapping[str, object], where: str = "") -> dict[str, Any]
             continue
         try:
             result[name] = spec.read(value)
-            if name not in (*_PATHS, "output_root", "post_data"):
+            if name not in (*PATHS, "output_root", "post_data"):
                 _require_text(result[name])
         except ValueError as expected:
             shown = "" if spec.secret else f" {without_logins(repr(value)):.200}"
             message = f"bad value{shown} for {name}{where}: expected {expected}"
             raise SitecopyError(message, Exit.USAGE) from None
-        if name in _PATHS and result[name] not in ("", "-"):
+        if name in PATHS and result[name] not in ("", "-"):
             user_path(result[name], f"{name}{where}")
     return result
 
@@ -106,8 +111,11 @@ def configure(
     confined: bool = False,
     spider_name: str = "",
     page_links: PageLinks | None = None,
+    recall: Callable[[Path], Memory] = lambda _: Memory(),
 ) -> Config:
     """An argument beats the site's tuning, which beats a setting, which beats `fallback`.
+
+    What the copy remembers, as `recall` gives it, fills in for what is not given again.
 
     With `confined`, a relative `out` lies under `output_root`. `spider_name` is for a spider
     that makes its own start requests: it needs no start URL, and lends the folder its name.
@@ -123,14 +131,33 @@ def configure(
     above = read_values(arguments)
     tuning = _tuning(settings.get(SITES) or {})
 
+    def memory_of(options: Options, host: str) -> Memory:
+        if not options.remembers or options.crawl_id:  # a fleet's workers must all be alike
+            return Memory()
+        return recall(_folder(options, host, confined=confined)).without(_unset(options.unset))
+
     untuned = Options(**(below | above))
+    if untuned.out and not (untuned.start or untuned.input_file or spider_name):
+        untuned = replace(untuned, **memory_of(untuned, "").start())
     if spider_name and not (untuned.start or untuned.input_file):
         starts, host, site = _Starts(), spider_name, {}
     else:
         starts = _starts(untuned, page_links)
         first = urls.split(starts.urls[0] if starts.urls else starts.list_url)
         host, site = first.host, tuning.get(first.authority) or tuning.get(first.host, {})
-    given = below | site | above
+    below |= site
+    now = below | above
+    whole = memory_of(Options(**now), host)
+    recalled = whole.for_run(above, below)
+    has_login_in_url = bool(starts.logins) or "@" in now.get("login_url", "")
+    folder = str(_folder(Options(**now), host, confined=confined))
+    recalled.check(now, folder, has_login_in_url=has_login_in_url)
+    above = {**recalled.arguments, **above}
+    above |= {name: SPECS[name].default for name in _forgotten(untuned.unset) if name not in now}
+    below = {**recalled.settings, **below}
+    given = below | above
+    memory = Memory.of(above, below, has_login_in_url=has_login_in_url)
+    kept = {name: v for name, v in given.items() if v != now.get(name, SPECS[name].default)}
     if given.get("level"):
         # A sitemap puts every page one link away, which would undo the limit.
         given.setdefault("sitemaps", False)
@@ -170,7 +197,36 @@ def configure(
         given=frozenset(given),
         relative_links=starts.relative_links,
         archive_login=Login.in_url(archive) if archive else None,
+        recalled=recalled,
+        kept={name: value for name, value in kept.items() if name != "start"},
+        withheld=tuple(sorted(whole.names() - recalled.names() - now.keys())) * (not whole.is_own),
+        memory=memory.starting_at(_typed_starts(untuned, starts, memory)),
     )
+
+
+def _unset(typed: tuple[str, ...]) -> list[str]:
+    names = [name.lstrip("-").lower().replace("-", "_") for name in typed]
+    known = (*SPECS, memories.ALL, memories.ANY_LOGIN)
+    if unknown := next((name for name in names if name not in known), None):
+        raise SitecopyError(
+            f"unset: unknown option {unknown}{suggestion(unknown, known)}", Exit.USAGE
+        )
+    return names
+
+
+def _forgotten(typed: tuple[str, ...]) -> frozenset[str]:
+    """Those that the store would otherwise carry over. No copy goes to the live site by `all`."""
+    names = set(_unset(typed))
+    return memories.KEPT_BY_RUNS & (
+        names | ({"profile", "ruffle"} if memories.ALL in names else set())
+    )
+
+
+def _typed_starts(options: Options, starts: _Starts, memory: Memory) -> tuple[str, ...]:
+    """A list is read again by each run, unless it cannot be. Then its URLs are remembered."""
+    if "input_file" not in memory.names():
+        return starts.urls
+    return tuple(urls.without_userinfo(checked_url(typed)) for typed in options.start)
 
 
 def _folder(options: Options, host: str, *, confined: bool) -> Path:

@@ -130,6 +130,16 @@ def one_of(*choices: str) -> Callable[[object], str]:
     return read
 
 
+def expression(value: object) -> str:
+    """Or nothing. A word for a switch is meant as one, and would match by chance."""
+    if str(value).strip().lower() in (*TRUE, *FALSE) and str(value).strip():
+        raise ValueError("a regular expression, such as /export/ (a dot matches every link)")
+    try:
+        return re.compile(line(value)).pattern
+    except re.error as error:
+        raise ValueError(f"a regular expression ({error})") from None
+
+
 def word_or_expression(*choices: str) -> Callable[[object], str]:
     def read(value: object) -> str:
         word = str(value).strip().lower()

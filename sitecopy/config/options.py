@@ -56,6 +56,11 @@ class Spec:
 
 
 START, SCOPE, LOOPS, NAMES, UPDATE, PACE, ACCESS, RENDER, ABOUT, OUTPUT, FLEET = Group
+PATHS = (
+    *("input_file", "out", "load_cookies", "save_cookies", "post_file", "ca_certificate"),
+    *("certificate", "private_key", "user_script", "storage_state", "browser", "ruffle"),
+    *("output_document", "rejected_log", "warc_file", "warc_dedup", "ca_directory", "crl_file"),
+)
 _RESTRICTIONS = ("portable", "unix", "windows", "ascii", "lowercase", "uppercase", "nocontrol")
 
 
@@ -75,6 +80,8 @@ class Options:
         "The copy's folder; by default <output_root>/<host>.", wget=".")
     output_root: str = START("mirror", v.text,
         "Where the default folder goes. Under Scrapyd a relative `out` goes there too.")
+    unset: _List = START((), v.commas,
+        "Options that the copy is to forget: their names, login for all of a login's, or all.")
 
     web_archive: str = SCOPE("", web_archives.address,
         "Copy from the web archive at this address, and never ask the site. A copy keeps the "
@@ -151,6 +158,9 @@ class Options:
     protocol_directories: bool = NAMES(False, v.flag, "Make a folder for each scheme.")
     cut_dirs: int = NAMES(0, v.count, "Drop this many leading directories from names.")
     default_page: str = NAMES("index.html", v.line, "The name for a URL that ends in a slash.")
+    hard_links: bool = NAMES(False, v.flag,
+        "Save space where the file system cannot clone: make each large file a hard link to its "
+        "stored original, which an edit to it then destroys.")
     save_headers: bool = NAMES(False, v.flag, "Begin each file with the response's headers.")
 
     timestamping: bool = UPDATE(True, v.flag,
@@ -220,6 +230,9 @@ class Options:
     storage_state: str = ACCESS("", v.text,
         "A session that `sitecopy login` saved, or any Playwright storage state.")
     follow_logout: bool = ACCESS(False, v.flag, "Follow logout links even when logged in.")
+    follow_actions: str = ACCESS("", v.expression,
+        "When logged in, follow the links in which this expression is found, although they were "
+        "held back as actions or as the account's own pages.")
     proxy: str = ACCESS("", v.line,
         "An HTTP or SOCKS proxy's URL, in place of $http_proxy and its like.", secret=True)
     proxy_user: str = ACCESS("", v.line, "The user name for the proxy.", secret=True)
@@ -315,6 +328,11 @@ class Options:
     @property
     def writes_folder(self) -> bool:
         return not (self.spider or self.output_document or self.delete_after)
+
+    @property
+    def remembers(self) -> bool:
+        """Whether the folder keeps its options from run to run, as one of wget's does not."""
+        return self.writes_folder and self.layout == "copy"
 
 
 SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options)}

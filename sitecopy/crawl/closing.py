@@ -16,6 +16,7 @@ from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export import export, outputs, warc_path
 from sitecopy.export.warc_style import WarcStyle
 from sitecopy.folder import completion
+from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
 from sitecopy.folder.review import Review
@@ -43,6 +44,7 @@ class Ending:
     """The file to open."""
     also: dict[str, Path] = field(default_factory=dict)
     """Other files that the run wrote, by what the summary calls them."""
+    edits: Edits = field(default_factory=Edits)
 
 
 class Closer:
@@ -78,7 +80,7 @@ class Closer:
             control.commit()  # which tells a fleet what is done, so that it may turn out to be all
             has_work_left = budget.has_skipped or self._frontier.has_work()
             stopped_by = budget.limit_reached if has_work_left else ""
-        ending = Ending(stopped_by)
+        ending = Ending(stopped_by, edits=self._folder.edits)
         control.halt(stopped_by or "finished")
         if not control.broken and self._options.writes_folder:
             with control.guard():
@@ -162,7 +164,9 @@ class Closer:
                     only_visited=not layout_of(options).has_own_files,
                 )
                 path = warc_path(options.warc_file)
-                written = export(site, path, max_size=options.warc_max_size, style=style)
+                written = export(
+                    site, path, max_size=options.warc_max_size, style=style, edits=ending.edits
+                )
                 ending.also["Export"] = written[0]
         except SitecopyError as error:
             control.error = control.error or error

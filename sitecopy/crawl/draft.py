@@ -11,10 +11,12 @@ from functools import partial
 from sitecopy.config.options import Options
 from sitecopy.crawl import classify
 from sitecopy.crawl.classify import Failure, Fresh, Kept, Redirect, Result, Unsaved
+from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.control import STORE_ERRORS
 from sitecopy.crawl.decoding import unpacked
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.crawl.follow import Follower, refused_visit
+from sitecopy.crawl.guarding import PageGuard
 from sitecopy.crawl.moving import Moving
 from sitecopy.crawl.parsing import ParseResult
 from sitecopy.crawl.plugins import PluginLinks
@@ -38,12 +40,10 @@ from sitecopy.store import captures, renderings
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.captures import Parsed
 from sitecopy.store.gaps import NOT_ARCHIVED, Gap, GapKind
-from sitecopy.store.records import Capture, Content, Edit, Gone, Head, Outcome, Version, Visit
+from sitecopy.store.records import Capture, Content, Edit, Gone, Outcome, Version, Visit
 from sitecopy.store.site import Site
 from sitecopy.store.spool import Body
 from sitecopy.web import codings, limits, media, statuses, urls
-from sitecopy.web.access.credentials import Credentials
-from sitecopy.web.access.redaction import redacted
 from sitecopy.web.documents import Link, Role
 
 
@@ -55,7 +55,8 @@ class Drafter:
         site: Site,
         follower: Follower,
         traps: Traps,
-        credentials: Credentials,
+        concealment: Concealment,
+        guard: PageGuard,
         scrutiny: Scrutiny,
         profiler: Profiler,
         plugins: PluginLinks,
@@ -66,7 +67,8 @@ class Drafter:
         self._options = site.run.options
         self._follower = follower
         self._traps = traps
-        self._credentials = credentials
+        self._redacted = concealment.redacted
+        self._guard = guard
         self._scrutiny = scrutiny
         self._profiler = profiler
         self._plugins = plugins
@@ -126,7 +128,7 @@ class Drafter:
             depth=job.depth,
             referrer=job.referrer,
             status=status,
-            detail=detail,
+            detail=self._store.secrets.scrub_text(detail) if code else detail,
             exit_code=code,
             time=time.time(),
             transferred=so_far + exchange.transferred,
@@ -182,7 +184,7 @@ class Drafter:
         else:
             version = Version(job.url, capture, shown=was_shown or self._shows(job, is_page))
             visit = self._visit(exchange, reply, self._outcome(exchange, capture))
-        links = self._links(job, capture, parsed, renders=options.render != "off")
+        links = self._links(job, capture, parsed, reply, renders=options.render != "off")
         links += self._links_by_profile(job, capture, reply)
         if job.is_start and is_page and options.sitemaps and options.recursive:
             links += self._follower.sitemap_links(job.url)
@@ -202,19 +204,28 @@ class Drafter:
         return record
 
     def _links(
-        self, job: Job, capture: Capture, parsed: Parsed | None, *, renders: bool
+        self,
+        job: Job,
+        capture: Capture,
+        parsed: Parsed | None,
+        reply: Reply | None,
+        *,
+        renders: bool,
     ) -> tuple[Link, ...]:
         """What a browser once found in the page counts too, unless it is about to look again."""
         is_page = capture.content.media_type in media.HTML
         if not parsed or job.marks & Mark.NO_LINKS or (is_page and job.marks & Mark.NOT_A_PAGE):
             return ()
-        document = parsed.document
+        document, links = parsed.document, parsed.document.links
+        if is_page:
+            links = self._guard.read(job, document, partial(self._read, reply, capture))
         if layout_of(self._options).acts_as_browser:
             self._follower.referrer_policies.note(job.url, capture.head.headers, document)
         may_be_rendered = document.has_scripts and capture.id
         if may_be_rendered and (rendering := renderings.get(self._store, capture, self._run)):
-            return document.links + (rendering.repairs if renders else rendering.all_links)
-        return document.links
+            self._guard.note(rendering.anchors)
+            return links + (rendering.repairs if renders else rendering.all_links)
+        return links
 
     def _links_by_profile(
         self, job: Job, capture: Capture, reply: Reply | None
@@ -312,7 +323,7 @@ class Drafter:
         if held and not is_gone:
             # The copy keeps its page, so what that page links to is still looked after.
             record.parsed = captures.parsed(self._store, held)
-            record.links = self._links(job, held, record.parsed, renders=False)
+            record.links = self._links(job, held, record.parsed, None, renders=False)
             record.links += self._links_by_profile(job, held, None)
         return record
 
@@ -345,10 +356,6 @@ class Drafter:
         if parsed:
             record.links = parsed.document.links
         return record
-
-    def _redacted(self, head: Head) -> Head:
-        """A cookie that the server gives to someone who is logged in is as good as a password."""
-        return replace(head, headers=redacted(head.headers)) if self._credentials.in_use else head
 
 
 def likeness_of(options: Options, url: str, content: Content, parsed: Parsed | None) -> int | None:

@@ -26,6 +26,8 @@ class Purpose(Enum):
     """It opens a page that has been fetched already in the browser."""
     SCRIPT_POST = auto()
     """A rendered page's script makes it, and its response is stored under its URL and body."""
+    RECHECK = auto()
+    """It looks at a page again, to see whether one of its links has changed it."""
     OTHER = auto()
     """It is sent and not stored: a user's POST, or a request that never meets the scheduler."""
 
@@ -54,6 +56,8 @@ class Exchange:
     last_visit: Visit | None = None
     is_repeat: bool = False
     """This run has dealt with the URL already, and a callback asks for it again."""
+    is_for_browser: bool = False
+    """A page that is being rendered waits for it."""
     wants_server: bool = False
     """The store's word is not enough, because the user's request is not like ours."""
     transferred: int = 0
@@ -66,6 +70,8 @@ class Exchange:
     """It has been sent as a HEAD, to see whether the body is needed."""
     wants_uncompressed: bool = False
     """A try gave a body whose compression could not be undone."""
+    sent_as: str = ""
+    """The job's URL with its secrets, if it has any."""
     challenged: bool = False
     digest_auth: DigestAuthMiddleware | None = None
     given_cookie: bytes | None = None

@@ -75,8 +75,9 @@ class FileWriter:
         store = self._store
         store.commit()
         if self._helper.is_up:
-            await self._helper.call(
+            edits = await self._helper.call(
                 worker.write_support, store.folder, store.path, self._run, hurried
             )
         else:
-            self._folder.writer.write_support(hurried=hurried)
+            edits = self._folder.writer.write_support(hurried=hurried)
+        self._folder.edits.add(edits)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.referrers import ReferrerPolicies
 from sitecopy.folder.completion import named_after_source
 from sitecopy.folder.folder import Folder
@@ -61,7 +62,9 @@ class Follower:
         robots: Robots,
         profiles: Profiles,
         multipliers: Multipliers,
+        concealment: Concealment,
     ) -> None:
+        self.name_of = concealment.name_of
         self.referrer_policies = ReferrerPolicies()
         self._folder = folder
         self._site = folder.site
@@ -101,6 +104,10 @@ class Follower:
             return met.outcome in SAVED
         return url in self._offered
 
+    def queued_as(self, url: str) -> str:
+        """The URL that is asked for when a page links to `url`."""
+        return self._profiles.plain(self._canonical(self.name_of(url)))
+
     def is_dropped(self, job: Job) -> bool:
         """Whether the job is refused, and no middleware would say otherwise."""
         return self._drops_refused and bool(job.marks & Mark.REFUSED)
@@ -129,6 +136,8 @@ class Follower:
             link = link._replace(role=Role.ASSET)
         depth, marks = _place(page, link)
         marks |= self.referrer_policies.marks(page.url, link.url) | accept.hint(link)
+        if (name := self.name_of(link.url)) != link.url:
+            link = link._replace(url=name)
         own = self._canonical(link.url)
         url = own if link.role is Role.SITEMAP else self._profiles.plain(own)
         job = Job(url, depth, link.role, marks, page.url)
@@ -170,13 +179,13 @@ class Follower:
 
     def refuse_link(self, page: Job, link: Link, refusal: Refusal) -> Job:
         depth, marks = _place(page, link)
-        return self.refuse(Job(link.url, depth, link.role, marks, page.url), refusal)
+        return self.refuse(Job(self.name_of(link.url), depth, link.role, marks, page.url), refusal)
 
     def alias(self, url: str, job: Job, profile: str = "") -> None:
         """Record that `url` is another name for the job's. A `profile` may say so, by its title."""
-        site = self._site
+        site, url = self._site, self.name_of(url)
         # A redirect from the plain form to this one must not be turned back into a loop.
-        if url in self._roots.starts or site.leading_to(url):
+        if url == job.url or url in self._roots.starts or site.leading_to(url):
             return
         earlier = site.version(url)
         self._folder.put(replace(earlier or Version(url), target=job.url), earlier)
@@ -188,6 +197,7 @@ class Follower:
 
     def redirect_target(self, job: Job, location: str) -> str:
         """The URL that will be asked for when `job` redirects to `location`."""
+        location = self.name_of(location, is_redirect=True)
         plain = self._canonical(location)
         return location if plain in (*job.chain, job.url) else plain
 

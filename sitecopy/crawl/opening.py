@@ -24,10 +24,11 @@ from sitecopy.frontier.sqlite import SqliteFrontier
 from sitecopy.links.binaries import pdf
 from sitecopy.store import gaps, runs
 from sitecopy.store.cache import make_room
-from sitecopy.store.catalog import InUse, Store
+from sitecopy.store.catalog import Store
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Run, RunState
 from sitecopy.store.site import Site
+from sitecopy.util.locks import InUse
 from sitecopy.util.paths import file_to_write
 from sitecopy.util.text import plural, shortened
 from sitecopy.web.politeness import Gate, LocalGate, RateLimit

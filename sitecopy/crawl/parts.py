@@ -7,14 +7,16 @@ from contextlib import ExitStack
 
 from sitecopy.config import access
 from sitecopy.config.configure import Config
-from sitecopy.crawl import opening, profiling, source
+from sitecopy.crawl import opening, profiling, remembering, source
 from sitecopy.crawl.budget import Budget
 from sitecopy.crawl.classify import Classifier
 from sitecopy.crawl.closing import Closer
+from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.control import Control
 from sitecopy.crawl.draft import Drafter
 from sitecopy.crawl.files import FileWriter
 from sitecopy.crawl.follow import Follower
+from sitecopy.crawl.guarding import PageGuard
 from sitecopy.crawl.holdings import Holdings
 from sitecopy.crawl.parser import Parser
 from sitecopy.crawl.plugins import PluginLinks
@@ -22,8 +24,11 @@ from sitecopy.crawl.record import Recorder
 from sitecopy.crawl.scrutiny import Scrutiny
 from sitecopy.crawl.starts import Starts
 from sitecopy.crawl.tally import Tally
+from sitecopy.crawl.tripwire import Tripwire
 from sitecopy.crawl.usage import CredentialUsage
 from sitecopy.crawl.worker import Helper
+from sitecopy.folder.layouts import layout_of
+from sitecopy.scope.actions import Actions
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
 from sitecopy.scope.profiles.in_force import Profiles
@@ -45,10 +50,14 @@ class Crawl:
         config = profiling.with_checked_profile(config)
         options = config.options
         self.access = who = access.read(config)
+        remembering.require_login(config, who.credentials)
         roots = Roots((), ignore_case=options.ignore_case)
         self.profiles = Profiles(options, may_leave_directory="no_parent" not in config.given)
         self.scope = Scope(
-            options, roots, is_logged_in=lambda: who.credentials.in_use, profiles=self.profiles
+            options,
+            roots,
+            actions=lambda: self.actions if who.credentials.in_use else None,
+            profiles=self.profiles,
         )
         Canonical(options)
         opening.check_options(options)
@@ -58,13 +67,20 @@ class Crawl:
             self.config, store = opening.open_store(config, stack)
             self.control = control = Control(store)
             with control.guard():
+                renames = layout_of(options).has_own_files
+                self.concealment = concealment = Concealment(store.secrets, who, renames=renames)
+                self.config = concealment.with_named_starts(self.config)
                 self.config = profiling.with_profile_of_copy(self.config, store)
                 self.config = source.with_source_of_copy(self.config, store)
                 if self.config.options.web_archive:
                     roots.ignore_www()
                 self.opening = run = opening.begin_run(self.config, store)
                 profiler = profiling.Profiler(
-                    run.folder.site, self.profiles, roots, run.frontier.memo
+                    run.folder.site,
+                    self.profiles,
+                    roots,
+                    run.frontier.memo,
+                    reads_file=config.recalled.is_own or "profile" in config.given,
                 )
             if control.error:
                 raise control.error
@@ -77,6 +93,9 @@ class Crawl:
 
         self.site = site = run.folder.site
         memo = run.frontier.memo
+        concealment.memo = memo
+        self.actions: Actions = Actions(options, roots, memo, store.secrets)
+        self.tripwire = Tripwire(site, self.actions, memo)
         self.tally = Tally()
         self.budget = Budget(options, self.tally, run.allowance)
         self.partials = Partials(store.path / "partial")
@@ -89,16 +108,35 @@ class Crawl:
             ip_version=options.ip_version,
             is_name_hidden=who.proxies.hides_name_of,
         )
-        self.starts = Starts(site, roots, who.credentials, self.guard, self.config)
+        self.starts = Starts(site, roots, who.credentials, self.guard, concealment, self.config)
+        with control.guard():
+            self.starts.remember()
+            store.commit()
         self.follower = Follower(
-            run.folder, run.frontier, roots, self.robots, self.profiles, self.tally.multipliers
+            run.folder,
+            run.frontier,
+            roots,
+            self.robots,
+            self.profiles,
+            self.tally.multipliers,
+            concealment,
+        )
+        self.page_guard = PageGuard(
+            who.credentials, concealment, self.actions, self.follower.queued_as
         )
         self.classifier = Classifier(site, Parser(self.helper), memo, is_busy, profiler.reads_list)
         self.usage = CredentialUsage(options, who, memo)
         scrutiny = Scrutiny(site, who.credentials, replaces_files=not run.folder.keeps_downloads)
         plugins = PluginLinks(site, memo)
         self.drafter = Drafter(
-            site, self.follower, self.traps, who.credentials, scrutiny, profiler, plugins
+            site,
+            self.follower,
+            self.traps,
+            concealment,
+            self.page_guard,
+            scrutiny,
+            profiler,
+            plugins,
         )
         self.recorder = Recorder(run.folder, self.tally)
         self.files = FileWriter(run.folder, self.helper, control)

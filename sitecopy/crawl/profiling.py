@@ -49,7 +49,10 @@ def with_profile_of_copy(config: Config, store: Store) -> Config:
 class Profiler:
     """What it recognises goes into `in_force`, into the store, and to a fleet's other workers."""
 
-    def __init__(self, site: Site, in_force: Profiles, roots: Roots, memo: Memo) -> None:
+    def __init__(
+        self, site: Site, in_force: Profiles, roots: Roots, memo: Memo, *, reads_file: bool = False
+    ) -> None:
+        """Unless it `reads_file`, a user's profile is taken from the store alone."""
         self._store, self._run, self._options = site.store, site.run.id, site.run.options
         self._in_force = in_force
         self._roots = roots
@@ -59,7 +62,7 @@ class Profiler:
         self._confirmed: set[tuple[str, str]] = set()
         earlier = profiles.of_run(self._store, self._run)
         earlier = earlier or profiles.of_run(self._store, self._run - 1)
-        self._candidates = _candidates(self._options.profile, earlier)
+        self._candidates = _candidates(self._options.profile, earlier, reads_file=reads_file)
         self._adopt(earlier)
 
     def links(self, job: Job, content: Content, read: Callable[[], bytes]) -> tuple[Link, ...]:
@@ -129,9 +132,11 @@ class Profiler:
             self._adopt([Recognised(*row) for row in json.loads(news)])
 
 
-def _candidates(name: str, earlier: list[Recognised]) -> dict[str, Profile]:
+def _candidates(name: str, earlier: list[Recognised], *, reads_file: bool) -> dict[str, Profile]:
     if name in (AUTO, NONE):
         return files.shipped() if name == AUTO else {}
     # The copy has the text of a user's file, for when that is no longer there.
-    kept = (each.source for each in earlier if each.name == name and not Path(name).exists())
-    return {name: files.named(name, next(kept, ""))}
+    kept = next((each.source for each in earlier if each.name == name), "")
+    if not (reads_file or kept or name in files.shipped()):
+        return {}
+    return {name: files.named(name, "" if reads_file and Path(name).exists() else kept)}

@@ -12,6 +12,7 @@ from sitecopy.errors import SitecopyError
 from sitecopy.folder import entry_page
 from sitecopy.folder.namer import SUPPORT_DIRECTORY, Namer
 from sitecopy.folder.naming import Naming
+from sitecopy.folder.signs import was_a_copy
 from sitecopy.links.find import can_hold_links
 from sitecopy.store import captures, runs, salvage
 from sitecopy.store.bodies import DamagedBody, file_digest
@@ -38,7 +39,7 @@ def recover(folder: Path) -> Recovered:
     """No file of the folder and no large original is changed."""
     require_sqlite()
     path = find_store(folder)
-    if path is None and not (folder / entry_page.NAME).is_file():
+    if path is None and not ((folder / entry_page.NAME).is_file() or was_a_copy(folder)):
         cause = f"it has no {STORE_NAME} store" if folder.is_dir() else "no such folder"
         raise SitecopyError(f"{folder} is not a copy made by sitecopy: {cause}")
     if path:

@@ -7,7 +7,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Set
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Protocol
 
 from sitecopy.crawl.control import Control, Stopped
@@ -64,6 +64,7 @@ class PageRenderings:
         resources: Resources,
         send_post: Callable[[Job, Post, Mapping[str, str]], Awaitable[PostAnswer]],
         may_interact: Callable[[], bool],
+        is_logged_in: Callable[[], bool],
         count: Callable[[str], None],
     ) -> None:
         """`count` adds one to a statistic."""
@@ -78,11 +79,22 @@ class PageRenderings:
         self._may_interact = may_interact
         self._count = count
         self._experience = defaultdict[str, Experience](Experience)
-        self._setup = replace(Setup.of(self._options), interact=may_interact())
-        self._renderer = Renderer(self._store, self._run, browser, self._setup)
+        self._is_logged_in = is_logged_in
+        self._given_setup = Setup.of(self._options)
         self._policy = Policy(TABS)
         self._parts: dict[str, Part] = {}
         self._tabs = asyncio.Semaphore(TABS)
+
+    @cached_property
+    def _setup(self) -> Setup:
+        """Not before the first page, since a start URL's answer may show that it logs us in."""
+        return replace(
+            self._given_setup, interact=self._may_interact(), is_logged_in=self._is_logged_in()
+        )
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        return Renderer(self._store, self._run, self._browser, self._setup)
 
     async def update(self, job: Job, capture: Capture, document: Document) -> Rendering | None:
         """None if the page has never been rendered, and the browser has failed on it now."""

@@ -5,6 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from sitecopy.config.configure import Config
+from sitecopy.crawl import remembering
+from sitecopy.crawl.concealment import Concealment
+from sitecopy.crawl.exchange import Reply
+from sitecopy.frontier.base import Job
 from sitecopy.scope.resolver import AddressGuard
 from sitecopy.scope.roots import Roots
 from sitecopy.store import runs
@@ -22,8 +26,11 @@ class Starts:
         roots: Roots,
         credentials: Credentials,
         guard: AddressGuard,
+        concealment: Concealment,
         config: Config,
     ) -> None:
+        self._concealment = concealment
+        self._config = config
         self._site = site
         self._roots = roots
         self._credentials = credentials
@@ -46,14 +53,28 @@ class Starts:
     def first(self) -> str:
         return next(iter(self._roots.starts), "")
 
-    def add(self, url: str) -> None:
-        """A login in the URL is for its server, and goes no further."""
+    def add(self, url: str) -> str:
+        """Gives its name. A login in the URL is for its server, and goes no further."""
         self._credentials.take_login(url)
-        url = urls.without_userinfo(url)
+        url = self._concealment.name_of_start(urls.without_userinfo(url))
         if url not in self:
             self._roots.add(url)
             self._credentials.trust(url)
             self._guard.trust(url)
+        return url
+
+    def rename_login_link(self, job: Job, reply: Reply, target: str) -> str:
+        """The job's URL, or its new name if the answer shows that it has a login's token."""
+        name = self._concealment.notice_login(job, reply, target) or job.url
+        if name != job.url:
+            self._roots.rename(job.url, name)
+            self._write()
+            self.remember()
+        return name
+
+    def remember(self) -> None:
+        """Note the run's options in the copy, with the start URLs under their present names."""
+        remembering.remember(self._site, self._config, self._credentials, self._concealment)
 
     def add_listed(self, url: str) -> None:
         """One that a server's list names. The user did not, so it earns no trust."""
@@ -61,8 +82,11 @@ class Starts:
 
     def save(self) -> None:
         """Write those that were added into the run's options."""
+        if len(self._roots.starts) > len(self._site.run.options.start):
+            self._write()
+
+    def _write(self) -> None:
         site = self._site
-        if len(self._roots.starts) > len(site.run.options.start):
-            options = replace(site.run.options, start=tuple(self._roots.starts))
-            site.run = replace(site.run, options=options)
-            runs.set_options(site.store, site.run.id, options)
+        options = replace(site.run.options, start=tuple(self._roots.starts))
+        site.run = replace(site.run, options=options)
+        runs.set_options(site.store, site.run.id, options)

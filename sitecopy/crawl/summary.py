@@ -12,7 +12,7 @@ from sitecopy.folder.layouts import layout_of
 from sitecopy.report.gaps import GapList, is_gap_rule
 from sitecopy.report.gaps.browser import render_command
 from sitecopy.report.provenance import Provenance
-from sitecopy.scope import traps
+from sitecopy.scope import actions, traps
 from sitecopy.scope.multipliers import option_for
 from sitecopy.scope.profiles import installation
 from sitecopy.scope.profiles.in_force import Profiles
@@ -25,7 +25,7 @@ from sitecopy.store.site import Site
 from sitecopy.store.visits import RuleCount
 from sitecopy.util.text import format_size, plural, printable
 
-_MOST_LOOPS = 5
+_MOST_DETAILS = {traps.RULE: 5, installation.RULE: 100, actions.RULE: 30, actions.TRIPWIRE_RULE: 30}
 _MOST_PROFILES = 10
 _COUNTED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED, Outcome.GONE)
 
@@ -40,6 +40,7 @@ def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
     verdict = f"Stopped ({cause})" if cause else "Finished"
     yield f"{verdict} after {tally.elapsed:.1f} s; {format_size(tally.transferred)} downloaded."
     if ending.gaps is None:
+        yield from ending.edits.lines()
         return
     yield _counts(site, ending, ending.gaps)
     if options.writes_folder:
@@ -58,6 +59,7 @@ def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
     if counts and options.writes_folder:
         yield f"  To ask about one URL: sitecopy why {shlex.quote(options.out)} URL"
     yield from _multipliers(site, tally)
+    yield from ending.edits.lines()
     for label, path in ending.also.items():
         yield f"{label}: {path}"
     if ending.entry and (cause or not options.frontier):
@@ -68,12 +70,12 @@ def _refusals(site: Site, counts: list[RuleCount]) -> Iterator[str]:
     if counts:
         yield "Left out:"
     for rule, total, remedy in counts:
-        advice = f" (to include: {remedy})" if remedy else ""
+        is_by_pattern = rule in (actions.RULE, actions.TRIPWIRE_RULE)  # each has its own remedy
+        advice = f" (to include: {remedy})" if remedy and not is_by_pattern else ""
         yield f"  {plural(total, 'URL')} by {rule}{advice}"
-        if rule in (traps.RULE, installation.RULE):
+        if most := _MOST_DETAILS.get(rule):
             cuts = visits.details_of_rule(site.store, site.run.id, rule)
-            shown = cuts[:_MOST_LOOPS] if rule == traps.RULE else cuts
-            yield from (f"    {detail}: {count}" for detail, count in shown)
+            yield from (f"    {detail}: {count}" for detail, count in cuts[:most])
 
 
 def profile_facts(site: Site) -> list[dict[str, object]]:

@@ -25,6 +25,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
+from sitecopy.folder.edits import Edits
 from sitecopy.folder.writer import Batch, Writer
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
@@ -148,8 +149,8 @@ def write_files(folder: Path, path: Path, run: int, urls: list[str], settled: bo
     return _writer(folder, path, run).write_all(urls, settled=settled)
 
 
-def write_support(folder: Path, path: Path, run: int, hurried: bool) -> None:
-    _writer(folder, path, run).write_support(hurried=hurried)
+def write_support(folder: Path, path: Path, run: int, hurried: bool) -> Edits:
+    return _writer(folder, path, run).write_support(hurried=hurried)
 
 
 def serve() -> None:

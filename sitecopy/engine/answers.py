@@ -19,6 +19,7 @@ from sitecopy.crawl.follow import Follower
 from sitecopy.engine.culprits import culprit
 from sitecopy.engine.leases import Lease
 from sitecopy.engine.links import LinkRequests
+from sitecopy.engine.queue import RequestQueue
 from sitecopy.engine.requests import Requests
 from sitecopy.engine.responses import FileResponse, Originals, response_for, stored_response
 from sitecopy.errors import Exit
@@ -49,7 +50,9 @@ class Answers:
         originals: Originals,
         requests: Requests,
         links: LinkRequests,
+        queue: RequestQueue,
     ) -> None:
+        self._queue = queue
         self._folder = folder
         self._control = control
         self._classifier = classifier
@@ -187,6 +190,8 @@ class Answers:
         exchange.is_repeat &= is_known or isinstance(result, Unsaved)
         if not self._control.broken:
             with self._control.guard():
+                if lease.job.is_start and isinstance(result, Redirect) and result.reply:
+                    self._queue.notice_login(lease, result.reply, result.target)
                 lease.record = self._drafter.draft(exchange, result)
 
     def _location(self, lease: Lease, response: Response) -> str | None:

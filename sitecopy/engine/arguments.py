@@ -11,10 +11,12 @@ from scrapy import Spider
 from scrapy.settings import BaseSettings
 
 from sitecopy.config.configure import PREFIX, SITES, Config, configure
+from sitecopy.config.memory import Memory
 from sitecopy.config.options import SPECS, Group
 from sitecopy.engine import feed_checks, setting_checks, wiring
 from sitecopy.engine.url_list import page_links
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.store import memory
 
 
 def take_own_arguments(
@@ -38,6 +40,7 @@ def read_config(
     *,
     has_own_start: bool,
     is_confined: bool,
+    is_inspection: bool = False,
 ) -> Config:
     setting_checks.check_all(settings)
     feed_checks.check(settings, spider)
@@ -55,9 +58,17 @@ def read_config(
     if (start_urls := getattr(spider, "start_urls", None)) and not has_file:
         fallback["start"] = start_urls
     name = spider.name if has_own_start else ""
-    return configure(
-        arguments, ours, fallback, confined=is_confined, spider_name=name, page_links=page_links
+    config = configure(
+        arguments,
+        ours,
+        fallback,
+        confined=is_confined,
+        spider_name=name,
+        page_links=page_links,
+        recall=(lambda _: Memory()) if is_inspection else memory.recall,
     )
+    maker = "" if spider.name == "sitecopy" else spider.name
+    return replace(config, memory=replace(config.memory, spider=maker))
 
 
 def for_inspection(config: Config, folder: str) -> Config:

@@ -31,7 +31,9 @@ class Fetcher:
         assert reply is not None  # the store answers only for the copy
         return reply
 
-    async def fetch(self, job: Job, purpose: Purpose, form: bytes = b"") -> tuple[Job, Reply]:
+    async def fetch(
+        self, job: Job, purpose: Purpose, form: bytes = b"", *, follows: bool = True
+    ) -> tuple[Job, Reply]:
         """Follows redirects, with GET: a form goes only where the user sent it."""
         while True:
             request = Request(job.url, meta=meta_for(Exchange(job, purpose)), dont_filter=True)
@@ -41,7 +43,7 @@ class Fetcher:
                     method="POST", body=form, headers=FORM | {"Origin": origin}
                 )
             reply = await self.send(request)
-            target = redirect_target(job.url, reply)
+            target = redirect_target(job.url, reply) if follows else None
             if target is None or len(job.chain) >= _MOST_REDIRECTS:
                 return job, reply
             job, form = replace(job, url=target, chain=(*job.chain, job.url)), b""

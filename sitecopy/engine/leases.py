@@ -128,6 +128,10 @@ class Leases:
         if lease.exchange.purpose is Purpose.COPY:
             self._by_url[lease.job.url] = lease
 
+    def rename(self, lease: Lease, job: Job) -> None:
+        self._by_url[job.url] = self._by_url.pop(lease.job.url)
+        lease.exchange.job = job
+
     def start_next(self) -> Request | None:
         """A request that waits to go to the engine."""
         for request in self._waiting:

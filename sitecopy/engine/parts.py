@@ -39,6 +39,7 @@ class Parts:
             return has_spare and frontier.queued() >= _BUSY_QUEUE
 
         def end(lease: Lease) -> None:
+            self.crawl.tripwire.release(lease.exchange)
             self.saver.end(lease)
             self.originals.forget(lease.request)
 

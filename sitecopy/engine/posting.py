@@ -5,12 +5,12 @@ from __future__ import annotations
 import asyncio
 import hashlib
 from collections.abc import Mapping
-from dataclasses import replace
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
+from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.decoding import coding_of, unpacked
 from sitecopy.crawl.exchange import Exchange, Purpose, Reply
@@ -31,7 +31,6 @@ from sitecopy.store.site import Site
 from sitecopy.store.spool import Body
 from sitecopy.web import media
 from sitecopy.web.access.credentials import Credentials
-from sitecopy.web.access.redaction import redacted
 from sitecopy.web.documents import Link, Role
 from sitecopy.web.posts import Post
 
@@ -40,12 +39,19 @@ class PostSender:
     """A POST is sent once a run, whichever pages make it, and is never tried again."""
 
     def __init__(
-        self, site: Site, control: Control, scope: Scope, credentials: Credentials, fetcher: Fetcher
+        self,
+        site: Site,
+        control: Control,
+        scope: Scope,
+        credentials: Credentials,
+        concealment: Concealment,
+        fetcher: Fetcher,
     ) -> None:
         self._site = site
         self._control = control
         self._scope = scope
         self._credentials = credentials
+        self._concealment = concealment
         self._fetcher = fetcher
         self._sent: dict[str, asyncio.Future[str]] = {}
         """By name, why each has no answer; "" if it has one."""
@@ -54,7 +60,14 @@ class PostSender:
     def from_crawler(cls, crawler: Crawler) -> PostSender:
         parts = parts_of(crawler)
         crawl, fetcher = parts.crawl, Fetcher(crawler, parts.originals)
-        return cls(crawl.site, crawl.control, crawl.scope, crawl.access.credentials, fetcher)
+        return cls(
+            crawl.site,
+            crawl.control,
+            crawl.scope,
+            crawl.access.credentials,
+            crawl.concealment,
+            fetcher,
+        )
 
     async def send(self, page: Job, post: Post, headers: Mapping[str, str]) -> PostAnswer:
         link = Link(post.url, Role.ASSET, relative=True)
@@ -100,6 +113,8 @@ class PostSender:
         if earlier and earlier.capture.content == content:
             return
         if self._credentials.in_use:
-            head, post = replace(head, headers=redacted(head.headers)), post.without_secrets()
+            head, post = self._concealment.redacted(head), post.without_secrets()
+            url = self._concealment.name_of(post.url)
+            post = Post(url, post.content_type, store.secrets.scrub(post.body))
         capture = captures.add(store, Capture(0, post.url, run, head, content, None))
         posts.put(store, run, SavedPost(name, capture, post.content_type, post.body))

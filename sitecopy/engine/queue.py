@@ -9,7 +9,7 @@ from functools import partial
 from scrapy import Request
 
 from sitecopy.crawl.budget import Budget
-from sitecopy.crawl.exchange import Exchange, Purpose
+from sitecopy.crawl.exchange import Exchange, Purpose, Reply
 from sitecopy.crawl.follow import Follower
 from sitecopy.crawl.starts import Starts
 from sitecopy.engine import meta
@@ -105,6 +105,14 @@ class RequestQueue:
                 return True
         return False
 
+    def notice_login(self, lease: Lease, reply: Reply, target: str) -> None:
+        """A start URL that turns out to be a login link goes on under a name without its token."""
+        job = lease.job
+        name = self._starts.rename_login_link(job, reply, target)
+        if name != job.url:
+            self._frontier.ack(job)
+            self._leases.rename(lease, self._frontier.claim(replace(job, url=name)))
+
     def has_work(self) -> bool:
         if self._budget.is_spent():
             return False
@@ -124,9 +132,8 @@ class RequestQueue:
             return None
         given, url = url, urls.without_userinfo(url)
         if origin.page is None:
-            self._starts.add(given)
             self._follower.forget_refusals()
-            return Job(url)
+            return Job(self._starts.add(given))
         role = origin.job.role if origin.job else Role.PAGE
         job = self._follower.admit(origin.page, Link(url, role, relative=True))
         if origin.job and origin.job.url != job.url:  # a spider middleware has changed the URL
@@ -184,8 +191,9 @@ class RequestQueue:
 
     def _claim(self, job: Job, request: Request) -> None:
         if not self._leases.for_url(job.url):
-            claimed = self._frontier.claim(job)
-            self._lease(self._exchange(claimed), self._templates.pop(job.url, request))
+            exchange = self._exchange(self._frontier.claim(job))
+            exchange.is_for_browser = True
+            self._lease(exchange, self._templates.pop(job.url, request))
 
     def _exchange(self, job: Job) -> Exchange:
         exchange = Exchange(job, earlier=self._site.version(job.url))

@@ -84,7 +84,7 @@ class Subresources:
         url = urls.resolve(link.url)
         if url is None:
             return None
-        url = urls.without_userinfo(url)
+        url = self._follower.name_of(urls.without_userinfo(url))
         job = Job(url, page.depth + 1, link.role, Mark.NOT_A_START | Mark.NOT_A_PAGE, page.url)
         if not (self._leases.for_url(url) or self._is_done(url)):
             job = self._job_for(page, link._replace(url=url, relative=True, guess=False))

@@ -9,6 +9,7 @@ from pathlib import Path
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export.reading.omissions import Omissions
 from sitecopy.export.warc_style import USUAL, WarcStyle
+from sitecopy.folder.edits import Edits
 from sitecopy.store.site import Site
 
 
@@ -46,12 +47,13 @@ def export(
     pages: Sequence[str] = (),
     omissions: Omissions | None = None,
     style: WarcStyle = USUAL,
+    edits: Edits | None = None,
 ) -> list[Path]:
     """Write the site in the format that `path` names. Gives the files written, the index last.
 
     `max_size` splits a WARC, and bounds an HTML file. An export for reading has only `pages`, if
     any are given, and adds what it lacks to `omissions`. If anything fails, the files that were
-    there stay as they were.
+    there stay as they were. One that we did not write is renamed, and added to `edits`.
     """
     form = ExportFormat.of(path.name)
     if form is None:
@@ -63,12 +65,24 @@ def export(
         raise SitecopyError(f"{path}: --page is only for a .md or .html file", Exit.USAGE)
     if path.is_dir():
         raise SitecopyError(f"cannot write {path}: it is a folder", Exit.FILE)
+    from sitecopy.export.placing import Placer, drafting
+
+    placer = Placer(site.store.path, Edits() if edits is None else edits)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if form.is_for_reading:
-            _write_for_reading(site, path, form, max_size, pages, omissions or Omissions())
-            return [path]
-        return _write(site, path, form, max_size, style)
+        with drafting(path) as directory:
+            drafts = [directory / path.name]
+            if form.is_for_reading:
+                _write_for_reading(site, drafts[0], form, max_size, pages, omissions or Omissions())
+            else:
+                drafts = _write(site, drafts[0], form, max_size, style)
+            placed = placer.place(drafts, path.parent)
+            if max_size and form in (ExportFormat.WARC, ExportFormat.WARC_GZ):
+                from sitecopy.export.warc_files import later_parts
+
+                # The last parts of a longer export under this name would pass for this one's.
+                for part in later_parts(path, len(form.value), placed):
+                    part.unlink() if placer.is_ours(part) else placer.set_aside(part)
+            return placed
     except OSError as error:
         raise SitecopyError(f"cannot write {path}: {error.strerror or error}", Exit.FILE) from None
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import gzip
+from collections.abc import Collection
 from contextlib import ExitStack, closing
-from itertools import chain, count
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import IO
 
@@ -30,26 +30,16 @@ def write(
             return open(drafts.enter_context(atomic.replacing(written[-1])), "xb")
 
         write_warc(site, index, stem, suffix, max_size, opener, style)
-        parts = len(written) if max_size else 0
         if style.has_cdx:
             with opener(f"{stem}.cdx") as file:
                 file.writelines(chain([cdx.LEGEND], index.cdx_lines()))
         with opener(f"{stem}.cdxj") as cdxj:
             cdxj.writelines(index.sorted_lines())
-    if parts:
-        _remove_parts(path, stem, suffix, parts)
     return written
 
 
-def _remove_parts(path: Path, stem: str, suffix: str, first: int) -> None:
-    """The last parts of a longer export under this name would pass for parts of the new one."""
-    for number in count(first):
-        part = path.with_name(part_name(stem, suffix, number))
-        try:
-            with (gzip.open if suffix.lower().endswith(".gz") else open)(part, "rb") as file:
-                is_ours = b"\r\nsoftware: sitecopy/" in file.read(1024)
-        except (OSError, EOFError):
-            return
-        if not is_ours:
-            return
-        part.unlink()
+def later_parts(path: Path, suffix_length: int, written: Collection[Path]) -> list[Path]:
+    """The files that are named as further parts of a split WARC."""
+    stem, suffix = path.name[:-suffix_length], path.name[-suffix_length:]
+    parts = (path.with_name(part_name(stem, suffix, number)) for number in count())
+    return [part for part in takewhile(Path.exists, parts) if part not in written]

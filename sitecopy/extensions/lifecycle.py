@@ -10,6 +10,7 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from sitecopy.crawl import remembering
 from sitecopy.crawl.control import TICK, Stopped
 from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.crawl.summary import profile_facts, summary
@@ -53,6 +54,8 @@ class Lifecycle:
         await crawl.helper.connect()
         status.paths.append(crawl.site.store.path / "status.json")
         status.write(out=self._options.out, run=crawl.site.run.id)
+        for line in () if self._options.quiet else remembering.lines(crawl.config):
+            self._say(printable(line))
         self._progress.start()
         verb = "Resuming" if crawl.opening.is_resumed else "Starting"
         logger.info("%s run %d in %s", verb, crawl.site.run.id, self._options.out)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from sitecopy.folder.edits import Edits
 from sitecopy.folder.layouts import layout_of
 from sitecopy.folder.offline.ledger import Ledger, edition
 from sitecopy.store import captures, posts
@@ -15,6 +16,7 @@ from sitecopy.store.orphans import Orphans
 from sitecopy.store.records import Capture, Edit
 from sitecopy.store.renderings import Choice
 from sitecopy.store.site import Site
+from sitecopy.util.stamps import set_aside
 from sitecopy.web import limits
 from sitecopy.web.documents import Document
 from sitecopy.web.urls import split
@@ -70,8 +72,11 @@ class Composer:
 
     def forget(self) -> None:
         """The store may have changed since the last call."""
+        self.site.store.secrets.refresh()
         self._holdings.forget()
         self._twin_query.cache_clear()
+        if "_offline" in vars(self) and self._offline.notices:
+            self._offline.notices.forget()
 
     @cached_property
     def _offline(self) -> OfflineView:
@@ -86,19 +91,14 @@ class Composer:
         document = captures.document(self.site.store, capture)
         if document is None or not document.plan:
             return self._sheet_without_links(capture)
-        from sitecopy.links.html.tokens import has_forms
         from sitecopy.links.rewrite import rewrite
 
         body = self.site.store.bodies.read(capture.content)
         targets = self.targets(document, path)
-        if capture.head.edit is Edit.BROWSER:  # its scripts have done their work
-            head = ""
-            if self._layout.has_own_files and has_forms(body):
-                head = self._offline.forms_tag(capture, path, document, targets)
-            return rewrite(body, document, targets, head=head, scripts_off=True, read=self._read)
         if self._layout.has_own_files:
             return self._offline.page(capture, path, body, document, targets, self._read)
-        return rewrite(body, document, targets, read=self._read)
+        is_built = capture.head.edit is Edit.BROWSER  # its scripts have done their work
+        return rewrite(body, document, targets, scripts_off=is_built, read=self._read)
 
     def targets(self, document: Document, path: str) -> dict[str, str]:
         directory = path[: path.rfind("/") + 1]
@@ -148,13 +148,14 @@ class Composer:
                 lambda: (v.url for v in self.site.versions()), posted
             )
 
-    def finish(self, root: Path, *, hurried: bool = False) -> None:
+    def finish(self, root: Path, *, hurried: bool = False) -> Edits:
         """Write the files that depend on the copy as a whole.
 
         `hurried` leaves the search index as it is, for the next run to bring up to date.
         """
         from sitecopy.folder.offline import search
         from sitecopy.folder.offline.install import install
+        from sitecopy.folder.offline.support import RUNTIME_PATH
 
         self.forget()
         store = self.site.store
@@ -169,7 +170,7 @@ class Composer:
         def wanted() -> Iterator[SupportFile]:
             has_runtime = False
             for file in self.support_files():
-                has_runtime = True
+                has_runtime |= file.path == RUNTIME_PATH
                 yield file
             if kept is None:
                 yield from search.search_files(
@@ -177,15 +178,22 @@ class Composer:
                 )
 
         known, orphans = earlier.files if earlier else {}, Orphans(store)
+        edits = Edits()
+
+        def keep_aside(path: str) -> None:
+            edits.set_aside[path] = set_aside(root / path, store.path)
+
         files = install(
             root,
             wanted(),
             known,
             afresh=self._afresh,
             keep=lambda path: path in (kept or {}) or path in orphans,
+            set_aside=keep_aside,
         )
         if is_own and (ledger := Ledger(edition(), files | (kept or {}), stamp)) != earlier:
             ledger.write(store.path)
+        return edits
 
     def _read(self, url: str) -> bytes | None:
         capture = self.site.final(url)

@@ -18,6 +18,7 @@ from pathlib import Path
 from sitecopy.config.options import Group, Options
 from sitecopy.errors import Exit
 from sitecopy.folder import entry_page
+from sitecopy.folder.edits import Edits
 from sitecopy.folder.existing import ExistingFiles, updates_tree
 from sitecopy.folder.layouts import layout_of
 from sitecopy.folder.namer import SUPPORT_DIRECTORY, Namer
@@ -25,11 +26,12 @@ from sitecopy.folder.naming import Naming
 from sitecopy.folder.offline.ledger import is_current
 from sitecopy.folder.writer import Batch, Writer
 from sitecopy.search import index
-from sitecopy.store import visits
+from sitecopy.store import stamps, visits
 from sitecopy.store.files import Files, Names, Pending
 from sitecopy.store.records import Capture, Gone, Outcome, Version
 from sitecopy.store.site import Site, fit_of
 from sitecopy.util import atomic
+from sitecopy.util.stamps import Stamp, digest_of, set_aside
 from sitecopy.web import media
 
 BATCH = 64
@@ -39,7 +41,7 @@ _FIRST_DELAY = 0.5
 _FIRST_DELAY_IF_LARGE = 8.0
 _LARGE = 16 << 10
 _LEAST_REPEAT_DELAY = 30.0
-_ONLY_BYTES = ("convert_links", "backup_converted", "save_headers", "ruffle")
+_ONLY_BYTES = ("convert_links", "backup_converted", "save_headers", "hard_links", "ruffle")
 
 
 def _naming_options(options: Options) -> dict[str, object]:
@@ -65,7 +67,9 @@ class Folder:
         self._naming = Naming(options)
         self._namer = Namer(store, self._naming, site.run.id)
         self._names, self.files, self.pending = Names(store), Files(store), Pending(store)
+        self._afresh = afresh
         self.writer = Writer(site, afresh=afresh)
+        self.edits = Edits()
         self._began = time.time()
         self._wish = lru_cache(maxsize=256)(self._make_wish)
         self.keeps_downloads = _keeps_downloads(options)
@@ -138,8 +142,6 @@ class Folder:
             written = self.files.get(url)
             if written and written.path != path:
                 self.files.discard(url, written.path)
-            elif written:  # it may be a hard link to a body that was edited and fetched again
-                self.files.put([written._replace(sha256="")])
             self._name_twins(earlier, version)
             # Other files may have an image or a script built in, but never a page.
             is_page = version.capture and version.capture.content.media_type in media.HTML
@@ -173,6 +175,8 @@ class Folder:
 
     def done(self, urls: list[str], batch: Batch) -> None:
         self.files.put(batch.written)
+        stamps.put(self._store, batch.stamps)
+        self.edits.add(batch.edits)
         self.pending.done(urls)
         for url, reason in batch.failed:
             if visit := visits.get(self._store, url):
@@ -189,9 +193,14 @@ class Folder:
         return failed
 
     def plan_missing(self) -> None:
-        """Plan to put back the files of this run that are no longer there."""
-        for url, path in self.files.of_run(self.site.run.id):
-            if path is None or not os.path.exists(os.path.join(self._store.folder, path)):
+        """Plan to look at the files of this run that are gone, or not as they were written."""
+        for url, path, stamp in self.files.of_run(self.site.run.id):
+            facts = None
+            with suppress(OSError):
+                facts = os.lstat(os.path.join(self._store.folder, path)) if path else None
+            # wget leaves a file alone unless it has downloaded it again.
+            is_changed = facts and self._layout.has_own_files and not (stamp and stamp.fits(facts))
+            if facts is None or is_changed:
                 self.pending.add(url)
 
     def finalise_names(self) -> None:
@@ -217,7 +226,7 @@ class Folder:
 
     def finish(self) -> str | None:
         """Write what belongs to the copy as a whole. Gives the file to open, if there is one."""
-        self.writer.write_support()
+        self.edits.add(self.writer.write_support())
         return self.write_entry()
 
     def write_entry(self) -> str | None:
@@ -229,11 +238,17 @@ class Folder:
         page = entry_page.entry_page(self.site)
         if page is None:
             return None
-        name = self._namer.claim_for_us(entry_page.NAME, hashlib.sha256(page).hexdigest())
+        digest = hashlib.sha256(page).hexdigest()
+        name = self._namer.claim_for_us(entry_page.NAME, digest)
         self._store.commit()
-        path = self._store.folder / name
-        if not path.is_file() or path.read_bytes() != page:
+        path, stamp = self._store.folder / name, stamps.get(self._store, name)
+        if (found := digest_of(path, stamp)) != digest:
+            if found is not None and stamp and stamp.sha256 == digest and not self._afresh:
+                self.edits.left.add(name)
+                return name
+            self._make_way(name)
             atomic.write(path, page)
+        stamps.put(self._store, {name: Stamp.of(path, digest)})
         return name
 
     def search_page(self) -> Path | None:
@@ -323,12 +338,20 @@ class Folder:
             seen |= sources
             waiting += sources
 
+    def _make_way(self, path: str) -> None:
+        """Set a file aside that is about to go, unless it is as we wrote it."""
+        full, stamp = self._store.folder / path, stamps.get(self._store, path)
+        if (found := digest_of(full, stamp)) not in (None, stamp and stamp.sha256):
+            self.edits.set_aside[path] = set_aside(full, self._store.path, found or "")
+
     def _remove_leftovers(self) -> None:
         paths = self.files.leftovers()
         if not paths:
             return
         self._store.commit()
         for path in paths:
+            self._make_way(path)
+            stamps.remove(self._store, path)
             with suppress(OSError):
                 for name in (path, atomic.draft_of(path)):
                     (self._store.folder / name).unlink(missing_ok=True)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from sitecopy.config.options import Options
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.folder.signs import was_a_copy
 from sitecopy.store.cache import make_room
-from sitecopy.store.catalog import Store
+from sitecopy.store.catalog import STORE_NAME, Store, find_store
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +54,13 @@ class Layout:
     reports_on_stdout: bool
 
     def create_store(self, folder: Path) -> Store:
+        if self.has_own_files and find_store(folder) != folder / STORE_NAME and was_a_copy(folder):
+            raise SitecopyError(
+                f"{folder} holds a copy that has lost its {STORE_NAME} store. Put that back, or "
+                f"run `sitecopy recover {shlex.quote(str(folder))}` and then this again; or "
+                "name a new folder",
+                Exit.FILE,
+            )
         return Store.create(folder, None if self.has_own_files else make_room(folder))
 
 

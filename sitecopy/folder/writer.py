@@ -7,18 +7,21 @@ import hashlib
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sitecopy.errors import SitecopyError
 from sitecopy.folder.compose import Composer
+from sitecopy.folder.edits import Edits
 from sitecopy.folder.layouts import layout_of
+from sitecopy.store import stamps
 from sitecopy.store.bodies import DamagedBody, file_digest
-from sitecopy.store.files import Files, Names, Written
+from sitecopy.store.files import Names, Written
 from sitecopy.store.records import Capture, Edit
 from sitecopy.store.site import Site
 from sitecopy.util import atomic
+from sitecopy.util.stamps import Stamp, digest_of, set_aside
 
 _FOR_EVERY_FILE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 
@@ -30,6 +33,9 @@ class Batch:
     written: list[Written] = field(default_factory=list)
     failed: list[tuple[str, str]] = field(default_factory=list)
     """URLs, each with the reason."""
+    stamps: dict[str, Stamp] = field(default_factory=dict)
+    """By path."""
+    edits: Edits = field(default_factory=Edits)
 
 
 class Writer:
@@ -47,6 +53,7 @@ class Writer:
         self._root = str(root or site.store.folder)
         self._elsewhere = root is not None
         self._afresh = afresh or self._elsewhere
+        self._leaves_edits = self._layout.has_own_files and not self._afresh
         self._settled = False
         self.composer = Composer(site, afresh=self._afresh)
 
@@ -62,7 +69,7 @@ class Writer:
             if not (version and version.capture and path):
                 continue
             try:
-                batch.written.append(self.write(url, version.capture, path))
+                batch.written.append(self._write(url, version.capture, path, batch))
             except (SitecopyError, ValueError) as error:
                 batch.failed.append((url, str(error)))
             except OSError as error:
@@ -71,12 +78,13 @@ class Writer:
                 batch.failed.append((url, f"cannot write {path}: {error.strerror}"))
         return batch
 
-    def write_support(self, *, hurried: bool = False) -> None:
-        """The files of the offline runtime, the search and the forms."""
-        if self._layout.has_own_files:
-            self.composer.finish(Path(self._root), hurried=hurried)
+    def write_support(self, *, hurried: bool = False) -> Edits:
+        """The files of the offline runtime, the search, the forms and the notice."""
+        if not self._layout.has_own_files:
+            return Edits()
+        return self.composer.finish(Path(self._root), hurried=hurried)
 
-    def write(self, url: str, capture: Capture, path: str) -> Written:
+    def _write(self, url: str, capture: Capture, path: str, batch: Batch) -> Written:
         if converted := self._converted_by_wget(url, capture, path):
             return converted
         content = capture.content
@@ -89,13 +97,48 @@ class Writer:
                 digest.update(chunk)
                 size += len(chunk)
             file = Written(url, path, digest.hexdigest(), size)
-        if not self._is_there(file):
-            self._put(path, capture, data)
+        self._ensure(path, file.sha256, capture, data, batch)
         if data is not None and self._site.run.options.backup_converted:
             backup = Names(self._site.store).unowned(path + ".orig")
             if backup and file.sha256 != content.digest:
-                self._put(backup, capture, None)
+                self._ensure(backup, self._digest_as_sent(capture), capture, None, batch)
         return file
+
+    def _digest_as_sent(self, capture: Capture) -> str:
+        if not self._options.save_headers:
+            return capture.content.digest
+        return hashlib.sha256(b"".join(self._chunks(capture, None))).hexdigest()
+
+    def _ensure(
+        self, path: str, sha256: str, capture: Capture, data: bytes | None, batch: Batch
+    ) -> None:
+        """Have the file hold these bytes, unless it holds the user's edit of the very same."""
+        full = os.path.join(self._root, path)
+        stamp = None if self._elsewhere else stamps.get(self._site.store, path)
+        found = digest_of(full, None if self._afresh else stamp)
+        ours = (None, sha256, capture.content.digest, stamp and stamp.sha256)
+        # A download that went on from the file has all of its bytes.
+        is_edited = found not in ours and not (capture.head.edit is Edit.CONTINUED and data is None)
+        if is_edited and stamp and stamp.sha256 == sha256 and self._leaves_edits:
+            batch.edits.left.add(path)
+            return
+        if found != sha256 or self._is_linked_unasked(full, capture):
+            with self._replacing(full) as draft:
+                self._fill(draft, capture, data)
+                if is_edited:  # only now, since it may be all that is left of a damaged original
+                    batch.edits.set_aside[path] = set_aside(
+                        full, self._site.store.path, found or ""
+                    )
+        batch.stamps[path] = Stamp.of(full, sha256)
+
+    def _is_linked_unasked(self, full: str, capture: Capture) -> bool:
+        payload = capture.content.payload
+        return not self._options.hard_links and self._bodies.is_linked(payload, os.lstat(full))
+
+    def _replacing(self, full: str) -> AbstractContextManager[str]:
+        if not os.path.isdir(directory := os.path.dirname(full)):
+            os.makedirs(directory, exist_ok=True)
+        return atomic.replacing(full)
 
     def _converted_by_wget(self, url: str, capture: Capture, path: str) -> Written | None:
         """A page that wget converted stays as it is, for as long as its original is current."""
@@ -114,47 +157,21 @@ class Writer:
             yield capture.head.as_sent()
         yield from [data] if data is not None else self._bodies.decoded(capture.content)
 
-    def _is_there(self, file: Written) -> bool:
-        full = os.path.join(self._root, file.path)
-        try:
-            if os.stat(full).st_size != file.size:
-                return False
-        except OSError:
-            return False
-        if not self._afresh and Files(self._site.store).get(file.url) == file:
-            return True
-        return file_digest(full) == file.sha256
-
-    def _put(self, path: str, capture: Capture, data: bytes | None) -> None:
-        full = os.path.join(self._root, path)
-        try:
-            self._put_at(full, capture, data)
-        except FileNotFoundError:
-            os.makedirs(os.path.dirname(full), exist_ok=True)
-            self._put_at(full, capture, data)
-
-    def _put_at(self, full: str, capture: Capture, data: bytes | None) -> None:
+    def _fill(self, draft: str, capture: Capture, data: bytes | None) -> None:
         content, options = capture.content, self._options
-        # A file that shares its stored body also shares that one's date and attributes.
-        is_plain = options.use_server_timestamps and not (options.save_headers or options.xattr)
-        with atomic.replacing(full) as draft:
-            if (
-                data is None
-                and is_plain
-                and not (content.coding or self._elsewhere)
-                and self._share(capture, draft)
-            ):
-                return
-            if not os.path.exists(draft):
-                with open(draft, "xb") as file:
-                    file.writelines(self._chunks(capture, data))
-            if options.xattr and sys.platform == "linux":
-                with suppress(OSError):  # as in wget: not every file system has attributes
-                    os.setxattr(draft, "user.xdg.origin.url", capture.url.encode())
-            modified = capture.head.headers.last_modified
-            if modified is not None and options.use_server_timestamps:
-                with suppress(OverflowError):
-                    os.utime(draft, (modified, modified))
+        is_as_stored = data is None and not (content.coding or options.save_headers)
+        if is_as_stored and not self._elsewhere and self._share(capture, draft):
+            return
+        if not os.path.exists(draft):
+            with open(draft, "xb") as file:
+                file.writelines(self._chunks(capture, data))
+        if options.xattr and sys.platform == "linux":
+            with suppress(OSError):  # as in wget: not every file system has attributes
+                os.setxattr(draft, "user.xdg.origin.url", capture.url.encode())
+        modified = capture.head.headers.last_modified
+        if modified is not None and options.use_server_timestamps:
+            with suppress(OverflowError):
+                os.utime(draft, (modified, modified))
 
     def _share(self, capture: Capture, draft: str) -> bool:
         """Make `draft` from a large body's file, if it has one. True if they are now one file."""
@@ -163,7 +180,10 @@ class Writer:
             return False
         if not (bodies.is_intact(payload) if self._afresh else bodies.looks_intact(payload)):
             raise DamagedBody("its stored original is missing or was changed; crawl again")
-        linked = bodies.share(payload, draft)
+        options = self._options
+        # A hard link would also share the stored body's date and attributes.
+        may_link = options.hard_links and options.use_server_timestamps and not options.xattr
+        linked = bodies.share(payload, draft, may_link=may_link)
         if linked and self._layout.protects_originals and os.name == "posix":
             os.chmod(draft, 0o444)  # an edit in place would reach the original
         return linked

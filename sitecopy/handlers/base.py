@@ -64,7 +64,9 @@ class StreamingHandler(ABC):
         partials: Partials,
         control: Control,
         tally: Tally,
+        for_log: Callable[[Head], Head],
     ) -> None:
+        self._for_log = for_log
         self.crawler = crawler
         self.options = options
         self.access = access
@@ -89,6 +91,7 @@ class StreamingHandler(ABC):
             crawl.partials,
             crawl.control,
             crawl.tally,
+            crawl.concealment.for_log,
         )
 
     @abstractmethod
@@ -145,7 +148,7 @@ class StreamingHandler(ABC):
 
     def headers_received(self, request: Request, head: Head, sent: float) -> None:
         if self.options.server_response:
-            log_head(head)
+            log_head(self._for_log(head))
         request.meta["download_latency"] = time.monotonic() - sent
         if not internals.has_receivers(self.crawler, signals.headers_received):
             return

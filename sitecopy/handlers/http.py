@@ -84,7 +84,7 @@ class HttpHandler(StreamingHandler):
 
     async def _send(self, request: Request, exchange: Exchange, spool: Spool) -> Reply | None:
         """None if a range was answered in a way that cannot be used."""
-        access, parts = self.access, urls.split(exchange.job.url)
+        access, parts = self.access, urls.split(exchange.sent_as or exchange.job.url)
         await self.guard.check_literal(parts.host)
         headers = self.transport.default_headers(exchange)
         for name, values in request.headers.items():

@@ -101,7 +101,7 @@ class Tabs:
         async with self._disk_lock:
             running = self._disk.context.browser if self._disk else None
             if not (self._disk and running and running.is_connected()):
-                options = browser.context_options(self._options.viewport)
+                options = browser.disk_options(self._options.viewport)
                 self._disk = DiskReader(await self._pages.handler.new_context(options))
             return self._disk
 

@@ -5,10 +5,14 @@ from __future__ import annotations
 import re
 import time
 
+from sitecopy.web import tokens
+from sitecopy.web.tokens import TokenName
+
 _DAY = 86400
 _CLOCK_ERROR = 120
 """Seconds. A clock on a page may show no seconds, and the page may have taken a while to come."""
 
+_TOKENS = tokens.any_name(*(kind for kind in TokenName if kind is not TokenName.KEY))
 _UNITS = r"(?:second|sec|minute|min|hour|hr|day|week|month|year)s?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -19,7 +23,7 @@ _PARTS = re.compile(
             rf"(?P<age>\b(?:(?:about )?(?:\d+|an?) {_UNITS},? )+ago\b|\bjust now\b)",
             r"(?P<counter>\b\d[\d,.]* (?:views|hits|(?:users|guests) online)\b"
             r"|\b(?:accessed|viewed) \d[\d,.]* times|\b(?:views|hits): ?\d[\d,.]*)",
-            r"(?P<token>(?:token|nonce|csrf|\bsid|(?:sess(?:ion)?|request|trace|ray)[-_ ]?id)"
+            rf"(?P<token>(?:{_TOKENS}|(?:request|trace|ray)[-_ ]?id)"
             r"\W{1,4}(?=[a-z_-]*\d)[\w+/=%-]{6,})",
             rf"(?P<date>\b{_WEEKDAY}(?:\d{{4}}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{{4}}"
             rf"|{_ORDINAL} {_MONTH} \d{{4}}|{_MONTH} {_ORDINAL},? \d{{4}}))",

@@ -14,6 +14,7 @@ from sitecopy.store import history
 from sitecopy.store.files import Names
 from sitecopy.store.site import Site
 from sitecopy.util import atomic
+from sitecopy.util.locks import locked
 
 _BATCH = 1000
 
@@ -34,7 +35,14 @@ def restore(site: Site, root: Path) -> Restored:
     """`root` must be new or empty, so that nothing is overwritten and no other file mixes in."""
     if not site.run.options.writes_folder:
         raise SitecopyError(f"run {site.run.id} wrote no folder; export it as a WARC instead")
-    _make_empty(root, site.store.path)
+    _check_place(root, site.store.path)
+    root.mkdir(parents=True, exist_ok=True)
+    with locked(root):
+        _check_place(root, site.store.path)  # another command may have come first
+        return _write(site, root)
+
+
+def _write(site: Site, root: Path) -> Restored:
     history.use_names_of(site.store, site.run.id)
     writer, restored = Writer(site, root), Restored()
     urls = (version.url for version in site.versions())
@@ -49,13 +57,12 @@ def restore(site: Site, root: Path) -> Restored:
     return restored
 
 
-def _make_empty(root: Path, store: Path) -> None:
+def _check_place(root: Path, store: Path) -> None:
     if root.resolve().is_relative_to(store):
         raise SitecopyError(f"cannot restore into {root}: it is inside the store", Exit.USAGE)
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         cause = "it is not empty" if root.is_dir() else "it is a file"
         raise SitecopyError(f"cannot restore into {root}: {cause}; name a new folder", Exit.FILE)
-    root.mkdir(parents=True, exist_ok=True)
 
 
 def _write_entry(site: Site, root: Path) -> Path | None:

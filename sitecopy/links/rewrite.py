@@ -14,7 +14,7 @@ from sitecopy.links.escapes import Escape, escape
 from sitecopy.links.plan import PRESCAN, Action, Plan, Style
 from sitecopy.links.variables import VariableUsers
 from sitecopy.web import urls
-from sitecopy.web.documents import Document
+from sitecopy.web.documents import Document, Link
 
 if TYPE_CHECKING:
     from sitecopy.links.inlining import Inliner
@@ -34,20 +34,24 @@ def rewrite(
     head: str = "",
     scripts_off: bool = False,
     read: Callable[[str], bytes | None] | None = None,
+    stand_in: Callable[[Link], str | None] | None = None,
 ) -> bytes:
     """`body` as it should be saved. `document` is what `find_links` gave for these same bytes.
 
     `targets` gives the reference to write for each URL that is saved; any other link becomes
     absolute. `head` is ASCII markup to put before a page's first script or resource.
     `scripts_off` disables a page's scripts. `read` gives a saved body, for the images that a
-    browser will not load from another file on disk.
+    browser will not load from another file on disk. `stand_in` may give a reference for a link
+    that is not saved.
     """
     if not document.plan:
         return body
     plan = Plan.load(document.plan)
     if plan.body_size != len(body):
         raise ValueError("the plan was made for another body")
-    filler = _Filler(document, targets, head=head, scripts_off=scripts_off, read=read)
+    filler = _Filler(
+        document, targets, head=head, scripts_off=scripts_off, read=read, stand_in=stand_in
+    )
     styles = plan.styles
     texts = [
         filler.fill(styles[style], link)
@@ -101,6 +105,7 @@ class _Filler:
         head: str,
         scripts_off: bool,
         read: Callable[[str], bytes | None] | None,
+        stand_in: Callable[[Link], str | None] | None,
     ) -> None:
         self.postponed = False
         """Some form depends on what the others come to."""
@@ -109,6 +114,7 @@ class _Filler:
         self._head = head
         self._scripts_off = scripts_off
         self._read = read
+        self._stand_in = stand_in or (lambda _: None)
         self._inliner: Inliner | None = None
         # All that is written is ASCII, which only UTF-16 spells in its own way.
         self._codec = document.charset if document.charset.startswith("utf-16") else "ascii"
@@ -118,7 +124,7 @@ class _Filler:
         if action <= _LINK_IF_SAVED:
             url = self._links[link].url
             reference = self._targets.get(url)
-            if reference is None:
+            if reference is None and (reference := self._stand_in(self._links[link])) is None:
                 if action == _LINK_IF_SAVED:
                     return None
                 reference = url
@@ -181,7 +187,7 @@ class _Filler:
 
     def _reference(self, link: int, fragment: str) -> str:
         url = self._links[link].url
-        reference = self._targets.get(url, url)
+        reference = self._targets.get(url) or self._stand_in(self._links[link]) or url
         if fragment:
             reference = f"{reference.partition('#')[0]}#{fragment}"
         return quote(reference, _PRINTABLE, errors="replace")

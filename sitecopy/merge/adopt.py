@@ -59,7 +59,7 @@ class VisitAdopter:
     def finish(self) -> None:
         for carrier in self._carriers.values():
             carrier.links()
-            carrier.gaps()
+            carrier.notes()
 
     def _adopt(self, account: Account, found: list[Account], earlier: Version | None) -> Visit:
         visit, carrier = account.visit, self._carriers[account.site]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder import completion
+from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
 from sitecopy.folder.offline import ruffle
@@ -19,7 +20,7 @@ from sitecopy.merge.shards import accounts, open_shards
 from sitecopy.report import write_report
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.report.gaps.urls import of_urls
-from sitecopy.store import merge, profiles, runs, shard, visits
+from sitecopy.store import memory, merge, profiles, runs, shard, visits
 from sitecopy.store.catalog import Store
 from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import RunState
@@ -46,6 +47,7 @@ class Merged:
     failed: Sequence[tuple[str, str]] = ()
     """URLs whose files could not be written, with the reasons."""
     entry: Path | None = None
+    edits: Edits = field(default_factory=Edits)
     gaps: GapList = field(default_factory=lambda: GapList(()))
 
     @property
@@ -99,6 +101,8 @@ def _begin(store: Store, sites: Sequence[Site]) -> Folder:
     elif last:
         options = replace(options, ruffle=last.options.ruffle)
     run = runs.begin(store, options, theirs.local_names)
+    if options.remembers:
+        memory.take_over(sites[0].store.path, store.path)
     merge.set_start(store, run.id, min(site.run.started for site in sites))
     for site in sites:
         profiles.add(store, run.id, profiles.of_run(site.store, site.run.id))
@@ -130,7 +134,7 @@ def _complete(folder: Folder, adopter: VisitAdopter, merged: Merged) -> None:
     folder.finalise_names()
     folder.plan_missing()
     merged.failed = [*merged.failed, *folder.write_pending()]
-    name = folder.finish()
+    name, merged.edits = folder.finish(), folder.edits
     merged.entry = site.store.folder / name if name else None
 
 

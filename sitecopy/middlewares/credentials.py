@@ -13,6 +13,7 @@ from scrapy.utils.python import to_unicode
 
 from sitecopy.config.options import Options
 from sitecopy.crawl.classify import REDIRECTS
+from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.exchange import Exchange, Purpose
 from sitecopy.crawl.usage import CredentialUsage
 from sitecopy.engine.meta import exchange_of
@@ -38,7 +39,9 @@ class CredentialsMiddleware:
         cookies: Cookies,
         usage: CredentialUsage,
         is_open_page: Callable[[str], bool],
+        concealment: Concealment,
     ) -> None:
+        self._concealment = concealment
         self._is_open_page = is_open_page
         self._acts_as_browser = layout_of(options).acts_as_browser
         self._usage = usage
@@ -53,7 +56,14 @@ class CredentialsMiddleware:
         parts = parts_of(crawler)
         crawl, access = parts.crawl, parts.crawl.access
         is_open_page = crawl.follower.is_open_page
-        return cls(parts.options, access.credentials, access.cookies, crawl.usage, is_open_page)
+        return cls(
+            parts.options,
+            access.credentials,
+            access.cookies,
+            crawl.usage,
+            is_open_page,
+            crawl.concealment,
+        )
 
     def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
@@ -78,6 +88,8 @@ class CredentialsMiddleware:
             cookies.append(held.encode("latin-1", "replace"))
         if any(cookies):
             request.headers["Cookie"] = b"; ".join(filter(None, cookies))
+        if self._credentials.in_use:
+            self._note_secrets(request, exchange)
         exchange.digest_auth = self._digest.get(parts.origin)
         is_unasked = self._options.auth_no_challenge and not exchange.digest_auth
         if (is_unasked or parts.origin in self._basic) and (
@@ -94,6 +106,8 @@ class CredentialsMiddleware:
         cookies = response.headers.getlist("Set-Cookie")
         if cookies and self._options.cookies and not request.meta.get("dont_merge_cookies"):
             offered = [cookie.decode("latin-1") for cookie in cookies]
+            if self._credentials.in_use:
+                self._concealment.note_cookies(offered, exchange.job.url)
             kept = self._without_switches(offered, request, response)
             date = parse_date((response.headers.get("Date") or b"").decode("latin-1"))
             self._cookies.take(exchange.job.url, kept, date, as_browser=self._acts_as_browser)
@@ -111,6 +125,13 @@ class CredentialsMiddleware:
             return response
         exchange.challenged = True
         return request.copy()
+
+    def _note_secrets(self, request: Request, exchange: Exchange) -> None:
+        names = (name for name in self._credentials.secret_headers if name in request.headers)
+        sent = ((name, (request.headers[name] or b"").decode("latin-1")) for name in names)
+        self._concealment.note_sent(sent)
+        if exchange.purpose in (Purpose.COPY, Purpose.RECHECK):
+            exchange.sent_as = self._concealment.as_sent(exchange.job.url)
 
     def _note_usage(self, request: Request, exchange: Exchange, response: Response) -> None:
         is_from_site = response.status not in REDIRECTS and CACHED not in response.flags

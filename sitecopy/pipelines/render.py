@@ -9,6 +9,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from sitecopy.crawl.control import Control, Stopped
+from sitecopy.crawl.guarding import PageGuard
 from sitecopy.crawl.rendering import PageRenderings
 from sitecopy.engine.items import current_lease
 from sitecopy.engine.leases import Lease
@@ -32,6 +33,7 @@ class RenderPipeline:
         self,
         tabs: Tabs,
         renderings: PageRenderings,
+        guard: PageGuard,
         links: LinkRequests,
         bodies: Bodies,
         control: Control,
@@ -39,6 +41,7 @@ class RenderPipeline:
     ) -> None:
         self._tabs = tabs
         self._renderings = renderings
+        self._guard = guard
         self._links = links
         self._bodies = bodies
         self._control = control
@@ -60,11 +63,13 @@ class RenderPipeline:
             Subresources.from_crawler(crawler),
             PostSender.from_crawler(crawler).send,
             may_interact,
+            lambda: crawl.access.credentials.in_use,
             crawler.stats.inc_value,
         )
         return cls(
             tabs,
             renderings,
+            crawl.page_guard,
             parts.links,
             crawl.site.store.bodies,
             crawl.control,
@@ -103,6 +108,7 @@ class RenderPipeline:
         rendering = await self._renderings.update(lease.job, capture, document)
         if rendering is None:
             return
+        self._guard.note(rendering.anchors)
         for _, request in self._links.of(
             lease.job,
             rendering.links,

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from urllib.parse import unquote, unquote_plus
 
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.publish import names, tokens
+from sitecopy.publish import names
 from sitecopy.store.site import Site
 from sitecopy.web import urls
+from sitecopy.web.access.secrets import Secrets
 
 HOSTS = f"{names.OWN}hosts/"
 """Where the files of other hosts are."""
@@ -69,9 +70,11 @@ class Addresses:
     """Those that are the old site: the start page's first, then its other spellings."""
     root: str
     """The directory of the old site that `base` takes the place of."""
+    secrets: Secrets
+    """No address has one."""
 
     @classmethod
-    def of(cls, site: Site, base: str) -> Addresses:
+    def of(cls, site: Site, base: str, secrets: Secrets) -> Addresses:
         starts = site.run.options.start
         first = next(filter(None, map(site.final, starts)), None)
         first = first or next((v.capture for v in site.versions() if v.capture and v.shown), None)
@@ -86,7 +89,7 @@ class Addresses:
         origins += (urls.split(url).origin for url in starts if site.final(url) == first)
         # A site that was at /blog/ and is published at /blog/ keeps its addresses.
         root = path if parts.path.startswith(path) else "/"
-        return cls(base, first.url, tuple(dict.fromkeys(origins)), root)
+        return cls(base, first.url, tuple(dict.fromkeys(origins)), root, secrets)
 
     @property
     def base_path(self) -> str:
@@ -96,7 +99,7 @@ class Addresses:
         return urls.split(url).origin in self.origins
 
     def address(self, url: str) -> Address:
-        parts = urls.split(tokens.without_in_url(url))
+        parts = urls.split(self.secrets.hide(url))
         query = parts.query if parts.query != "?" else ""
         if parts.origin in self.origins and parts.path.startswith(self.root):
             return Address(parts.path.removeprefix(self.root), query)

@@ -23,7 +23,6 @@ from sitecopy.publish.layout import Layout, Placed, may_be_sitemap
 from sitecopy.publish.markup import PageEditor
 from sitecopy.publish.names import OWN
 from sitecopy.publish.targets import Targets
-from sitecopy.publish.tokens import Assignments
 from sitecopy.replay.documents import after_import_map, has_import_map, import_map
 from sitecopy.store import captures, renderings
 from sitecopy.store.records import Capture, Edit
@@ -48,7 +47,6 @@ class Documents:
         layout: Layout,
         targets: Targets,
         editor: PageEditor,
-        assignments: Assignments,
         forms: Forms,
         findings: Findings,
     ) -> None:
@@ -57,7 +55,7 @@ class Documents:
         self._layout = layout
         self._targets = targets
         self._editor = editor
-        self._assignments = assignments
+        self._scrub = addresses.secrets.scrub
         self._forms = forms
         self._findings = findings
         self._movies = Movies(site.store, site) if site.run.options.ruffle else None
@@ -71,11 +69,12 @@ class Documents:
             return bodies.decoded(capture.content)
         body, document = bodies.read(capture.content), captures.document(self._site.store, capture)
         if kind in media.HTML and document:
-            return [self._page(placed, body, document)]
+            return [self._scrub(self._page(placed, body, document))]
         if may_be_sitemap(capture) and body.startswith(sitemap.GZIP_MAGIC):
             is_sitemap = _ABOUT_THE_SITE.search(text := sitemap.unpack(body), 0, 4096)
-            return [gzip.compress(self._targets.in_text(text), mtime=0) if is_sitemap else body]
-        return [self._file(placed, body, document)]
+            text = self._scrub(self._targets.in_text(text))
+            return [gzip.compress(text, mtime=0) if is_sitemap else body]
+        return [self._scrub(self._file(placed, body, document))]
 
     def _file(self, placed: Placed, body: bytes, document: Document | None) -> bytes:
         capture, kind = placed.capture, placed.capture.content.media_type
@@ -89,8 +88,6 @@ class Documents:
             if is_about_site:  # a feed is read far from its site
                 targets = {url: self._addresses.absolute(href) for url, href in targets.items()}
             body = rewrite(body, document, targets)
-        if kind.endswith(("json", "script")):
-            body = self._assignments.without_in_file(body)
         is_code = kind.endswith("script") or (kind.endswith("json") and not placed.is_at_address)
         return self._targets.in_text(body) if is_about_site or is_code else body
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sitecopy.report.gaps import GapList
 from sitecopy.store.gaps import GapKind
 from sitecopy.util.text import plural, shortened
+from sitecopy.web.access.secrets import Secrets
 
 _SITES_OWN = (GapKind.GONE, GapKind.BROKEN_LINK)
 _EXAMPLES = 3
@@ -63,14 +64,16 @@ _CONDITIONS = {
 class Findings:
     """Each URL counts once for each kind, with the first evidence that was given for it."""
 
-    def __init__(self, gaps: GapList) -> None:
+    def __init__(self, gaps: GapList, secrets: Secrets) -> None:
+        self._secrets = secrets
         self.gaps = gaps
         self._found: dict[Kind, dict[str, str]] = {kind: {} for kind in Kind}
 
     def add(self, kind: Kind, url: str, evidence: str) -> None:
-        self._found[kind].setdefault(url, evidence)
+        self._found[kind].setdefault(self._secrets.hide(url), self._secrets.scrub_text(evidence))
 
     def has(self, url: str) -> bool:
+        url = self._secrets.hide(url)
         return any(url in found for found in self._found.values())
 
     @property

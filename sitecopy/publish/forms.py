@@ -99,5 +99,7 @@ class Forms:
 
     def _searched(self) -> Iterator[index.Page]:
         hrefs = {placed.capture.url: placed.href for placed in self._layout.pages()}
+        scrub = self._addresses.secrets.scrub_text
         for page in searchable_pages(self._site, hrefs.get):
-            yield replace(page, address=unquote(f"/{self._addresses.address(page.address)}"))
+            address = unquote(f"/{self._addresses.address(page.address)}")
+            yield replace(page, address=address, title=scrub(page.title), text=scrub(page.text))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import quote
 
-from sitecopy.publish import names, tokens
+from sitecopy.publish import names
 from sitecopy.publish.addresses import Address, Addresses
 from sitecopy.publish.names import INDEX
 from sitecopy.store.records import Capture, Gone, Version
@@ -55,14 +55,22 @@ def may_be_sitemap(capture: Capture) -> bool:
 class Layout:
     """A body is at its old address wherever a server that knows only file names can serve it.
 
-    The layout depends on the store, the base URL and `folds_case` alone.
+    The layout depends on the store and the arguments alone.
     """
 
-    def __init__(self, site: Site, addresses: Addresses, *, folds_case: bool = False) -> None:
+    def __init__(
+        self,
+        site: Site,
+        addresses: Addresses,
+        *,
+        folds_case: bool = False,
+        excluded: frozenset[str] = frozenset(),
+    ) -> None:
         """`folds_case`: the file system takes Tide and tide for one name."""
         self._site = site
         self._addresses = addresses
         self._folds_case = folds_case
+        self.excluded = excluded
         self._directories: set[str] = set()
         self._files: dict[str, Placed | None] = {}
         self.placed: dict[str, Placed] = {}
@@ -71,7 +79,7 @@ class Layout:
         """By the key of the address."""
         self.href = lru_cache(maxsize=1 << 15)(self._href)
         """What a link to a URL says, or None if the published site lacks it."""
-        versions = [version for version in site.versions() if version.gone is Gone.NO]
+        versions = [v for v in site.versions() if v.gone is Gone.NO and v.url not in excluded]
         bodies = self._bodies(versions)
         for capture, address in bodies:
             self._add_directories(self._own_file(address, capture) or self._directory(address))
@@ -196,7 +204,7 @@ class Layout:
             url = version.target
         if not seen or url in seen or self._addresses.is_on_old_host(url):
             return None
-        return tokens.without_in_url(url) if url.startswith(("http:", "https:")) else None
+        return self._addresses.secrets.hide(url) if url.startswith(("http:", "https:")) else None
 
     def _final(self, url: str) -> Placed | None:
         if url in self.placed:

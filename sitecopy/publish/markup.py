@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from sitecopy.folder.offline.markup import TEXT_ONLY, Edit, edited, set_attribute
+from sitecopy.links import tokens
 from sitecopy.links.html.tokens import Tag, stops, text_end
 from sitecopy.links.source import Base, Source
-from sitecopy.publish import tokens
 from sitecopy.publish.addresses import Addresses
 from sitecopy.publish.targets import Targets
 from sitecopy.web import urls
@@ -27,12 +27,9 @@ _SHARED_URL = re.compile(
 class PageEditor:
     """Edits a page whose links are rewritten already. The text that a reader sees stays."""
 
-    def __init__(
-        self, addresses: Addresses, targets: Targets, assignments: tokens.Assignments, banner: str
-    ) -> None:
+    def __init__(self, addresses: Addresses, targets: Targets, banner: str) -> None:
         self._addresses = addresses
         self._targets = targets
-        self._assignments = assignments
         self._banner = banner.encode("ascii", "xmlcharrefreplace")
 
     def edit(self, page: bytes, url: str) -> bytes:
@@ -41,10 +38,10 @@ class PageEditor:
         body: Tag | None = None
         for tag, end in _tags(page):
             # Of two edits to one attribute, the later counts.
-            found = (*self._in_attributes(tag), *self._whole_urls(tag, url), *tokens.in_tag(tag))
+            found = (*self._in_attributes(tag), *self._whole_urls(tag, url), *_emptied(tag))
             edits += {edit.end: edit for edit in found}.values()
             if tag.name == "script":
-                edits += _changed(page, tag.end, end, self._in_code)
+                edits += _changed(page, tag.end, end, self._targets.in_text)
             elif tag.name in ("body", "frameset"):
                 body = body or tag
         if self._banner and not (body and body.name == "frameset"):
@@ -52,15 +49,14 @@ class PageEditor:
             edits.append(Edit(position, position, self._banner))
         return edited(page, edits)
 
-    def _in_code(self, code: bytes) -> bytes:
-        return self._targets.in_text(self._assignments.without_in_page(code))
-
     def _in_attributes(self, tag: Tag) -> Iterator[Edit]:
         page = tag.source.text
         is_shown = tag.name == "input" and tag.keyword("type") != b"hidden"
         for name, attribute in tag.attributes.items():
             if _READ_BY_PROGRAMS.fullmatch(name) and not (is_shown and name == "value"):
-                yield from _changed(page, attribute.value_start, attribute.end, self._in_code)
+                yield from _changed(
+                    page, attribute.value_start, attribute.end, self._targets.in_text
+                )
 
     def _whole_urls(self, tag: Tag, url: str) -> Iterator[Edit]:
         """Search engines and link previews take no path without its host."""
@@ -78,6 +74,14 @@ class PageEditor:
         elif written and (meant := urls.resolve(written, url)) and meant.startswith("http"):
             href = self._addresses.absolute(self._targets.on_new_site(meant))
             yield set_attribute(tag, name, href)
+
+
+def _emptied(tag: Tag) -> Iterator[Edit]:
+    """The attributes that only hold a token, which may be too long to be known by its value."""
+    if "nonce" in tag.attributes:
+        yield set_attribute(tag, "nonce", "")
+    if (found := tokens.field_of(tag)) and found[0].secret(behind_login=False):
+        yield set_attribute(tag, found[1], "")
 
 
 def _changed(page: bytes, start: int, end: int, change: Callable[[bytes], bytes]) -> Iterator[Edit]:

@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from sitecopy.errors import Exit, SitecopyError
+from sitecopy.export.login import sign_of_login
+from sitecopy.export.secrets import secrets_of
+from sitecopy.folder.edits import Edits
 from sitecopy.folder.offline import ruffle
 from sitecopy.publish import runtime
 from sitecopy.publish.addresses import Addresses
 from sitecopy.publish.destination import publishing
 from sitecopy.publish.documents import Documents
+from sitecopy.publish.exclusions import excluded_urls
 from sitecopy.publish.extras import Extras
 from sitecopy.publish.findings import Findings, Kind
 from sitecopy.publish.forms import Forms
 from sitecopy.publish.layout import Layout
-from sitecopy.publish.login import sign_of_login
 from sitecopy.publish.markup import PageEditor
 from sitecopy.publish.names import OWN
 from sitecopy.publish.rules import Rules
 from sitecopy.publish.targets import Targets
-from sitecopy.publish.tokens import Assignments
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.store import posts
 from sitecopy.store.site import Site
@@ -37,24 +41,41 @@ class Publication:
     """The site's own, the pages among them."""
     login: str
     """What shows that the copy was made behind a login, or ""."""
+    excluded: int
+    """How many URLs were kept out."""
     findings: Findings
+    edits: Edits
 
 
-def publish(site: Site, out: Path, base: str, *, banner: bool, search: bool) -> Publication:
+def publish(
+    site: Site,
+    out: Path,
+    base: str,
+    *,
+    banner: bool,
+    search: bool,
+    behind_login: bool = False,
+    exclude: Sequence[str] = (),
+) -> Publication:
     """`site` is that of the last run, and `base` as `addresses.base_url` gives it."""
-    addresses, login = Addresses.of(site, base), sign_of_login(site)
-    findings = Findings(GapList(all_gaps(site)))
+    if (login := sign_of_login(site)) and not behind_login:
+        raise SitecopyError(
+            f"{site.store.folder} was made behind a login ({login}), so its pages may hold what "
+            "the public was never shown. Read them; then give --behind-login, and --exclude for "
+            "any that must stay out",
+            Exit.USAGE,
+        )
+    excluded, secrets = excluded_urls(site, exclude), secrets_of(site)
+    addresses = Addresses.of(site, base, secrets)
+    findings = Findings(GapList(all_gaps(site)), secrets)
     date = time.strftime("%Y-%m-%d", time.gmtime(site.run.ended or site.run.started))
-    with publishing(out, site.store.folder) as draft:
-        layout = Layout(site, addresses, folds_case=draft.folds_case)
+    with publishing(out, site.store) as draft:
+        layout = Layout(site, addresses, folds_case=draft.folds_case, excluded=excluded)
         targets = Targets(site, addresses, layout, findings)
         forms = Forms(site, addresses, layout, findings, search=search)
-        assignments = Assignments(behind_login=bool(login))
         notice = render("publish/templates/banner.html", date=date) if banner else ""
-        editor = PageEditor(addresses, targets, assignments, notice)
-        documents = Documents(
-            site, addresses, layout, targets, editor, assignments, forms, findings
-        )
+        editor = PageEditor(addresses, targets, notice)
+        documents = Documents(site, addresses, layout, targets, editor, forms, findings)
         # First, since these take names, and a page must know whether one of them leads to it.
         for file, text in Extras(addresses, layout, date, forms.search_page).files():
             draft.write_text(file, text)
@@ -64,7 +85,7 @@ def publish(site: Site, out: Path, base: str, *, banner: bool, search: bool) -> 
         for placed in layout.files():
             draft.write(placed.file, documents.chunks(placed))
         for path, content in forms.files():
-            draft.write(OWN + path, [content])
+            draft.write(OWN + path, [secrets.scrub(content)])
         if site.run.options.ruffle:
             for part in ruffle.files(site.store.path / ruffle.DIRECTORY):
                 draft.write(f"{OWN}{ruffle.DIRECTORY}/{part.name}", [part.read_bytes()])
@@ -77,4 +98,5 @@ def publish(site: Site, out: Path, base: str, *, banner: bool, search: bool) -> 
         if addresses.is_on_old_host(post.capture.url):
             findings.add(Kind.POSTS, post.capture.url, "the copy's folder has its answers")
     targets.note_refusals()
-    return Publication(len(list(layout.pages())), len(list(layout.files())), login, findings)
+    pages, files = len(list(layout.pages())), len(list(layout.files()))
+    return Publication(pages, files, login, len(excluded), findings, draft.edits)

@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from sitecopy.publish import tokens
 from sitecopy.publish.addresses import Addresses
 from sitecopy.publish.findings import Findings, Kind
 from sitecopy.publish.layout import Layout
 from sitecopy.report.gaps import is_gap_rule
+from sitecopy.scope import actions
 from sitecopy.store import visits
 from sitecopy.store.records import Gone, Outcome
 from sitecopy.store.site import Site
 from sitecopy.web import statuses, urls
 from sitecopy.web.documents import Link, Role
 
-_CLUTTER_RULES = ("profile", "logout")
+_CLUTTER_RULES = ("profile", "logout", actions.RULE, actions.TRIPWIRE_RULE)
 """What these rules refuse is the software's machinery, and no content."""
 
 
@@ -46,7 +46,7 @@ class Targets:
         if not self._addresses.is_on_old_host(url):
             if is_loaded and not link.guess:
                 self._findings.add(Kind.OTHER_HOSTS, url, f"loaded by {page}")
-            return tokens.without_in_url(url)
+            return self._addresses.secrets.hide(url)
         rule = None if link.role is Role.INERT else self._fate(url)
         if rule is None:
             return self.on_new_site(url)
@@ -56,13 +56,13 @@ class Targets:
             evidence = f"{'loaded by' if is_loaded else 'linked from'} {page}"
             evidence += f"; left out by {rule}" if rule else ""
             self._findings.add(Kind.OLD_FILES if is_loaded else kind, url, evidence)
-        return self.on_new_site(url) if is_clutter else tokens.without_in_url(url)
+        return self.on_new_site(url) if is_clutter else self._addresses.secrets.hide(url)
 
     def on_new_site(self, url: str) -> str:
         """The same, for a URL that must not name the old site even if the copy lacks it."""
         address = self._addresses.address(url)
         own = "" if address.host else f"{self._addresses.base_path}{address}"
-        return self._layout.href(url) or own or tokens.without_in_url(url)
+        return self._layout.href(url) or own or self._addresses.secrets.hide(url)
 
     def note_refusals(self) -> None:
         """Add the old host's URLs that only a sitemap or a script names, and a rule left out."""
@@ -80,8 +80,10 @@ class Targets:
         return self._old_site.sub(lambda match: base.replace(b"/", match[1]), text)
 
     def _find_fate(self, url: str) -> str | None:
-        """The rule that left a URL out, if any. None if the old server does not have it either."""
-        seen = set()
+        """The rule that left a URL out, if any. None if it is not to be had anywhere."""
+        seen, url = set(), self._site.name_of(url)
+        if url in self._layout.excluded:
+            return None
         while (version := self._site.version(url)) and version.target and url not in seen:
             seen.add(url)
             url = version.target

@@ -82,6 +82,11 @@ def context_options(viewport: tuple[int, int]) -> dict[str, Any]:
     }
 
 
+def disk_options(viewport: tuple[int, int]) -> dict[str, Any]:
+    """A saved page's policy would hide from us what the page still wants of the web."""
+    return context_options(viewport) | {"bypass_csp": True}
+
+
 def launch_failure(error: Exception) -> SitecopyError:
     text = str(error)
     if "sandbox" in text.lower() and "--no-sandbox" in text and "usable" in text:

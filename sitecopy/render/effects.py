@@ -1,4 +1,4 @@
-"""Tells from its words whether a request only reads, or may change something on the site."""
+"""Tells whether a page's request shows a sign that it only reads, or that it changes something."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from urllib.parse import parse_qsl, unquote
 
-from sitecopy.web import urls
+from sitecopy.web import media, urls, verbs
+from sitecopy.web.page_data import is_page_data
 from sitecopy.web.posts import Field, Post
 
 
@@ -21,26 +22,22 @@ def _any_of(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_CHANGING = _any_of(
-    "add approve buy cancel checkout clear confirm create deactivate delete destroy disable "
-    "dislike downvote edit enable follow increment insert like login logoff logout mark pay "
-    "publish purchase register remove reset revoke save send set signin signoff signout signup "
-    "submit subscribe toggle unfollow unlike unsubscribe update upload upvote vote write "
-    "abmelden deconnexion"
+_CHANGING = verbs.CHANGING | _any_of(
+    "follow like login mark purchase register set signin signup upload vote write"
 )
 _REPORTING = _any_of("analytics beacon collect hit log metrics pageview rum telemetry track")
 _READING = _any_of(
     "autocomplete browse fetch filter find get list listing load loadmore lookup more msearch "
     "paginate queries query read results retrieve search suggest suggestions"
 )
-_NAMES_AN_ACTION = _any_of("act action cmd command do method op operation operationname task")
 _ASKS_FOR_RESULTS = _any_of("cursor filter filters keyword keywords orderby q query search sort")
 _COUNTS_RESULTS = _any_of("limit offset page paged pagenumber pagesize perpage skip")
 _OF_A_PERSON = re.compile(r"passw|e.?mail|card.?n|^(?:comment|message)$", re.IGNORECASE)
 _GRAPHQL = re.compile(r"\s*(?:#.*\s*)*(?:\{|(?:query|mutation|subscription|fragment)\b[^{]*\{)")
 _GRAPHQL_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"|#.*')
 _GRAPHQL_CHANGE = re.compile(r"(?:^|\})\s*(?:mutation|subscription)\b")
-_STATIC_FILE = re.compile(r"\.(?:m?js|css|svg|png|jpe?g|webp|avif|woff2?|mp[34]|md|wasm)$", re.I)
+_SCRIPT_FILE = re.compile(r"\.(?:php\d?|aspx?|ashx|jsp|cgi|pl|py|do|action|cfm)$", re.IGNORECASE)
+_AGAINST_CACHES = re.compile(r"_+|v|ver|version|t|ts|rev|hash|h|cb|dpl", re.IGNORECASE)
 _LONGEST_ACTION = 3
 """A part of a path with more words than this is a title, such as how-to-delete-a-file."""
 
@@ -61,9 +58,27 @@ def effect_of(post: Post) -> Effect:
 
 def may_change(url: str) -> bool:
     """For a GET, which some sites use to log out, to vote or to fill a basket."""
-    if _STATIC_FILE.search(urls.split(url).path):
+    if verbs.names_a_file(url):
         return False
-    return bool(_action_words(url, _query_fields(url)) & _CHANGING)
+    return bool(verbs.verb_in(url) or _action_words(url, _query_fields(url)) & _CHANGING)
+
+
+def commits(label: str) -> bool:
+    return bool(verbs.command_in(label, _CHANGING | {"order"}))
+
+
+def seems_to_read(url: str) -> bool:
+    """For a GET: it names a file or a page's data, or its words ask for results."""
+    parts, fields = urls.split(url), _query_fields(url)
+    is_file = media.from_name(parts.file) != media.BINARY and not _SCRIPT_FILE.search(parts.file)
+    if verbs.names_a_file(url) or is_page_data(url) or (is_file and not _has_ids(fields)):
+        return True
+    return bool(_action_words(url, fields) & _READING) or any(map(_selects, fields))
+
+
+def _has_ids(fields: Iterable[Field]) -> bool:
+    """A file has no use for them, so a script answers under its name."""
+    return any(not _AGAINST_CACHES.fullmatch(field.name) for field in fields if field.value)
 
 
 def _query_fields(url: str) -> list[Field]:
@@ -72,22 +87,19 @@ def _query_fields(url: str) -> list[Field]:
 
 
 def _action_words(url: str, fields: Iterable[Field]) -> set[str]:
-    parts = (_words(unquote(part).split(".")[0]) for part in urls.split(url).path.split("/"))
+    parts = (
+        verbs.words_of(unquote(part).split(".")[0]) for part in urls.split(url).path.split("/")
+    )
     found = {word for words in parts if len(words) <= _LONGEST_ACTION for word in words}
     for field in fields:
-        words = _words(field.name)
-        if "".join(words) in _NAMES_AN_ACTION or words[-1:] == ["ajax"]:
-            found.update(_words(field.value))
+        words = verbs.words_of(field.name)
+        if "".join(words) in verbs.NAMES_AN_ACTION or words[-1:] == ["ajax"]:
+            found.update(verbs.words_of(field.value))
         elif words[:1] in (["logout"], ["delete"], ["remove"], ["add"]):
             found.add(words[0])
     return found
 
 
 def _selects(field: Field) -> bool:
-    name = "".join(_words(field.name))
+    name = "".join(verbs.words_of(field.name))
     return name in _ASKS_FOR_RESULTS or (name in _COUNTS_RESULTS and field.value.isdecimal())
-
-
-def _words(text: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
-    return re.findall(r"[a-z]+", re.sub(r"(log|sign)[-_ ](out|off|in|up)\b", r"\1\2", spaced))

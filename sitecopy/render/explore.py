@@ -14,6 +14,7 @@ from playwright.async_api import Error
 from playwright.async_api import TimeoutError as BrowserTimeout
 
 from sitecopy.links.find import find_links
+from sitecopy.links.html.anchors import anchors_of
 from sitecopy.render.browser import first_line, script
 from sitecopy.render.effects import may_change
 from sitecopy.render.gateway import Gateway
@@ -22,7 +23,7 @@ from sitecopy.render.setup import Setup
 from sitecopy.render.tab import Tab
 from sitecopy.store.renderings import Seen
 from sitecopy.web import urls
-from sitecopy.web.documents import DocumentError, Link, Role
+from sitecopy.web.documents import Anchor, DocumentError, Link, Role
 
 MOST_ROUTES = 5000
 """Of one page's hash routes, how many are visited."""
@@ -50,6 +51,7 @@ class Exploration:
     """The URLs and POSTs that only its controls asked for."""
     brought_by: dict[str, str] = field(default_factory=dict)
     """For each URL that a control showed or fetched, a selector for that control."""
+    anchors: dict[str, Anchor] = field(default_factory=dict)
 
 
 class Explorer:
@@ -62,6 +64,7 @@ class Explorer:
         self._gateway = gateway
         self._setup = setup
         self._links: dict[str, Link] = {}
+        self._anchors: dict[str, Anchor] = {}
         self._warnings: list[str] = []
         self._brought_by: dict[str, str] = {}
 
@@ -98,6 +101,7 @@ class Explorer:
             self._warnings,
             on_demand,
             self._brought_by,
+            self._anchors,
         )
 
     async def _wait(self) -> None:
@@ -158,18 +162,33 @@ class Explorer:
             return set()
         new = set()
         for link in document.links if document else ():
-            is_unsafe = self._gateway.is_provoked and may_change(link.url)
-            if link.url not in self._links and not is_unsafe:
+            if link.url not in self._links and self._may_follow(link):
                 self._links[link.url] = link
                 new.add(link.url)
+        if self._setup.is_logged_in:
+            anchors = anchors_of(markup, urls.resolve(self._page.url) or base, base)
+            self._anchors |= {url: each for url, each in anchors.items() if url in new or each.sign}
         return new
+
+    def _may_follow(self, link: Link) -> bool:
+        """What a press shows is a link like any other. What it loads needs a sign of reading."""
+        gateway = self._gateway
+        if not gateway.is_provoked or link.role is Role.INERT or not link.url.startswith("http"):
+            return True
+        if link.role is not Role.PAGE:
+            return gateway.admits(link.url)
+        if is_unsafe := may_change(link.url):
+            gateway.hold_back(link.url, is_page=True)
+        return not is_unsafe
 
     async def _read_notes(self) -> list[str]:
         """Note what the page has tried to open or prefetch, and give what it read synchronously."""
         opened, prefetched, synchronous = await self._page.evaluate(
             "['opened', 'prefetched', 'synchronous'].map(name => __sitecopyWatch[name])"
         )
-        self._note_pages(opened)
+        wanted = filter(None, (urls.resolve(str(reference)) for reference in opened))
+        fresh = (url for url in wanted if url.startswith("http") and url not in self._links)
+        self._note_pages([url for url in fresh if self._gateway.admits(url, is_page=True)])
         for url in filter(None, (urls.resolve(str(reference)) for reference in prefetched)):
             self._gateway.note_prefetch(urls.without_userinfo(url))
         return list(synchronous)

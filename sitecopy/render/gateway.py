@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from playwright.async_api import Error, Page, Request, Route, WebSocket
 
-from sitecopy.render.effects import may_change
+from sitecopy.render.effects import may_change, seems_to_read
 from sitecopy.render.posting import SendPost, withheld
 from sitecopy.render.responses import BrowserResponse, Obtain, Redirects
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Blocked, Use
-from sitecopy.web import urls
+from sitecopy.web import url_patterns, urls
 from sitecopy.web.documents import Link, Role
 from sitecopy.web.posts import Post
 
@@ -37,6 +37,7 @@ _NOT_FORWARDED = (
 )
 _OF_THE_BROWSER = ("accept", "intervention", "ping-", "priority", "purpose", "service-worker", ":")
 _DATA = ("fetch", "xhr")
+_ONLY_LOADED = ("stylesheet", "font", "media", "texttrack")
 _MOST_BLOCKED = 50
 # Streams, which may be endless or huge. The crawl fetches media later, by itself.
 _NOT_ANSWERED = ("eventsource", "media", "ping", "websocket")
@@ -68,6 +69,8 @@ class Gateway:
         """The answer to each POST that was sent, by its name."""
         self.is_provoked = False
         """Controls have been worked, so a request may be none that a mere visit makes."""
+        self.is_showing = False
+        """The control that is being worked is one whose kind only shows things, such as a tab."""
         self.is_open = True
         """Once the visit is over, nothing is sent: not even what the page sends as it is left."""
         self._send_post = send_post
@@ -76,6 +79,32 @@ class Gateway:
         self._first: BrowserResponse | None = first
         self._obtain = obtain
         self._redirects = redirects
+        self._unprovoked: set[str] = set()
+        """The patterns of what the page asked for before any control was worked."""
+
+    def admits(self, url: str, *, is_page: bool = False) -> bool:
+        """Whether a GET may go. After a press it needs a sign that it only reads, or is a gap."""
+        if not self.is_provoked:
+            self._unprovoked.add(url_patterns.pattern_of(url))
+            return True
+        if url in self.requested or url in self.links:
+            return True
+        is_usual = url_patterns.pattern_of(url) in self._unprovoked
+        if not may_change(url) and (self.is_showing or is_usual or seems_to_read(url)):
+            return True
+        self.hold_back(url, is_page=is_page)
+        return False
+
+    def hold_back(self, url: str, *, is_page: bool) -> None:
+        """A link to another site would not have been followed anyway."""
+        kind = "a GET that may change something"
+        if not is_page:
+            self._block(url, kind, "a user_script that makes it")
+        elif self._is_own_host(url) and len(self.blocked) < _MOST_BLOCKED:
+            self.blocked.add(Blocked(urls.without_userinfo(url), kind, "it in start", is_page=True))
+
+    def _is_own_host(self, url: str) -> bool:
+        return urls.split(url).host == urls.split(self._page.url).host
 
     def note_socket(self, socket: WebSocket) -> None:
         self._block(socket.url, "a WebSocket")
@@ -114,11 +143,12 @@ class Gateway:
             if request.method != "GET" and kind != "ping" and not self.is_provoked:
                 self._block(request.url, "a form" if is_document else f"a {request.method}")
             return BrowserResponse(204) if is_leaving else None
-        if self.is_provoked and may_change(url):
-            if not is_leaving:
-                self._block(url, "a GET that may change something", "a user_script that makes it")
-            return BrowserResponse(204) if is_leaving else None
         url = urls.without_userinfo(url)
+        # A style sheet or a font that was asked for as one is no way to tell a server something.
+        if not (kind in _ONLY_LOADED and not may_change(url)) and not self.admits(
+            url, is_page=is_leaving
+        ):
+            return BrowserResponse(204) if is_leaving else None
         if is_leaving:
             self.links[url] = Link(url, Role.PAGE, scripted=True)
             return BrowserResponse(204)  # which leaves the page where it is

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sitecopy.render.browser import script
+from sitecopy.render.effects import commits
 from sitecopy.render.gateway import Gateway
 from sitecopy.render.tab import Tab
 from sitecopy.web import urls
@@ -38,8 +39,17 @@ class Control:
     """Its tag and classes alone."""
     is_link: bool
     zooms: bool
+    is_passive: bool
+    """Its role is to show something, as a tab's is; or it is only hovered over or scrolled."""
+    invitation: str
+    """Its label, if that has a word such as "more" or "show"."""
     repeats: bool
     """It may bring more each time, as "next" does."""
+
+    @property
+    def shows(self) -> bool:
+        """Whether that is all it does. "Order more" does not."""
+        return self.is_passive or bool(self.invitation and not commits(self.invitation))
 
 
 @dataclass(slots=True)
@@ -149,11 +159,13 @@ class Interaction:
         page, before = self._tab.page, self._gateway.haul()
         asked = set(self._gateway.uses)
         self._presses += 1
+        self._gateway.is_showing = control.shows
         view = await page.evaluate("id => __sitecopyWatch.controls.work(id)", control.id)
         if control.zooms:
             await asyncio.sleep(_ZOOM_SECONDS)
         if view is None or control.zooms or self._tab.is_loading:
             view = await self._look()
+        self._gateway.is_showing = False
         linked = self._read_links(view["markup"], view["base"])
         self.brought_by |= dict.fromkeys(
             linked | (self._gateway.uses.keys() - asked), control.selector

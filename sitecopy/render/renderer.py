@@ -13,7 +13,7 @@ from typing import Protocol, TypeVar
 
 from playwright.async_api import Page
 
-from sitecopy.render.browser import context_options, first_line
+from sitecopy.render.browser import disk_options, first_line
 from sitecopy.render.disk import DiskReader
 from sitecopy.render.explore import Exploration, Explorer
 from sitecopy.render.gateway import Gateway
@@ -138,6 +138,7 @@ class Renderer:
                 blocked=tuple(sorted(gateway.blocked)),
                 warnings=tuple(found.warnings),
                 posted=tuple(sorted(name for name, answer in gateway.posted.items() if answer)),
+                anchors=tuple(sorted(found.anchors.values())),
             )
             if page.content.media_type != "text/html":
                 rendering = replace(rendering, choice=Choice.PLAIN, seen=None)
@@ -259,7 +260,7 @@ class Renderer:
         again, _, _ = await self._run_live(source, Explorer.glance)
         rendering = replace(rendering, seen=in_common(found.on_arrival, again))
         assert disk.context.browser is not None
-        options = context_options(self._setup.viewport)
+        options = disk_options(self._setup.viewport)
         async with await disk.context.browser.new_context(**options) as fresh:
             patience = 2 * found.took + LAST_CHANCE
             fault = await trial.fault(

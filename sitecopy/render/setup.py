@@ -26,6 +26,7 @@ class Setup:
     interact: bool = True
     posts: str = "off"
     freeze: str = "auto"
+    is_logged_in: bool = False
 
     @classmethod
     def of(cls, options: Options) -> Setup:
@@ -52,5 +53,5 @@ class Setup:
         """Differs between set-ups that may render a page differently."""
         parts = (__version__, self.seconds, self.selector, self.user_script, self.viewport)
         return hashlib.sha256(
-            json.dumps([*parts, self.interact, self.posts, self.freeze]).encode()
+            json.dumps([*parts, self.interact, self.posts, self.freeze, self.is_logged_in]).encode()
         ).hexdigest()[:16]

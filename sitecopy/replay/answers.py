@@ -145,6 +145,7 @@ class Replay:
             return ReplayResponse.error(500, f"{capture.url}: {error}")
 
     def _find(self, url: str) -> Version | None:
+        url = self._site.name_of(url)
         for name in dict.fromkeys((url, self._canonical(url))):
             version = self._site.version(name)
             if version and version.gone is not Gone.DELETED:

@@ -21,7 +21,8 @@ def answer_to(
     if source := addresses.original(asked.get("referer", "").removeprefix(addresses.base) or "/"):
         meant.insert(0, urls.resolve(urls.split(source).origin + target))
     for url in filter(None, meant):
-        name = Post(url, asked.get("content-type", ""), body).name
-        if saved := posts.get(site.store, site.run.id, name):
-            return saved.capture
+        post = Post(url, asked.get("content-type", ""), body)
+        for name in (post.name, post.emptied_name):
+            if saved := posts.get(site.store, site.run.id, name):
+                return saved.capture
     return None

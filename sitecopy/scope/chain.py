@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from sitecopy.config.options import Options
 from sitecopy.scope import linked_files
 from sitecopy.scope import rules as r
+from sitecopy.scope.actions import Actions
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.roots import Roots
@@ -31,16 +32,17 @@ CHAIN: tuple[type[r.UrlFilter], ...] = (
     r.Level,
     r.FileNames,
     r.SpanHosts,
-    r.Logout,
+    r.Logout,  # nor are these two
+    r.Action,
     r.Nofollow,  # last, so that it is blamed only for what would be fetched without it
 )
 EVERY_REQUEST = (r.Scheme, r.Domains, r.Logout)
-REDIRECTS = (*EVERY_REQUEST, r.HttpsOnly, r.Directories, r.Regex, r.FileNames)
+REDIRECTS = (*EVERY_REQUEST, r.Action, r.HttpsOnly, r.Directories, r.Regex, r.FileNames)
 SITEMAPS = (*EVERY_REQUEST, r.HttpsOnly, r.SpanHosts)
 # A redirect often leads from a name that was asked for to one that nobody could foresee.
 _NOT_FOR_REDIRECTS = ("include_directories", "accept_regex", "accept")
 # As in wget, a redirect's target is scanned in spite of these.
-_NO_BAR_TO_SCANNING = (r.Tags, r.Relative, r.Clutter, r.Directories, r.Regex, r.Level)
+_NO_BAR_TO_SCANNING = (r.Tags, r.Relative, r.Clutter, r.Directories, r.Regex, r.Level, r.Action)
 
 
 class Scope:
@@ -51,16 +53,17 @@ class Scope:
         options: Options,
         roots: Roots | None = None,
         chain: Iterable[type[r.UrlFilter]] = CHAIN,
-        is_logged_in: Callable[[], bool] = lambda: False,
+        actions: Callable[[], Actions | None] = lambda: None,
         profiles: Profiles | None = None,
     ) -> None:
+        """`actions` gives them while the crawl is logged in."""
         self._profiles = profiles
         self._options = options
         roots = roots or Roots(options.start, ignore_case=options.ignore_case)
         rules = (kind(options, roots) for kind in chain)
         self._chain = [rule for rule in rules if rule.is_active()]
         self._binding = self._only(EVERY_REQUEST)
-        self._is_logged_in = is_logged_in
+        self._actions = actions
 
     def judge(
         self, link: Link, depth: int, referrer: str, nofollow: bool = False
@@ -83,8 +86,8 @@ class Scope:
         return next(self._refusals(self._binding, link, 0, referrer), None)
 
     def judge_redirect(self, link: Link, depth: int, source: str) -> Refusal | None:
-        rules = self._only(REDIRECTS) if self._options.judge_redirects else self._binding
-        refusals = self._refusals(rules, link, depth, source)
+        kinds = REDIRECTS if self._options.judge_redirects else (*EVERY_REQUEST, r.Action)
+        refusals = self._refusals(self._only(kinds), link, depth, source, is_redirect=True)
         return next((found for found in refusals if found.rule not in _NOT_FOR_REDIRECTS), None)
 
     def scans_redirect(self, link: Link, depth: int, source: str) -> bool:
@@ -110,11 +113,13 @@ class Scope:
         depth: int,
         referrer: str,
         nofollow: bool = False,
+        *,
+        is_redirect: bool = False,
     ) -> filter[Refusal]:
         requisite = self._options.page_requisites and link.role in (Role.ASSET, Role.FRAME)
         parts = urls.split(link.url)
-        is_logged_in = self._is_logged_in()
+        actions, profiles = self._actions(), self._profiles
         url = r.Candidate(
-            link, parts, depth, referrer, nofollow, requisite, is_logged_in, self._profiles
+            link, parts, depth, referrer, nofollow, requisite, actions, profiles, is_redirect
         )
         return filter(None, (rule.check(url) for rule in rules))

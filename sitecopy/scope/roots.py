@@ -27,16 +27,31 @@ class Roots:
     def update(self, moved: Mapping[str, str]) -> None:
         """`moved` gives, for a start URL that redirects, where it has led."""
         self._directories: dict[str, dict[tuple[str, int], set[str]]] = {}
+        self.places: set[str] = set()
+        """The start URLs, and where they have led."""
         for start in self.starts:
             self._add_start(start, moved.get(start, start))
 
     def _add_start(self, start: str, target: str) -> None:
         old, new = urls.split(start), urls.split(target)
+        self.places |= {start, target}
         self._add(new, new.directory)
         if old.authority != new.authority:
             # The old host stays, as an alias.
             same_place = old.path.rstrip("/") == new.path.rstrip("/") or old.path == "/"
             self._add(old, new.directory if same_place else old.directory)
+
+    def rename(self, start: str, name: str) -> None:
+        self.starts = {name if url == start else url: None for url in self.starts}
+        self.places.discard(start)
+
+    def directory_of(self, url: urls.Parts) -> str:
+        """The deepest start directory that a URL is in, or the root."""
+        held = self._directories.get(self._name(url.host), {}).get((url.scheme, url.port), ())
+        path = url.directory
+        while path != "/" and self._fold(path) not in held:
+            path = path[: path.rfind("/", 0, -1) + 1] or "/"
+        return path
 
     def has_host(self, host: str) -> bool:
         return self._name(host) in self._directories

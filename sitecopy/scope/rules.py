@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from sitecopy.config.options import Options
 from sitecopy.scope import patterns
+from sitecopy.scope.actions import Actions
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.profiles.model import NONE
 from sitecopy.scope.refusal import Refusal
@@ -27,8 +28,10 @@ class Candidate:
     nofollow: bool = False
     requisite: bool = False
     """The page needs it in order to display, and `page_requisites` is on."""
-    is_logged_in: bool = False
+    actions: Actions | None = None
+    """None unless the crawl is logged in."""
     profiles: Profiles | None = None
+    is_redirect: bool = False
 
 
 class UrlFilter(ABC):
@@ -250,17 +253,23 @@ class SpanHosts(UrlFilter):
 
 
 class Logout(UrlFilter):
-    _WORDS = re.compile(
-        r"(?<![a-z])((log|sign)[-_ ]?(out|off)|abmelden|d[eé]connexion|cerrar[-_]sesion)(?![a-z])"
-    )
-
     def is_active(self) -> object:
         return not self.options.follow_logout
 
     def check(self, url: Candidate) -> Refusal | None:
-        if not url.is_logged_in or url.link.role is Role.ASSET:
-            return None
-        target = re.sub("(?<=[a-z])(?=[A-Z])", "-", unquote(url.parts.path + url.parts.query))
-        if self._WORDS.search(target.lower()):
+        is_followed = url.link.role is not Role.ASSET or url.link.guess
+        if url.actions and is_followed and url.actions.is_logout(url.link.url):
             return Refusal("logout", "it may end the login", "follow_logout=true")
         return None
+
+
+class Action(UrlFilter):
+    def is_active(self) -> object:
+        return True
+
+    def check(self, url: Candidate) -> Refusal | None:
+        # What a page states that it needs, any reader's browser would ask for.
+        is_followed = url.link.role is Role.PAGE or url.link.guess
+        if url.actions is None or not is_followed or url.link.role is Role.SITEMAP:
+            return None
+        return url.actions.judge(url.link.url, is_redirect=url.is_redirect)

@@ -172,6 +172,7 @@ class SitecopySpider(CrawlSpider):
             parts.originals,
             parts.requests,
             parts.links,
+            parts.queue,
         )
         self._start_urls = parts.options.start
         # A start() of the user's replaces `start_urls`, as anywhere, but not an option.
@@ -211,7 +212,12 @@ def _prepare(
     try:
         has_own_start = is_inspection or kind.start is not SitecopySpider.start
         config = spider_arguments.read_config(
-            spider, settings, arguments, has_own_start=has_own_start, is_confined=bool(job)
+            spider,
+            settings,
+            arguments,
+            has_own_start=has_own_start,
+            is_confined=bool(job),
+            is_inspection=is_inspection,
         )
         scratch = tempfile.TemporaryDirectory(prefix="sitecopy-") if is_inspection else None
         if scratch:

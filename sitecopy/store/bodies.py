@@ -16,6 +16,7 @@ from typing import NamedTuple
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.store.records import Content
 from sitecopy.util import atomic
+from sitecopy.util.stamps import date_of
 from sitecopy.web import codings
 from sitecopy.web.codings import zstd
 
@@ -109,7 +110,6 @@ class Bodies:
             # The folder's files may be hard links to the damaged one.
             sharing = "INSERT OR REPLACE INTO pending SELECT url, 0 FROM files WHERE sha256 = ?"
             self._db.execute(sharing, (sha256,))
-            self._db.execute("UPDATE files SET sha256 = '' WHERE sha256 = ?", (sha256,))
         path = self.path(sha256)
         path.parent.mkdir(parents=True, exist_ok=True)
         if mtime is not None:
@@ -122,7 +122,7 @@ class Bodies:
         self._db.execute(
             "INSERT OR REPLACE INTO bodies (sha256, size, storage, mtime_ns) "
             "VALUES (?, ?, 'file', ?)",
-            (sha256, stat.st_size, stat.st_mtime_ns),
+            (sha256, stat.st_size, date_of(stat)),
         )
 
     def size(self, sha256: str) -> int:
@@ -156,7 +156,7 @@ class Bodies:
             stat = self.path(sha256).stat()
         except OSError:
             return False
-        return stat.st_size == size and (stat.st_mtime_ns == mtime_ns or self.is_intact(sha256))
+        return stat.st_size == size and (date_of(stat) == mtime_ns or self.is_intact(sha256))
 
     def is_intact(self, sha256: str) -> bool:
         try:
@@ -201,10 +201,10 @@ class Bodies:
         """The whole body, decoded. For documents; stream anything that may be large."""
         return b"".join(self.decoded(content))
 
-    def share(self, sha256: str, destination: str) -> bool:
-        """Give a large body a second name at no cost in space, if the file system can.
+    def share(self, sha256: str, destination: str, *, may_link: bool) -> bool:
+        """Copy a large body, at no cost in space if the file system can clone it.
 
-        Says whether that name is a hard link, through which an edit would reach the store.
+        Says whether the copy is a hard link, through which an edit would reach the store.
         """
         source = self.path(sha256)
         if sys.platform == "linux":
@@ -214,12 +214,18 @@ class Bodies:
                 fcntl.ioctl(new.fileno(), _FICLONE, old.fileno())
                 return False
             os.unlink(destination)
-        try:
-            os.link(source, destination)
-        except OSError:
-            shutil.copyfile(source, destination)
-            return False
-        return True
+        if may_link:
+            with suppress(OSError):
+                os.link(source, destination)
+                return True
+        shutil.copyfile(source, destination)
+        return False
+
+    def is_linked(self, sha256: str, facts: os.stat_result) -> bool:
+        """Whether the file that has these facts is a hard link to the body."""
+        with suppress(OSError):
+            return facts.st_nlink > 1 and os.path.samestat(facts, self.path(sha256).stat())
+        return False
 
     def _describe(self, sha256: str) -> tuple[int, str, int | None]:
         row = self._db.execute(

@@ -107,7 +107,7 @@ def add_links(store: Store, capture: Capture, targets: Iterable[str]) -> None:
     """Note that the capture's file has to change when the file of one of `targets` does."""
     store.db.execute(
         "INSERT OR IGNORE INTO links SELECT value, ? FROM json_each(?)",
-        (capture.id, json.dumps(list(map(store.url_id, targets)))),
+        (capture.id, json.dumps([store.url_id(store.secrets.hide(url)) for url in targets])),
     )
 
 

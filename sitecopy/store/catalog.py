@@ -5,26 +5,22 @@ from __future__ import annotations
 import os
 import sqlite3
 from contextlib import ExitStack
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.store import database, faults
+from sitecopy.store import database, faults, migration
 from sitecopy.store.bodies import Bodies
 from sitecopy.store.cache import cache_store
+from sitecopy.store.migration import FORMAT_VERSION
+from sitecopy.store.secrets import StoredSecrets
+from sitecopy.util.locks import InUse, locked
 
-FORMAT_VERSION = 2
-"""Format N is what the files schema-1.sql to schema-N.sql make."""
 STORE_NAME = ".sitecopy"
 CATALOG_NAME = "catalog.sqlite"
-_APPLICATION_ID = int.from_bytes(b"SCPY")
 _SIGNS_OF_A_RUN = ("bodies", "report.html", "status.json")
 _SIGNS_OF_GARBLED_ROWS = (TypeError, ValueError, LookupError, AttributeError)
-
-
-class InUse(SitecopyError):
-    """Another process holds the store's lock."""
 
 
 def find_store(folder: Path) -> Path | None:
@@ -101,6 +97,10 @@ class Store:
             raise SitecopyError(f"{folder} is not a copy made by sitecopy: {cause}")
         return cls(folder, path, write=write)
 
+    @cached_property
+    def secrets(self) -> StoredSecrets:
+        return StoredSecrets(self.db)
+
     def __enter__(self) -> Self:
         return self
 
@@ -160,8 +160,9 @@ class Store:
         try:
             stack.enter_context(FileLock(self.path / "lock", timeout=0, thread_local=False))
         except Timeout:
-            message = f"{self.folder} is in use by another sitecopy; wait for it or stop it"
-            raise InUse(message) from None
+            raise InUse.of(self.folder) from None
+        if self.folder.is_dir():  # against a command that writes there without this store
+            stack.enter_context(locked(self.folder))
 
     def _prepare(self, write: bool, *, is_draft: bool) -> None:
         (version,) = self.db.execute("PRAGMA user_version").fetchone()
@@ -174,28 +175,17 @@ class Store:
             )
         if not write and version == 0:
             raise SitecopyError(f"the store of {self.folder} is not ready; crawl or rebuild it")
-        additions = "".join(map(_schema, range(version + 1, FORMAT_VERSION + 1)))
         if not write:
-            # An older store may be on read-only media, and a reader does not hold the lock.
-            self.db.executescript(additions.replace("CREATE TABLE", "CREATE TEMP TABLE"))
+            if version < FORMAT_VERSION:
+                migration.upgrade_view(self.db, version)
             return
         self.check()  # writing to a damaged catalog, or deleting on its word, would do more harm
-        if additions:
-            self.db.executescript(
-                f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {additions} "
-                f"PRAGMA application_id = {_APPLICATION_ID}; "
-                f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-            )
+        if version < FORMAT_VERSION:
+            migration.upgrade(self.db, version)
         self.db.execute("PRAGMA journal_mode = WAL")
         self.db.execute("PRAGMA synchronous = NORMAL")
         self.db.execute("PRAGMA cache_size = -8000")
         self.db.execute("PRAGMA wal_autocheckpoint = 8000")
-
-
-def _schema(version: int) -> str:
-    from importlib.resources import files
-
-    return files("sitecopy.store").joinpath(f"schema-{version}.sql").read_text()
 
 
 def _connect(catalog: Path, write: bool) -> sqlite3.Connection:

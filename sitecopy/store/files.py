@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sitecopy.store.catalog import Store
+from sitecopy.util.stamps import Stamp
 
 NO_URL = 0
 """Owns the names of files that are not a URL's."""
@@ -170,14 +171,16 @@ class Files:
         count, size = self._db.execute("SELECT count(*), total(size) FROM files").fetchone()
         return FileTotals(files=count, size=int(size))
 
-    def of_run(self, run: int) -> Iterator[tuple[str, str | None]]:
-        """Each URL that this run found good, with its file if one was written."""
-        return self._db.execute(
-            "SELECT u.url, f.path FROM visits v JOIN urls u ON u.id = v.url "
-            "LEFT JOIN files f ON f.url = v.url "
+    def of_run(self, run: int) -> Iterator[tuple[str, str | None, Stamp | None]]:
+        """Each URL that this run found good, with its file and its stamp if one was written."""
+        rows = self._db.execute(
+            "SELECT u.url, f.path, s.sha256, s.size, mtime_ns, ctime_ns FROM visits v "
+            "JOIN urls u ON u.id = v.url LEFT JOIN files f ON f.url = v.url "
+            "LEFT JOIN stamps s ON s.path = f.path "
             "WHERE v.run = ? AND outcome IN ('new', 'changed', 'unchanged', 'redirect')",
             (run,),
         )
+        return ((url, path, Stamp(*row) if row[0] else None) for url, path, *row in rows)
 
     def put(self, written: Iterable[Written]) -> None:
         rows = [(self._store.url_id(f.url), f.path, f.sha256, f.size) for f in written]

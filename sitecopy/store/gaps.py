@@ -13,6 +13,7 @@ from sitecopy.store.catalog import Store
 class GapKind(StrEnum):
     """The causes, gravest first. The values are in the store's format and in JSON output."""
 
+    ACTED = "acted"
     STOPPED = "stopped"
     SHARD = "shard"
     DAMAGED_ARCHIVE = "damaged-archive"
@@ -54,6 +55,7 @@ class GapKind(StrEnum):
     FROZEN = "frozen"
     BLOCKED_REQUEST = "blocked-request"
 
+    HELD_BACK = "held-back"
     LINKED_FILE = "linked-file"
     ROBOTS = "robots"
     NOFOLLOW = "nofollow"

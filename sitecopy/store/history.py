@@ -187,6 +187,22 @@ def title(store: Store, capture: int) -> str:
     return facts.title if facts else ""
 
 
+def linked_without_file(store: Store, run: int) -> Iterator[tuple[str, int]]:
+    """The URLs that a run's saved pages link to and that have no file of their own, in their
+    order, each with the capture of one such page.
+    """
+    is_current = "v.run = (SELECT max(run) FROM versions WHERE url = v.url AND run <= :run)"
+    is_shown = f"v.shown AND v.gone < 2 AND {is_current}"
+    rows = store.db.execute(
+        "SELECT url, (SELECT c.id FROM links l JOIN captures c ON c.id = l.capture "
+        "JOIN versions v ON v.url = c.url AND v.capture = c.id WHERE l.target = u.id AND "
+        f"c.media_type LIKE '%html%' AND {is_shown}) FROM urls u WHERE NOT EXISTS (SELECT 1 FROM "
+        f"versions v WHERE v.url = u.id AND v.capture AND {is_shown}) ORDER BY url",
+        {"run": run},
+    )
+    return ((url, page) for url, page in rows if page is not None)
+
+
 def facts_of(store: Store, capture: int) -> PageFacts | None:
     row = store.db.execute("SELECT data FROM documents WHERE capture = ?", (capture,)).fetchone()
     return page_facts(row[0]) if row else None

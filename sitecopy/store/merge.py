@@ -8,7 +8,17 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sitecopy.store import asides, captures, database, gaps, posts, renderings, visits
+from sitecopy.store import (
+    actions,
+    asides,
+    captures,
+    database,
+    gaps,
+    posts,
+    renderings,
+    runs,
+    visits,
+)
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import CATALOG_NAME, Store
 from sitecopy.store.records import Capture, Visit
@@ -61,8 +71,6 @@ class Carrier:
         """What parsing and rendering made of a body that both have. Says whether that is news."""
         rendering = renderings.get(self._from, theirs, self.shard.run.id)
         is_new = False
-        for name in rendering.posted if rendering else ():
-            self._post(name)
         if rendering and rendering != renderings.get(self._to, ours, self._run):
             if rendering.frozen:
                 self._body(rendering.frozen)
@@ -87,8 +95,18 @@ class Carrier:
             renumbered = [(self._to.url_id(url), capture) for url, capture in some]
             self._to.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", renumbered)
 
-    def gaps(self) -> None:
-        gaps.add(self._to, self._run, gaps.of_run(self._from, self.shard.run.id))
+    def notes(self) -> None:
+        """What belongs to no one URL: the gaps, the POSTs, and what was learnt behind a login."""
+        run = self.shard.run.id
+        gaps.add(self._to, self._run, gaps.of_run(self._from, run))
+        for post in posts.as_of(self._from, run):
+            with suppress(DamagedBody):
+                self._post(post)
+        self._to.secrets.take_from(self._from.secrets)
+        for pattern, evidence in actions.known(self._from).items():
+            actions.add(self._to, pattern, evidence)
+        if runs.had_credentials(self._from, run):
+            runs.note_credentials(self._to, self._run)
 
     def aside(self, url: str) -> None:
         """The URL's error or doubted answer, if the shard has a sound one."""
@@ -97,10 +115,9 @@ class Carrier:
                 ours = theirs._replace(capture=self.capture(theirs.capture))
                 asides.put(self._to, self._run, url, ours)
 
-    def _post(self, name: str) -> None:
-        theirs = posts.get(self._from, self.shard.run.id, name)
-        ours = posts.get(self._to, self._run, name)
-        if theirs and not (ours and ours.capture.content == theirs.capture.content):
+    def _post(self, theirs: posts.SavedPost) -> None:
+        ours = posts.get(self._to, self._run, theirs.name)
+        if not (ours and ours.capture.content == theirs.capture.content):
             posts.put(self._to, self._run, theirs._replace(capture=self.capture(theirs.capture)))
 
     def _body(self, sha256: str, mtime: float | None = None) -> None:

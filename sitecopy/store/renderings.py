@@ -12,7 +12,7 @@ from sitecopy.store import faults
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 from sitecopy.web.codings import zstd
-from sitecopy.web.documents import Link, Role
+from sitecopy.web.documents import Anchor, Link, Role
 
 
 class Choice(StrEnum):
@@ -52,6 +52,8 @@ class Blocked(NamedTuple):
     kind: str
     """Such as "a POST" or "a WebSocket"."""
     remedy: str = ""
+    is_page: bool = False
+    """A control led there. Only then does the `url` have its query."""
 
 
 class Seen(NamedTuple):
@@ -87,6 +89,8 @@ class Rendering:
     """Why the browser did not see all of the page."""
     posted: tuple[str, ...] = ()
     """The names of the POSTs that it was given answers to."""
+    anchors: tuple[Anchor, ...] = ()
+    """What the markup says of those `links` that it says anything of, if we were logged in."""
 
     @property
     def reads_data(self) -> bool:
@@ -106,7 +110,7 @@ def with_repairs(rendering: Rendering, links: Iterable[Link]) -> Rendering:
 def put(store: Store, capture: Capture, run: int, rendering: Rendering) -> None:
     r = rendering
     fields = [r.reason, r.seen, r.took, r.errors, r.asked, r.links, r.recipe, r.repairs]
-    data = json.dumps([*fields, r.blocked, r.warnings, r.posted]).encode()
+    data = json.dumps([*fields, r.blocked, r.warnings, r.posted, r.anchors]).encode()
     store.db.execute(
         "INSERT OR REPLACE INTO renderings VALUES (?, ?, ?, ?, ?)",
         (capture.id, run, r.choice, r.frozen, zstd.compress(data, 3)),
@@ -132,6 +136,7 @@ def _rendering(row: tuple[Any, ...]) -> Rendering:
     reason, seen, took, errors, asked, links, recipe, repairs = fields[:8]
     blocked, warnings = fields[8:10] or ([], [])  # format 1 has neither
     posted = fields[10] if len(fields) > 10 else []
+    anchors = fields[11] if len(fields) > 11 else []
     return Rendering(
         choice=Choice(choice),
         reason=reason,
@@ -146,6 +151,7 @@ def _rendering(row: tuple[Any, ...]) -> Rendering:
         blocked=tuple(Blocked(*row) for row in blocked),
         warnings=tuple(warnings),
         posted=tuple(posted),
+        anchors=tuple(Anchor(*row) for row in anchors),
     )
 
 

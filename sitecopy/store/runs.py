@@ -60,7 +60,7 @@ def begin(
     store.db.execute(
         "INSERT INTO runs (id, started, state, options, local_names) VALUES (?, ?, 'running', ?, ?)"
         " ON CONFLICT (id) DO UPDATE SET state = 'running', ended = NULL, exit_code = NULL, "
-        "options = excluded.options",
+        "options = json_patch(options, excluded.options)",
         (resume, time.time(), json.dumps(options.public()), json.dumps(dict(local_names))),
     )
     return get(store)

@@ -46,6 +46,11 @@ class Site:
         Cached: call `place.cache_clear()` when versions or names have changed.
         """
 
+    def name_of(self, url: str) -> str:
+        """What the store calls a URL that a page links to, which may have a secret in it."""
+        name = self.store.secrets.hide(url)
+        return url if name != url and self.version(url) else name
+
     def path_for(self, url: str) -> str | None:
         return self._place(url)[0]
 
@@ -67,7 +72,7 @@ class Site:
 
     def final(self, url: str) -> Capture | None:
         """The last good body along the redirects and aliases that start at `url`."""
-        found = None
+        found, url = None, self.name_of(url)
         for _ in range(_LONGEST_CHAIN):
             version = self.version(url)
             if version is None:
@@ -146,7 +151,7 @@ class Site:
     def _place(self, url: str) -> tuple[str | None, str]:
         found, fragment = None, ""
         query = _PLACE.format("(SELECT id FROM urls WHERE url = :url)")
-        key: str | int = url
+        key: str | int = self.name_of(url)
         for _ in range(_LONGEST_CHAIN):
             rows = self.store.db.execute(query, {"run": self.run.id, "url": key}).fetchall()
             if not rows:

@@ -58,7 +58,7 @@ class _PageChecker:
 
     async def _work(self, browser: Browser, pages: Iterator[tuple[Capture, str]]) -> None:
         options = self._site.run.options
-        context = await browser.new_context(**browsers.context_options(options.viewport))
+        context = await browser.new_context(**browsers.disk_options(options.viewport))
         disk = DiskReader(context)
         for capture, path in pages:
             rendering = renderings.get(self._site.store, capture, self._site.run.id)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
 from sitecopy.store import captures, renderings
 from sitecopy.store.records import Capture
@@ -14,7 +15,7 @@ from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
 
-def repair(site: Site, inspection: Inspection) -> bool:
+def repair(site: Site, inspection: Inspection, edits: Edits) -> bool:
     """Do what needs no network. True if a crawl has to fetch something as well."""
     store = site.store
     must_fetch = False
@@ -36,6 +37,7 @@ def repair(site: Site, inspection: Inspection) -> bool:
     folder.write_pending()
     folder.finish()
     store.commit()
+    edits.add(folder.edits)
     return must_fetch
 
 

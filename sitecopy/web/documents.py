@@ -38,6 +38,22 @@ class Link(NamedTuple):
     """Found in JavaScript."""
 
 
+class Anchor(NamedTuple):
+    """All the links of one page to one URL."""
+
+    url: str
+    pattern: str
+    sign: str
+    """Why it seems to be an action, or ""."""
+    is_repeated: bool = False
+    """Other rows have a link with its label, as they do for a control and not for a title."""
+    is_numbered: bool = False
+    """Its label is a number alone, as that of a list's page is."""
+    is_own_page: bool = False
+    """Its label names the settings or the account."""
+    is_logout: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     """A body, parsed once: its links, and what rewriting needs in order not to parse again."""

@@ -7,22 +7,21 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from email import message_from_bytes, policy
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
+from sitecopy.web import tokens
+from sitecopy.web.tokens import TokenName
+
 LARGEST_BODY = 256 << 10
 FORM_TYPE = "application/x-www-form-urlencoded"
 
 _FORM = re.compile(r"[^=&\s]+=[^&\s]*(?:&[^&\s]*)*")
-_SECRET = re.compile(
-    r"csrf|xsrf|nonce|passw|secret|authoriz|api.?key|session.?(?:id|key)|^jwt$|^_token$"
-    r"|(?:access|auth|id|refresh|session|verification|authenticity).?token",
-    re.IGNORECASE,
-)
+_NEVER_DATA = (*tokens.CERTAIN, TokenName.CREDENTIAL)
 _ONE_OFF = re.compile(r"(?:request|trace|correlation).?id", re.IGNORECASE)
 _CLOCK_NAME = re.compile(r"_+|_?(?:t|ts|r|cb|time|timestamp|now|rand|random|nocache)", re.I)
 _CLOCK_VALUE = re.compile(r"\d{10,}|0\.\d{6,}", re.ASCII)
@@ -59,23 +58,33 @@ class Post:
     @cached_property
     def name(self) -> str:
         """The same whatever the fields' order, and whatever their clocks, nonces and secrets."""
-        data = self.body
-        if self.fields is not None:
-            lines = (f"{f.path}/{f.name}={f.value}" for f in self.fields if not _varies(f))
-            data = "".join(sorted(_hash(line.encode(errors="replace")) for line in lines)).encode()
-        return f"{self.url}{'&' if '?' in self.url else '?'}sitecopy-post=h{_hash(data)}"
+        return self._name("h", _varies)
+
+    @property
+    def emptied_name(self) -> str:
+        """For an answer whose request format 2 stored without a field that counts."""
+        return self._name("e", lambda field: _varies(field) or bool(tokens.kind_of(field.name)))
 
     def without_secrets(self) -> Post:
-        """With those fields empty whose names say that they hold one."""
+        """With those fields empty that hold one."""
         if self.fields is None:
             return replace(self, body=b"")  # nothing shows where they are
-        if not any(_is_secret(field.name) for field in self.fields):
+        if not any(_is_secret(field.name, field.value) for field in self.fields):
             return self
         if self.body.lstrip().startswith((b"{", b"[")):
             blanked = json.loads(self.body, object_hook=_blanked)
             return replace(self, body=json.dumps(blanked, separators=(",", ":")).encode())
-        pairs = [(name, "" if _is_secret(name) else value) for name, value, _ in self.fields]
+        pairs = [(name, "" if _is_secret(name, value) else value) for name, value, _ in self.fields]
         return Post(self.url, FORM_TYPE, urlencode(pairs).encode())
+
+    def _name(self, form: str, is_left_out: Callable[[Field], bool]) -> str:
+        data = self.body
+        if self.fields is not None:
+            lines = (f"{f.path}/{f.name}={f.value}" for f in self.fields if not is_left_out(f))
+            data = "".join(sorted(_hash(line.encode(errors="replace")) for line in lines)).encode()
+        address, _, query = self.url.partition("?")
+        kept = [p for p in query.split("&") if p and not _varies(Field(*p.partition("=")[::2]))]
+        return f"{address}?{'&'.join([*kept, f'sitecopy-post={form}{_hash(data)}'])}"
 
 
 def _leaves(value: Any, name: str, path: str) -> Iterator[Field]:
@@ -104,17 +113,21 @@ def _multipart_fields(content_type: str, body: bytes) -> tuple[Field, ...] | Non
 
 
 def _varies(field: Field) -> bool:
+    """Whether it differs from one visit to the next, and so says nothing of what is wanted."""
+    kind = tokens.kind_of(field.name)
+    if kind in (TokenName.SESSION, TokenName.NONCE):
+        return not field.value or tokens.looks_random(field.value)
     is_clock = _CLOCK_NAME.fullmatch(field.name) and _CLOCK_VALUE.fullmatch(field.value)
-    return bool(is_clock or _SECRET.search(field.name) or _ONE_OFF.fullmatch(field.name))
+    return bool(is_clock or kind in _NEVER_DATA or _ONE_OFF.fullmatch(field.name))
 
 
-def _is_secret(name: str) -> bool:
-    # These may as well say which results are wanted, so they still count towards the name.
-    return name.lower() in ("token", "key", "auth", "session", "sid") or bool(_SECRET.search(name))
+def _is_secret(name: str, value: object) -> bool:
+    kind = tokens.kind_of(name)
+    return kind in _NEVER_DATA or (kind is not None and tokens.looks_random(str(value)))
 
 
 def _blanked(members: dict[str, Any]) -> dict[str, Any]:
-    return {name: "" if _is_secret(name) else value for name, value in members.items()}
+    return {name: "" if _is_secret(name, value) else value for name, value in members.items()}
 
 
 def _hash(data: bytes) -> str:

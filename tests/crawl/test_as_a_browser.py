@@ -147,4 +147,4 @@ def test_what_one_site_is(host, own, reach):
 def test_the_summary_gives_the_command_that_renders(serve, out):
     site = serve({"/": page(text="Words. " * 40) + "<script>fetch('/items/' + n)</script>"})
     said = sitecopy("copy", site.url(), "--out", out).stdout
-    assert f"sitecopy copy {site.url()} --out {out} --render auto" in said
+    assert f"sitecopy update {out} --render auto" in said

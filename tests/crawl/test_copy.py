@@ -38,7 +38,8 @@ def test_the_copy_opens_from_disk_after_it_is_moved(site, out, tmp_path, chromiu
     assert f"Open: {out / 'index.html'}" in done.stdout
     assert f"new {site.url('/s.css')}" in done.stderr
     home = (out / site.directory / "index.html").read_text()
-    for link in ("new/index.html#part", site.url("/missing"), "tel:+100", "new/index.html#there"):
+    notice = f"../_sitecopy/missing.html?{site.url('/missing')}"
+    for link in ("new/index.html#part", notice, "tel:+100", "new/index.html#there"):
         assert f'href="{link}"' in home
     for name in ("i.png", "new/index.html"):
         assert (out / site.directory / name).stat().st_mtime == 1445412480

@@ -103,6 +103,6 @@ def test_requisites_anywhere(serve, out):
     assert other.log == []
     assert other.url("/far.png") in (out / site.directory / "index.html").read_text()
 
-    crawl(site.url(), out)
+    crawl(site.url(), out, requisites_anywhere=True)
     assert (out / other.directory / "far.png").read_bytes() == PNG
     assert other.url("/far.png") not in (out / site.directory / "index.html").read_text()

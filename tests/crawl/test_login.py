@@ -72,8 +72,8 @@ def test_a_login_that_does_not_help_is_not_tried_for_each_page(serve, out):
 def test_with_only_cookies_no_form_is_saved_as_a_page(serve, out, tmp_path, wall):
     origin = serve(fallback=Club(WALLS[wall]))
     crawl(origin.url(), out, code=6, load_cookies=cookie_file(tmp_path), connections=1)
-    assert (count(out, b"SECRET"), count(out, b"password")) == (10, 0)
-    assert {kind: gap["count"] for kind, gap in gaps(out).items()} == {"login-wall": 21}
+    assert (count(out, b"SECRET"), count(out, b"password")) == (8, 0)  # and two for the tripwire
+    assert {kind: gap["count"] for kind, gap in gaps(out).items()} == {"login-wall": 23}
 
 
 def test_pages_that_honestly_ask_for_a_password_are_saved(serve, out, tmp_path):
@@ -87,7 +87,7 @@ def test_pages_that_honestly_ask_for_a_password_are_saved(serve, out, tmp_path):
         "/howto": "<title>A login form in HTML</title>" + "<p>Step by step.</p>" * 200 + field,
     }
     origin = serve(routes | {"/": page(*routes, "/signin"), "/signin": redirect("/login")})
-    crawl(origin.url(), out, load_cookies=cookie_file(tmp_path))
+    crawl(origin.url(), out, load_cookies=cookie_file(tmp_path), follow_actions="/settings")
     assert (count(out, b"<input type=password"), gaps(out)) == (5, {})
 
 

@@ -126,7 +126,7 @@ def secrets_in(out):
 
 
 def test_a_token_is_fetched_for_each_login(serve, out):
-    club = Club(pages=2)
+    club = Club(pages=4)  # the tripwire looks at the first page twice
     site = serve(fallback=club)
     login = {"login_url": site.url("/login"), "user": "ann", "password": PASSWORD}
     done = crawl(site.url(), out, connections=1, **login)

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.commands import crawl, rows, tree
+from tests.commands import crawl, rows, site_files, tree
 from tests.origin import PNG, page
 
 PAGES = ["/", *(f"/{name}.html" for name in "abcdefgh")]
@@ -113,7 +113,7 @@ def test_honest_pagination_and_catalogues_arrive_whole(serve, out):
     site = serve(routes)
     done = crawl(site.url(), out, code=8)
     assert "traps" not in done.stdout
-    assert len(tree(out)) == len(routes) + 1
+    assert len(site_files(out)) == len(routes) + 1
 
 
 def test_filters_in_any_order_are_named_and_lead_to_one_file(serve, out):

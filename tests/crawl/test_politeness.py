@@ -6,7 +6,7 @@ from email.utils import formatdate
 
 import pytest
 
-from tests.commands import crawl, crawl_command, run, tree
+from tests.commands import as_sent, crawl, crawl_command, run, tree
 from tests.origin import PNG, Answer, page
 
 
@@ -65,7 +65,7 @@ def test_retry_after(serve, out, as_date):
     times = [asked.time for asked in site.asked("/")]
     assert len(times) == 3
     assert all(later - earlier >= 0.99 for earlier, later in itertools.pairwise(times))
-    assert (out / site.directory / "index.html").read_text() == "real"
+    assert as_sent((out / site.directory / "index.html").read_text()) == "real"
 
 
 def test_tries_back_off_and_a_404_is_final(serve, out):

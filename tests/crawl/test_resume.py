@@ -80,7 +80,7 @@ def test_a_stop_leaves_a_browsable_folder_and_the_rest_for_later(serve, out, tmp
     part = tree(out)
     assert len(part) > 10
     for name, data in part.items():
-        for link in re.findall(r'(?:href|src)="(?!http)([^"]+)', data.decode("latin-1")):
+        for link in re.findall(r'(?:href|src)="(?!http)([^"?]+)', data.decode("latin-1")):
             assert ((out / name).parent / unquote(link)).is_file()
 
     done = {asked.target for asked in site.log[:40] if asked.status == 200}

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sitecopy.web.framing import Framing
-from tests.commands import crawl, gaps, rows, status
+from tests.commands import as_sent, crawl, gaps, rows, status
 from tests.origin import Answer, page
 
 
@@ -150,7 +150,7 @@ def raw():
 
 
 def saved(out):
-    return {path.stem: path.read_bytes() for path in out.glob("127.*/*.html")}
+    return {path.stem: as_sent(path.read_bytes()) for path in out.glob("127.*/*.html")}
 
 
 def test_what_chromium_reads_whole_is_saved_whole(raw, out, chromium):

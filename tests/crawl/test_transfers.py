@@ -13,7 +13,7 @@ import brotli
 import pytest
 
 from sitecopy.web.codings import zstd
-from tests.commands import ROOT, crawl, crawl_command, rows, start_crawl, wait_until
+from tests.commands import ROOT, as_sent, crawl, crawl_command, rows, start_crawl, wait_until
 from tests.origin import PNG, Answer, page
 
 DATA = random.Random(0).randbytes(3 << 20)
@@ -193,4 +193,4 @@ def test_odd_servers(out, head, code):
         threading.Thread(target=answer, daemon=True).start()
         port = server.getsockname()[1]
         crawl(f"127.0.0.1:{port}", out, robots=False, sitemaps=False, tries=1, code=code)
-    assert code or (out / f"127.0.0.1_{port}" / "index.html").read_text() == "<p>ok</p>"
+    assert code or as_sent((out / f"127.0.0.1_{port}" / "index.html").read_text()) == "<p>ok</p>"

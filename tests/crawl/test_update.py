@@ -107,7 +107,7 @@ def test_no_clobber_fetches_only_what_is_missing(site, out):
     crawl(site.url(), out, level=1)
     (out / site.directory / "b.html").unlink()
     site.log.clear()
-    crawl(site.url(), out, no_clobber=True)
+    crawl(site.url(), out, no_clobber=True, unset="level")
     assert site.targets() == ["/deep"]
     assert len(tree(out)) == 6
 
@@ -123,7 +123,7 @@ def test_a_new_type_gets_a_new_extension(site, out):
 def test_an_edit_of_a_large_file_never_passes_for_the_original(serve, out):
     data = os.urandom(3 << 20)
     site = serve({"/big.bin": data}, etags=True)
-    crawl(site.url("/big.bin"), out)
+    crawl(site.url("/big.bin"), out, hard_links=True)
     path = out / site.directory / "big.bin"
     (body,) = (out / ".sitecopy" / "bodies").glob("*/*")
     path.chmod(0o644)
@@ -133,4 +133,14 @@ def test_an_edit_of_a_large_file_never_passes_for_the_original(serve, out):
     assert "changed" in sitecopy("rebuild", out, code=3).stderr
     crawl(site.url("/big.bin"), out)
     assert site.asked("/big.bin")[-1].status == 200
-    assert path.read_bytes() == body.read_bytes() == data
+    assert (body.read_bytes(), path.read_bytes()[:4]) == (data, b"edit")
+    sitecopy("rebuild", out)
+    assert path.read_bytes() == data
+
+
+def test_a_date_past_what_the_catalog_holds_is_no_fault(serve, out):
+    far = {"Last-Modified": "Fri, 31 Dec 9999 23:59:59 GMT"}
+    site = serve({"/": Answer(page("big.bin"), headers=far)})
+    site.routes["/big.bin"] = Answer(os.urandom(2 << 20), headers=far)
+    crawl(site.url(), out)
+    assert "2 unchanged" in crawl(site.url(), out).stdout

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.commands import crawl, rows, sitecopy, tree
+from tests.commands import crawl, rows, site_files, sitecopy, tree
 from tests.fleet.workers import askers, branching, slowly
 from tests.origin import PNG, Answer, page, redirect
 
@@ -116,7 +116,7 @@ def test_bad_missing_and_damaged_shards(serve, fleet, out):
     body.unlink()
     body.write_bytes(LARGE[::-1])
     assert "p59.html: no shard has a sound copy" in fleet.merge(out="other", code=3).stderr
-    assert len(tree(fleet.folder / "other")) == 60
+    assert len(site_files(fleet.folder / "other")) == 60
 
     crawl(origin.url(), merged)
     assert "is newer than these shards" in fleet.merge(code=1).stderr

@@ -4,8 +4,11 @@ import tarfile
 
 import pytest
 
+from sitecopy.config.options import Options
 from sitecopy.errors import SitecopyError
 from sitecopy.publish.destination import LIST, publishing
+from sitecopy.store import runs
+from sitecopy.store.catalog import Store
 from tests.commands import ROOT, crawl, sitecopy, tree
 from tests.origin import page
 
@@ -29,10 +32,9 @@ def test_what_the_copy_lacks_keeps_the_server_on(serve, out, tmp_path):
     routes = {"/robots.txt": "User-agent: *\nDisallow: /docs/private\n"}
     origin = serve(routes | {"/docs/": page("/shop/", "private", "a"), "/docs/a": page()})
     crawl(origin.url("/docs/"), out, header="Authorization: Bearer 123")
-    done = publish(out, tmp_path / "site", "--json")
+    done = publish(out, tmp_path / "site", "--json", "--behind-login")
     result = json.loads(done.stdout)
     assert (result["can_switch_off"], result["behind_login"]) == (False, True)
-    assert "behind a login" in done.stderr
     assert [gap["kind"] for gap in result["gaps"]] == ["robots"]
     assert result["findings"][0]["urls"][0]["url"] == origin.url("/shop/")
     files = tree(tmp_path / "site")
@@ -49,7 +51,10 @@ def test_a_released_copy_can_be_published(tmp_path):
 
 
 def write(out, copy, *names):
-    with publishing(out, copy) as draft:
+    with Store.create(copy) as store:
+        runs.begin(store, Options(), {})
+        store.commit()
+    with Store.open(copy) as store, publishing(out, store) as draft:
         for name in names:
             draft.write_text(name, "ours")
 
@@ -75,7 +80,8 @@ def test_a_list_that_was_tampered_with_deletes_nothing_outside(tmp_path):
     out, copy = tmp_path / "site", tmp_path / "copy"
     write(out, copy, "a")
     (tmp_path / "beside").write_text("theirs")
-    (out / LIST).write_text(json.dumps({"files": ["a", "../beside"]}))
+    listing = json.loads((out / LIST).read_text())
+    (out / LIST).write_text(json.dumps(listing | {"files": ["a", "../beside"]}))
     write(out, copy, "b")
     assert (tmp_path / "beside").exists()
     (out / LIST).write_text("[1")

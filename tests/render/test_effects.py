@@ -6,6 +6,7 @@ from importlib import resources
 import pytest
 
 from sitecopy.render.effects import Effect, effect_of, may_change
+from sitecopy.web import tokens
 from sitecopy.web.posts import Post
 
 SITE = "http://site.test"
@@ -57,7 +58,12 @@ def test_the_runtime_gives_a_post_the_same_name(chromium):
     source = resources.files("sitecopy.folder.offline").joinpath("runtime/posts.js").read_text()
     bodies = [b"", b"plain text", b"\xff\x00", b"{broken", b"a=1&b=%C3%A9+x&&c&_=1700000000"]
     bodies += ['{"é😀": [1.0, 1e21, null, true, {"2": "7\\"", "1": {}}], "nonce": 3}'.encode()]
-    code = source.replace("export ", "") + "return postName('u', new Uint8Array(bytes))"
+    bodies += [b"form_key=1&session_id=12&key=k&token=", b"sid=9f86d081884c7d65&nonce=&_token=a"]
+    vocabulary = json.dumps({"names": tokens.NAMES, "random": tokens.RANDOM})
+    code = f"const TOKENS = {vocabulary};" + source.replace("export ", "")
+    code += "return postNames(url, new Uint8Array(bytes))"
+    queries = ("", "?", "?a=1=2&b&_wpnonce=4f9a01bc2d&_=1700000000&nonce=7")
+    sent = [Post(SITE + query, "", body) for body in bodies for query in queries]
     with chromium.new_page() as tab:
-        names = [tab.evaluate(f"bytes => {{{code}}}", list(body)) for body in bodies]
-    assert names == [Post("u", "", body).name for body in bodies]
+        names = [tab.evaluate(f"([url, bytes]) => {{{code}}}", [p.url, list(p.body)]) for p in sent]
+    assert names == [[each.name, each.emptied_name] for each in sent]

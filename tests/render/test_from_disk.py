@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.commands import crawl, sitecopy, tree
+from tests.commands import as_sent, crawl, sitecopy, tree
 from tests.origin import Origin, page
 from tests.render.cases import FROZEN, LIVE, ROUTER
 from tests.render.reader import reading, routes, shows, shows_images
@@ -61,9 +61,9 @@ def test_a_page_that_cannot_run_is_frozen(copy, browser):
         shows(tab, "inner")
 
 
-def test_a_page_that_needs_nothing_keeps_its_bytes(copy):
+def test_a_page_that_needs_nothing_gets_only_the_policy(copy):
     assert copy.choices["plain.html"] == "plain"
-    assert (copy.site / "plain.html").read_text() == PLAIN
+    assert as_sent((copy.site / "plain.html").read_text()) == PLAIN
 
 
 def test_hash_routes_and_lazy_content(copy, browser):

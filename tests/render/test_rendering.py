@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import crawl, crawl_command, run, start_crawl, tree, wait_until, why
+from tests.commands import as_sent, crawl, crawl_command, run, start_crawl, tree, wait_until, why
 from tests.origin import Answer, page, redirect
 
 TEXT = "<p>" + "Words that make this an ordinary page. " * 8
@@ -106,7 +106,7 @@ def test_a_hung_page_costs_one_page_and_a_slow_one_is_reported(serve, out):
     done = crawl(origin.url(), out, render="always", render_timeout=4, render_wait="#never")
     assert f"not rendered {origin.url('/hung')}" in done.output
     assert "timed out waiting for #never" in done.output
-    assert (out / origin.directory / "hung.html").read_text() == hung
+    assert as_sent((out / origin.directory / "hung.html").read_text()) == hung
 
 
 def descendants(pid):

@@ -12,8 +12,11 @@ import pytest
 
 from sitecopy.folder.offline.scripts import adapt, as_classic
 from sitecopy.folder.offline.selectors import adapt_css, attributes_in
+from sitecopy.store import stamps
+from sitecopy.store.catalog import Store
+from sitecopy.util.stamps import Stamp
 from tests.archive.tools import fetch, serving
-from tests.commands import crawl, sitecopy, wait_until
+from tests.commands import crawl, sitecopy
 from tests.origin import Answer, Origin, page
 from tests.render.cases import SVG
 from tests.render.reader import reading, shows
@@ -66,9 +69,6 @@ PAGES = {
     "/selects": """<a title="<a b" href="/other#x">a</a><script>
         document.querySelector('a[href="/other#x"]').append('found')</script>""",
     "/styled": '<link rel=stylesheet href=/s.css><a href="/other">own</a> <a href="http://else.test/">far</a>',
-    "/quiet": """<script>new Image().src = ['http://else.test/collect', 'v=1'].join('?');
-        new Image().src = ['http://else.test/a.png', encodeURIComponent(eval('loca' + 'tion.hr' + 'ef'))].join('?');
-        new Image().src = ['http://else.test/photo', 'jpg?w=200'].join('.')</script>""",
     "/router": "<body><script>fetch(['/other', '_rsc=x1'].join('?')).then(r => document.body.append('got ' + r.status))</script>",
     "/routed": """<a id=count href=/other>a</a><a id=data href=/other>b</a><script>onclick = e => {
         e.preventDefault(); const path = e.target.id == 'data' ? e.target.pathname : '/co' + 'unt';
@@ -162,7 +162,7 @@ def test_what_is_not_saved_gets_a_page_that_says_so(copy, browser):
         for control, target in (("assign", "/unsaved"), ("made", "/unsaved?a=1")):
             tab.click(f"#{control}")
             shows(tab, "not in this copy")
-            assert tab.get_attribute("a", "href") == copy.origin.url(target)
+            assert tab.get_attribute("#live", "href") == copy.origin.url(target)
             tab.go_back()
 
 
@@ -205,17 +205,6 @@ def test_only_images_that_are_drawn_are_saved_twice(copy):
     assert copy.origin.url("/unread.gif") not in wrapped
 
 
-def test_no_beacon_leaves_but_a_picture_may_load(copy, browser):
-    with browser.new_context() as context:
-        asked = []
-        tab = context.new_page()
-        tab.on("request", lambda request: asked.append(request.url))
-        tab.goto((copy.site / "quiet.html").as_uri())
-        wait_until(lambda: tab.evaluate("true") and any("photo" in url for url in asked))
-    sent = [url.partition(":")[2] for url in asked if url.startswith("http")]  # or https
-    assert sent == ["//else.test/photo.jpg?w=200"]
-
-
 def test_serve_falls_back_to_the_shell_where_the_site_did(copy):
     with serving(copy.out) as base:
         assert fetch(base, "/app/sent/3", Accept="text/html").body.decode() == SHELL
@@ -238,6 +227,9 @@ def test_a_copy_by_other_code_verifies_and_is_brought_into_step(copy, out):
     runtime.unlink()
     other = out / copy.origin.directory / "other.html"
     other.write_text("as other code wrote it")
+    with Store.open(out, write=True) as store:
+        stamps.put(store, {f"{copy.origin.directory}/other.html": Stamp.of(other, "theirs")})
+        store.commit()
     crawl(copy.origin.url(), out)
     assert "runtime.js" in other.read_text()
     sitecopy("verify", out)

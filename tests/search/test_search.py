@@ -184,7 +184,7 @@ def test_updates(copy, tmp_path, monkeypatch):
     assert not (out / "_sitecopy/search").exists()
     assert found(out, "lake") == found(copy.out, "lake")
     monkeypatch.setitem(copy.origin.routes, "/sport", Answer("Regatta", "text/html"))
-    crawl(copy.origin.url(), out)
+    crawl(copy.origin.url(), out, search="auto")
     assert Index(out / "_sitecopy").find("regatta")
     times = {path: path.stat().st_mtime_ns for path in out.glob("_sitecopy/**/*.*")}
     monkeypatch.delattr(search, "search_files")  # with nothing changed, no page is read again

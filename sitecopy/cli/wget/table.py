@@ -8,7 +8,7 @@ from sitecopy.cli.wget.model import OFF, Flag, Refusal, Setter, Where
 from sitecopy.cli.wget.setters import noted, nothing, one_of, refuse
 from sitecopy.config.options import SPECS
 
-_NOT_FLAGS = ("start", "layout", "output_root")
+_NOT_FLAGS = ("start", "layout", "output_root", "unset")
 
 
 def _option(name: str, also: str = "", commands: str = "", *, is_wgets: bool = True) -> Flag:

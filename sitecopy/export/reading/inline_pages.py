@@ -13,6 +13,7 @@ from sitecopy.export.reading.contents import Contents
 from sitecopy.export.reading.embedded import TOKEN, EmbeddedFiles
 from sitecopy.export.reading.omissions import Omission, Omissions
 from sitecopy.export.reading.still import still_page
+from sitecopy.export.secrets import secrets_of
 from sitecopy.store.records import Capture
 from sitecopy.store.site import Site
 from sitecopy.web import urls
@@ -43,6 +44,7 @@ class InlinePages:
         largest_attachment: int,
     ) -> None:
         self._site = site
+        self._secrets = secrets_of(site)
         self._contents = contents
         self._numbers = {page.id: number for number, page in enumerate(pages, 1)}
         self._files = files
@@ -52,7 +54,9 @@ class InlinePages:
 
     def tree(self, page: Capture, depth: int = 0) -> turbohtml.Document:
         """It has tokens in place of its files. `depth` is the number of frames around it."""
-        tree = still_page(self._site, page, self._reference, self._omissions, self._files.read)
+        tree = still_page(
+            self._site, page, self._secrets, self._reference, self._omissions, self._files.read
+        )
         _show_refresh(tree)
         _stack_frames(tree)
         for root in (tree, *_templates(tree)):

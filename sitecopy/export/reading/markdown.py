@@ -11,6 +11,7 @@ from turbohtml import E, Element, clean
 
 from sitecopy.export.reading.omissions import Omissions
 from sitecopy.export.reading.still import still_page
+from sitecopy.export.secrets import secrets_of
 from sitecopy.links.html.main_text import main_part, title_of
 from sitecopy.store.records import Capture
 from sitecopy.store.site import Site
@@ -52,11 +53,12 @@ _STYLE = turbohtml.Markdown(
 
 
 def write(site: Site, pages: Sequence[Capture], path: Path) -> Omissions:
-    omissions = Omissions()
+    omissions, secrets = Omissions(), secrets_of(site)
     with atomic.replacing(path) as draft, open(draft, "x", encoding="utf-8", newline="") as file:
         for number, page in enumerate(pages):
-            tree = still_page(site, page, lambda link: link.url, omissions)
-            file.write(("\n---\n\n" if number else "") + page_markdown(tree, page.url) + "\n")
+            tree = still_page(site, page, secrets, lambda link: secrets.hide(link.url), omissions)
+            text = page_markdown(tree, secrets.hide(page.url))
+            file.write(("\n---\n\n" if number else "") + text + "\n")
     return omissions
 
 

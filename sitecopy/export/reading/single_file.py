@@ -52,7 +52,9 @@ def write(
         return _write(site, contents, pages, path, room, largest_attachment=0)
     except TooLarge as error:
         sizes = (f"{shortened(f.url)} ({format_size(f.content.size)})" for f in error.largest[:3])
-        problem = f"{path}: with {plural(len(pages), 'page')} it would be over {format_size(room)}"
+        problem = (
+            f"{path.name}: with {plural(len(pages), 'page')} it would be over {format_size(room)}"
+        )
         among = f", with files such as {', '.join(sizes)}" if error.largest else ""
         remedy = "Choose pages with --page, give a larger --max-size, or export a .zip"
         raise SitecopyError(f"{problem}{among}. {remedy}", Exit.FILE) from None

@@ -15,6 +15,7 @@ from sitecopy.links.rewrite import rewrite
 from sitecopy.store import captures, renderings
 from sitecopy.store.records import Capture, Edit
 from sitecopy.store.site import Site
+from sitecopy.web.access.secrets import Secrets
 from sitecopy.web.documents import Document, Link
 
 _IMAGE_ALONE = "noscript:has(> img:only-child)"
@@ -23,6 +24,7 @@ _IMAGE_ALONE = "noscript:has(> img:only-child)"
 def still_page(
     site: Site,
     page: Capture,
+    secrets: Secrets,
     reference: Callable[[Link], str | None],
     omissions: Omissions,
     read: Callable[[str], bytes | None] | None = None,
@@ -40,13 +42,13 @@ def still_page(
     document = document or Document((), charset=page.head.headers.content_type[1])
     targets = {link.url: text for link in document.links if (text := reference(link))}
     body = rewrite(body, document, targets, read=read)
-    markup = charsets.decode(body, document.charset).string
+    markup = secrets.scrub_text(charsets.decode(body, document.charset).string)
     tree = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
     tree.remove("script")
     if frozen or page.head.edit is Edit.BROWSER:
         tree.remove("noscript")
     elif document.script_built and rendering and rendering.seen:
-        _show_text(tree, rendering.seen.text)
+        _show_text(tree, secrets.scrub_text(rendering.seen.text))
         omissions.add(Omission.TEXT_ONLY, page.url)
     elif document.script_built:
         omissions.add(Omission.NOT_RENDERED, page.url)

@@ -21,11 +21,13 @@ def install(
     *,
     afresh: bool = False,
     keep: Callable[[str], bool],
+    set_aside: Callable[[str], None],
 ) -> dict[str, Record]:
     """Write those that have changed, and remove our files that are not among them.
 
     Gives the record of each file; `known` is what the last call gave. `afresh` trusts no file
-    that is there. A path that `keep` is true of is never removed.
+    that is there. A path that `keep` is true of is never removed, and one that someone else has
+    changed is first given to `set_aside`.
     """
     wanted: set[int] = set()  # hashes take less room than paths
     records: dict[str, Record] = {}
@@ -39,13 +41,21 @@ def install(
         elif is_due or _is_ours(path):
             with suppress(DamagedBody):  # which the body's own file reports
                 content = file.content()
-                _write(path, content)
+                old = path.read_bytes() if path.is_file() else None
+                if old != content:
+                    is_same_edition = old is not None and old.startswith(file.opening)
+                    if old is not None and (
+                        not file.matches(old) if is_same_edition else _is_edited(old, record)
+                    ):
+                        set_aside(file.path)
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    atomic.write(path, content)
                 records[file.path] = Record(key, hashlib.sha256(content).hexdigest())
     for directory, _, names in os.walk(root / FOLDER, topdown=False):
         for path in (Path(directory, name) for name in names):
             is_unwanted = hash(str(path)) not in wanted and _is_ours(path)
-            if is_unwanted and not keep(path.relative_to(root).as_posix()):
-                path.unlink()
+            if is_unwanted and not keep(name := path.relative_to(root).as_posix()):
+                set_aside(name) if _is_edited(path.read_bytes(), known.get(name)) else path.unlink()
         with suppress(OSError):
             os.rmdir(directory)
     return records
@@ -60,10 +70,11 @@ def _is_due(path: Path, file: SupportFile) -> bool:
     return not path.exists() or (not _begins_with(path, file.opening) and _is_ours(path))
 
 
-def _write(path: Path, content: bytes) -> None:
-    if not (path.is_file() and path.read_bytes() == content):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        atomic.write(path, content)
+def _is_edited(data: bytes, record: Record | None) -> bool:
+    """One of ours with another key than its record's was written by a run that was then killed."""
+    if not data.startswith((MARK, PAGE_MARK)):
+        return True
+    return record is not None and record.key.encode() in data[:64] and not record.matches(data)
 
 
 def _begins_with(path: Path, opening: bytes) -> bool:

@@ -22,10 +22,12 @@ from sitecopy.links import charsets
 from sitecopy.search import answers
 from sitecopy.store.bodies import Bodies
 from sitecopy.store.posts import SavedPost
+from sitecopy.web import tokens
 
 FOLDER = "_sitecopy"
 RUNTIME_PATH = f"{FOLDER}/runtime.js"
 MISSING_PATH = f"{FOLDER}/missing.html"
+FRAME_PATH = f"{FOLDER}/frame.html"
 FORMS_SCRIPT_PATH = f"{FOLDER}/{answers.SCRIPT}"
 FLASH_PATH = f"{FOLDER}/flash.js"
 SHARD_SIZE = 1024
@@ -133,12 +135,9 @@ def runtime() -> bytes:
     """The runtime's modules as one classic script."""
     folder = resources.files(__package__) / "runtime"
     parts = (LINKAGE.sub("", (folder / f"{name}.js").read_text("utf-8")) for name in _SOURCES)
-    return ('(() => {\n"use strict";\n\n' + "\n".join(parts) + "})();\n").encode()
-
-
-def missing_page() -> bytes:
-    """Where a script's link to something that is not saved leads."""
-    return (resources.files(__package__) / "missing.html").read_bytes()
+    vocabulary = json.dumps({"names": tokens.NAMES, "random": tokens.RANDOM})
+    opening = f'(() => {{\n"use strict";\n\nconst TOKENS = {vocabulary};\n\n'
+    return (opening + "\n".join(parts) + "})();\n").encode()
 
 
 def manifest(entries: Iterable[ManifestEntry]) -> Iterator[SupportFile]:

@@ -32,6 +32,8 @@ class Survey:
         self.has_runtime = False
         """Some page loads it."""
         self.has_flash = False
+        self.with_secrets: set[str] = set()
+        """The URLs that scripts know by another name than the store does."""
         self._movies = movies
         self._store = store
         self._holdings = holdings
@@ -85,6 +87,9 @@ class Survey:
 
     def _add_page(self, page: Capture, document: Document, rendering: Rendering | None) -> None:
         asked = rendering.asked if rendering else ()
+        if secrets := self._store.secrets:
+            named = [each.url for each in asked] + [link.url for link in document.links]
+            self.with_secrets.update(url for url in named if secrets.hide(url) != url)
         data = [each.url for each in asked if each.use is not Use.DISPLAY]
         data += [link.url for link in rendering.repairs] if rendering else []
         self._reads_bodies |= document.needs_origin or bool(data)

@@ -9,10 +9,11 @@ import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 
-from sitecopy.folder.offline import needs, ruffle, selectors, support
+from sitecopy.folder.offline import needs, privacy, ruffle, selectors, support
 from sitecopy.folder.offline.ledger import edition
 from sitecopy.folder.offline.movies import Movies
 from sitecopy.folder.offline.needs import LARGEST_WRAPPED, Holdings, is_script
+from sitecopy.folder.offline.notices import Notices
 from sitecopy.folder.offline.pages import Script, adapt_page
 from sitecopy.folder.offline.support import ManifestEntry, SupportFile
 from sitecopy.folder.offline.survey import Survey, images_of
@@ -25,15 +26,16 @@ from sitecopy.search.answers import script_tag
 from sitecopy.store import renderings
 from sitecopy.store.catalog import Store
 from sitecopy.store.posts import SavedPost
-from sitecopy.store.records import Capture
+from sitecopy.store.records import Capture, Edit
 from sitecopy.store.renderings import Choice, Rendering, Use
 from sitecopy.store.site import Site
 from sitecopy.web import media
-from sitecopy.web.documents import Document, Role
+from sitecopy.web.documents import Document, Link, Role
 
 _PRELOADED_IMAGES = 8 << 20
 """How many bytes of a page's images are ready for a canvas as soon as the page is."""
 _DEFLATE_FROM = 16 << 10
+_SVG = "image/svg+xml"
 _SENDERS = ("form", "button", "input")
 
 
@@ -49,13 +51,16 @@ class OfflineView:
         *,
         answers_forms: bool = False,
         plays_flash: bool = False,
+        notices: Notices | None = None,
     ) -> None:
         """`stand_ins` gives those of the profiles for a page, as JSON.
 
         `answers_forms`: the folder will have the files of `search.search_files` too.
         `plays_flash`: the store has Ruffle, and pages are to use it.
+        Without `notices`, a link that leads to no file leads to the web.
         """
         self._stand_ins = stand_ins
+        self.notices = notices
         self._answers_forms = answers_forms
         self._store = store
         self._rendering = rendering
@@ -72,6 +77,7 @@ class OfflineView:
             partial(_stand_ins, site),
             answers_forms=True,
             plays_flash=bool(site.run.options.ruffle),
+            notices=Notices(site),
         )
 
     def choice(self, capture: Capture, document: Document, rendering: Rendering | None) -> Choice:
@@ -100,17 +106,19 @@ class OfflineView:
         if capture.content.media_type == "text/css":
             return selectors.adapt_css(rewrite(body, document, targets, read=read))
         is_page = capture.content.media_type in media.HTML
-        head = (
-            self.forms_tag(capture, path, document, targets) if is_page and has_forms(body) else ""
-        )
-        if capture.content.media_type != "text/html":
-            return rewrite(body, document, targets, head=head, read=read)
+        if not is_page:
+            stand_in = _nothing_from_the_web if capture.content.media_type == _SVG else None
+            return rewrite(body, document, targets, read=read, stand_in=stand_in)
+        head = self.forms_tag(capture, path, document, targets) if has_forms(body) else ""
+        rewritten = partial(self._rewritten, capture.url, path, body, document, targets, read)
+        if capture.head.edit is Edit.BROWSER:  # its scripts have done their work
+            return rewritten(head=head, scripts_off=True)
         rendering = self._rendering(capture) if document.has_scripts else None
         choice = self.choice(capture, document, rendering)
         if choice is Choice.FROZEN and rendering and rendering.frozen:
             return self._frozen(capture, path, rendering.frozen, read)
         if choice is not Choice.LIVE:
-            return self._rewritten(body, document, targets, read, head=head)
+            return rewritten(head=head)
         asks = list(self._needs.of_page(capture, document, body))
         head = head or self.forms_tag(capture, path, document, targets)  # a script may make one
         head += self._head(capture, path, document, rendering, asks)
@@ -126,7 +134,7 @@ class OfflineView:
             return Script(url, _href(path, support.adapted_path(script.url, file)))
 
         selected = frozenset[str]().union(*(each.selected for each in asks))
-        page = self._rewritten(body, document, targets, read, head=head, selected=selected)
+        page = rewritten(head=head, selected=selected)
         return adapt_page(page, document.charset, script_at)
 
     def forms_tag(
@@ -144,6 +152,8 @@ class OfflineView:
 
     def _rewritten(
         self,
+        url: str,
+        path: str,
         body: bytes,
         document: Document,
         targets: Mapping[str, str],
@@ -154,7 +164,24 @@ class OfflineView:
         scripts_off: bool = False,
     ) -> bytes:
         """With what a page needs on disk whether or not it has the runtime."""
-        page = rewrite(body, document, targets, head=head, scripts_off=scripts_off, read=read)
+
+        def stand_in(link: Link) -> str | None:
+            file, _, query = ((self.notices and self.notices.stand_in(link, url)) or "").partition(
+                "?"
+            )
+            return f"{_href(path, file)}?{query}" if file else None
+
+        head = privacy.POLICY + head
+        page = rewrite(
+            body,
+            document,
+            targets,
+            head=head,
+            scripts_off=scripts_off,
+            read=read,
+            stand_in=stand_in,
+        )
+        page = privacy.without_hints(page)
         if selected := selected | self._needs.selected_by_styles(body, document):
             page = selectors.adapt_markup(body, page, selected)
         return embed_tracks(page, document, targets, read) if read else page
@@ -168,17 +195,18 @@ class OfflineView:
         for url, capture, _ in self._held(urls()):
             if url == capture.url:
                 survey.add(capture, self._rendering, self.choice)
+        if self.notices:
+            yield from self.notices.files(is_needed=survey.has_runtime)
         if not survey.has_runtime:
             return
         yield SupportFile.of(support.RUNTIME_PATH, support.runtime())
-        yield SupportFile.of(support.MISSING_PATH, support.missing_page())
         if movies and survey.has_flash:
             yield support.flash_settings(ruffle.engines(self._store.path), movies.moves)
             yield from ruffle.support_files(self._store.path)
         bodies: list[SupportFile] = []
 
         def entries() -> Iterator[ManifestEntry]:
-            for url, capture, path in self._held(urls()):
+            for url, capture, path in self._held(heapq.merge(urls(), sorted(survey.with_secrets))):
                 wrapped = survey.wraps(capture)
                 entry = ManifestEntry(url, path, capture.url, wrapped, self._is_adapted(capture))
                 if url == capture.url or self._holdings.path_for(capture.url) is None:
@@ -229,7 +257,9 @@ class OfflineView:
         files = ((link.url, self._holdings.path_for(link.url)) for link in document.links)
         targets = {url: _href(path, file) for url, file in files if file}
         head = self.forms_tag(capture, path, document, targets) if has_forms(body) else ""
-        return self._rewritten(body, document, targets, read, head=head, scripts_off=True)
+        return self._rewritten(
+            capture.url, path, body, document, targets, read, head=head, scripts_off=True
+        )
 
     def _head(
         self,
@@ -269,6 +299,12 @@ class OfflineView:
 
     def _is_adapted(self, capture: Capture) -> bool:
         return is_script(capture) and self._needs.of_script(capture.id).adapted
+
+
+def _nothing_from_the_web(link: Link) -> str | None:
+    """For a document that can have no policy, and may be opened by itself or in a frame."""
+    is_loaded = link.role in (Role.ASSET, Role.FRAME) and not (link.guess or link.scripted)
+    return "data:," if is_loaded and link.url.startswith("http") else None
 
 
 def _stand_ins(site: Site, page: str) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from sitecopy.links import charsets
-from sitecopy.web import urls
+from sitecopy.web import urls, verbs
 
 if TYPE_CHECKING:
     import turbohtml
@@ -43,7 +43,6 @@ _LOGIN_URL = re.compile(
     r"(?![a-z])"
 )
 _ACCOUNT_URL = re.compile(r"passw|regist|sign[-_]?up|(?:create|new)[-_]?account")
-_LOG_OUT = re.compile(r"(?:log|sign)[-_ ]?(?:out|off)|abmelden", re.IGNORECASE)
 _NOTICES = {
     "a parked domain": r"domain(?: name)?(?: \S+)? (?:is |may be |might be )?(?:for sale|parked)"
     r"|domain(?: name)?(?: \S+)? (?:has |is )?expired|buy this domain|parked (?:domain|free)"
@@ -113,7 +112,7 @@ class Appearance:
             unseen.extract()
         text, fields = _text_of([tree]), tree.select("input[type=password i]")
         actions = [each.attr("href") or each.attr("action") for each in tree.select("a, form")]
-        offers_logout = any(_LOG_OUT.search(action) for action in actions if action)
+        offers_logout = any(verbs.is_logout(action) for action in actions if action)
         offers_login = bool(tree.select("form[method=post i]")) or any(
             _LOGIN_URL.search(action.lower()) for action in actions if action
         )

@@ -18,7 +18,17 @@
       "allow|approve|reset|cancel|donate|print|abmelden|löschen|déconnexion|supprimer|eliminar)\\b",
     "i",
   );
-  const INVITES = /\b(more|next|older|load|play|mehr|weiter|suivant|más|siguiente)\b|^[›»→>]$/i;
+  const INVITES = new RegExp(
+    "(?<!\\p{L})(more|next|older|load|play|mehr|weiter|weitere|suivant|suite|más|siguiente|mais|" +
+      "altri|meer|więcej|dalej|více|další|fler|mer|lisää|ещё|еще|далее|більше)(?!\\p{L})|" +
+      "もっと|さらに|次へ|更多|下一|더 ?보기|^[›»→>]$",
+    "iu",
+  );
+  const SHOWS = new RegExp(
+    "^(show|view|see|open|expand|previous|newer|details?|anzeigen|zeigen?|voir|afficher|" +
+      "ver|mostrar?|toon|pokaż|zobacz|показать)(?!\\p{L})| anzeigen$|表示$|見る$|^查看|^显示|보기$",
+    "iu",
+  );
   const STATE_CLASS = /active|selected|current|open|expand|collaps|hover|focus|disabled|\d{2}/;
   const LONGEST_COMMAND = 5; // in words; a longer label is a heading
   const LONGEST_DELAY = 500;
@@ -117,8 +127,11 @@
       const zooms =
         action === "press" && /\bzoom ?(in|out)\b/i.test(`${label} ${namesOf(element)}`);
       const repeats = action === "scroll" || (action === "press" && invites(element));
+      const is_passive = action !== "press" || zooms || element.matches(DISCLOSES);
+      const isCommand = label.split(" ").length <= LONGEST_COMMAND;
+      const invitation = isCommand && (INVITES.test(label) || SHOWS.test(label)) ? label : "";
       const [selector, is_link] = [shapeOf(element), element.matches(LINK)];
-      controls.push({ id, kind, name, selector, is_link, zooms, repeats });
+      controls.push({ id, kind, name, selector, is_link, zooms, is_passive, invitation, repeats });
     }
     return controls;
   };

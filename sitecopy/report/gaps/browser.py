@@ -26,10 +26,7 @@ def of_unrendered(site: Site, page: SavedPage) -> Iterator[Gap]:
 
 
 def render_command(options: Options) -> str:
-    """It is spelt out only where no option would be lost, which might widen the crawl."""
-    usual = Options(start=options.start, out=options.out, verbose=options.verbose)
-    if options != usual or len(options.start) != 1:
+    """A copy remembers its other options."""
+    if not options.remembers:
         return "the same command with --render auto (or -a render=auto)"
-    return shlex.join(
-        ["sitecopy", "copy", *options.start, "--out", options.out, "--render", "auto"]
-    )
+    return shlex.join(["sitecopy", "update", options.out, "--render", "auto"])

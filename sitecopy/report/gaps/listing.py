@@ -32,7 +32,9 @@ def all_gaps(site: Site, state: RunState | None = None, error: str = "") -> Iter
     for gap in chain(of_urls(site), gaps.of_run(site.store, site.run.id)):
         is_from_web = gap.kind in _LACKING and site.run.options.web_archive
         yield replace(gap, advice=ANOTHER_ARCHIVE) if is_from_web else gap
-    yield from of_pages(site)
+    hide, scrub = site.store.secrets.hide, site.store.secrets.scrub_text
+    for gap in of_pages(site):  # a rendering has its URLs as the page's scripts made them
+        yield replace(gap, url=hide(gap.url), evidence=scrub(gap.evidence))
 
 
 def is_gap_rule(rule: str) -> bool:

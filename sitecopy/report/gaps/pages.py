@@ -55,11 +55,12 @@ def _of_rendering(site: Site, url: str, rendering: Rendering) -> Iterator[Gap]:
         remedies = (how for sign, how in _OPTION_FOR_WARNING.items() if warning.endswith(sign))
         yield Gap(GapKind.PARTLY_RENDERED, url, warning, next(remedies, ""))
     for blocked in rendering.blocked:
-        yield Gap(
-            GapKind.BLOCKED_REQUEST, blocked.url, f"{blocked.kind} from {url}", blocked.remedy
-        )
+        # A control may lead to a page that an ordinary link has brought.
+        if not (blocked.is_page and site.path_for(blocked.url)):
+            evidence = f"{blocked.kind} from {url}"
+            yield Gap(GapKind.BLOCKED_REQUEST, blocked.url, evidence, blocked.remedy)
     for asked in rendering.asked:
-        visit = None if asked.digest else visits.get(site.store, asked.url)
+        visit = None if asked.digest else visits.get(site.store, site.name_of(asked.url))
         if visit and visit.outcome is Outcome.REFUSED and visit.rule not in BY_RULE:
             evidence = f"{url} asks for it, but {visit.detail}"
             yield Gap(GapKind.BLOCKED_REQUEST, asked.url, evidence, visit.remedy)

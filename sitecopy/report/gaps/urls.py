@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sitecopy.errors import Exit
 from sitecopy.folder.layouts import layout_of
-from sitecopy.scope import linked_files, traps
+from sitecopy.scope import actions, linked_files, traps
 from sitecopy.scope.chain import Scope
 from sitecopy.store import visits
 from sitecopy.store.gaps import DOUBTS, NOT_ARCHIVED, Gap, GapKind
@@ -19,6 +19,8 @@ from sitecopy.web.documents import Link, Role
 
 # The other rules say what the user means by "the site", so what they refuse is no part of it.
 BY_RULE = {
+    actions.TRIPWIRE_RULE: GapKind.ACTED,
+    actions.RULE: GapKind.HELD_BACK,
     "robots": GapKind.ROBOTS,
     "nofollow": GapKind.NOFOLLOW,
     traps.RULE: GapKind.LOOP,

@@ -25,6 +25,11 @@ AFTER_ERROR = "Mend the cause, then run again."
 """For a run that the same command would only bring to the same end."""
 
 WORDING = {
+    Kind.ACTED: Wording(
+        "link",
+        "of a kind that seems to change the site",
+        "One of that kind was followed, and no more: see what it did to the site.",
+    ),
     Kind.STOPPED: Wording(
         "", "the run did not reach its end", "Run the same command again to go on."
     ),
@@ -90,6 +95,11 @@ WORDING = {
         "page", "frozen, with the scripts off", "`sitecopy serve` shows a page with its scripts."
     ),
     Kind.BLOCKED_REQUEST: Wording("request", "of rendered pages not sent"),
+    Kind.HELD_BACK: Wording(
+        "link",
+        "held back, so as not to change the site",
+        "Allow only those that you know to be safe.",
+    ),
     Kind.LINKED_FILE: Wording("linked file", "outside the scope"),
     Kind.ROBOTS: Wording("URL", "left out by robots.txt"),
     Kind.NOFOLLOW: Wording("URL", "left out by nofollow"),

@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 
 from sitecopy.scope.loops import stamps
+from sitecopy.web import tokens
+from sitecopy.web.tokens import TokenName
 
 _TAG = re.compile(r"(<[^<>]*>)")
 _LINK = re.compile(
@@ -14,11 +16,8 @@ _LINK = re.compile(
 )
 # A comment with a semicolon or a brace may be the body of an old script.
 _COMMENT = re.compile(r"<!--[^<>;{]{0,300}-->")
-_SECRET_WORDS = (
-    *("csrf", "xsrf", "nonce", "authenticity_token", "verificationtoken", "__viewstate"),
-    *("__eventvalidation", "form_key", "form_build_id", "form_token", "formhash"),
-)
-_SECRET = "|".join(_SECRET_WORDS)
+_SECRET = tokens.any_name(TokenName.FORGERY, TokenName.NONCE)
+_SECRET_HINTS = [hint for hint in tokens.HINTS if hint in _SECRET]
 _FIELD = re.compile(r"<(?:input|meta)\b[^<>]*>", re.IGNORECASE)
 _SECRET_FIELD = re.compile(rf"""name=["']?(?:_?token\b|[\w$-]{{0,40}}?(?:{_SECRET}))""", re.I)
 _ASSIGNMENT = r"""[\w-]{0,30}["']? ?[:=] ?["']?[\w+/=.%:-]+"""
@@ -62,7 +61,7 @@ def steady(source: str) -> str:
     lower = source.lower()
     if "<input" in lower or "<meta" in lower:
         source = _FIELD.sub(lambda tag: "" if _SECRET_FIELD.search(tag[0]) else tag[0], source)
-    if any(word in lower and re.search(word + _ASSIGNMENT, lower) for word in _SECRET_WORDS):
+    if any(hint in lower and re.search(hint + _ASSIGNMENT, lower) for hint in _SECRET_HINTS):
         source = _SECRET_VALUE.sub(r"\1", source)
     if _SECONDS.search(source):
         source = _TIME_OF_DAY.sub(_blank_present, source)

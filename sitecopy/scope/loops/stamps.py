@@ -7,12 +7,10 @@ import time
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sitecopy.web import urls
+from sitecopy.web import tokens, urls
+from sitecopy.web.tokens import TokenName
 
-_PLATFORM = re.compile(
-    r"phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken|oscsid|zenid", re.IGNORECASE
-)
-_SESSION = re.compile(r"\w{0,20}sess\w{0,20}|_?sid|cfid|cftoken|oscsid|zenid|nonce", re.IGNORECASE)
+_OF_SESSIONS = (TokenName.PLATFORM, TokenName.SESSION, TokenName.NONCE)
 _COUNTER = re.compile(r"_|t|ts|time|(time)?stamp|now|rand(om)?|rnd|cb|nocache", re.IGNORECASE)
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w%=.:-]{8,}|[\d.]{8,}|[a-f]{8,}|[a-zA-Z]{20,}")
 _FIELD = re.compile(r"(?<=[?&;])(?:([^=&;?/]*)=)?([^&;?]*)[&;]?")
@@ -30,11 +28,11 @@ class Stamp:
     @property
     def is_platform_session(self) -> bool:
         """Whether a web platform reserves the name for its session id."""
-        return bool(_PLATFORM.fullmatch(self.name))
+        return tokens.kind_of(self.name) is TokenName.PLATFORM
 
     @property
     def has_session_name(self) -> bool:
-        return bool(_SESSION.fullmatch(self.name))
+        return _names_a_session(self.name)
 
     @property
     def looks_like_session(self) -> bool:
@@ -58,6 +56,10 @@ class Stamped:
         return frozenset(stamp.name for stamp in self.stamps)
 
 
+def _names_a_session(name: str) -> bool:
+    return tokens.kind_of(name) in _OF_SESSIONS or "sess" in name.lower()
+
+
 def is_now(number: str) -> bool:
     """Whether this is the present Unix time, in seconds or any finer unit."""
     seconds = number[:10]
@@ -78,7 +80,7 @@ def split(url: str, only: frozenset[str] | None = None) -> Stamped:
     def field(match: re.Match[str]) -> str:
         name, value = match[1] or "", match[2]
         if value and (
-            _SESSION.fullmatch(name) or _COUNTER.fullmatch(name) or _TOKEN.fullmatch(value)
+            _names_a_session(name) or _COUNTER.fullmatch(name) or _TOKEN.fullmatch(value)
         ):
             return take(name, value, match[0])
         return match[0]

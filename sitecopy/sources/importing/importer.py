@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sitecopy.config.options import Options
 from sitecopy.crawl.status import Status
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder import entry_page
+from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
+from sitecopy.folder.layouts import COPY
 from sitecopy.report import write_report
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.sources.importing import ranges, revisits, survey, timeline
@@ -38,14 +40,17 @@ class Imported:
     has_rules: bool
     """Pages link to URLs that are no part of the site."""
     entry: Path | None
+    edits: Edits = field(default_factory=Edits)
     unwritten: Sequence[tuple[str, str]] = ()
     """URLs whose files could not be written, with the reasons."""
 
 
-def import_files(out: Path, files: Sequence[Path], *, accept_changes: bool = False) -> Imported:
+def import_files(
+    out: Path, files: Sequence[Path], *, accept_changes: bool = False, hard_links: bool = False
+) -> Imported:
     """The files are checked before `out` is touched."""
     _check(files)
-    with Store.open(out, write=True) if find_store(out) else Store.create(out) as store:
+    with Store.open(out, write=True) if find_store(out) else COPY.create_store(out) as store:
         last = runs.last(store)
         base = Site(store, last) if last else None
         if base and shard.membership(store).peers:
@@ -55,6 +60,7 @@ def import_files(out: Path, files: Sequence[Path], *, accept_changes: bool = Fal
         reading, has_news = _read(store, base, files)
         if has_news or base is None:
             options = replace(last.options if last else Options(), out=str(out))
+            options = replace(options, hard_links=hard_links or options.hard_links)
             options = with_starts(
                 replace(options, accept_changes=accept_changes), store, reading.seeds
             )
@@ -209,7 +215,9 @@ def _finish(folder: Folder, reading: Reading, added: range) -> Imported:
         complete=found.is_complete,
         gaps=found.as_json(),
     )
-    return replace(_result(site, reading, added, found, name), unwritten=unwritten)
+    return replace(
+        _result(site, reading, added, found, name), unwritten=unwritten, edits=folder.edits
+    )
 
 
 def _result(

@@ -81,6 +81,9 @@ class Credentials:
         self._origins.add(parts.origin)
         self.in_use |= parts.host in self._by_host
 
+    def has_netrc_login(self, url: str) -> bool:
+        return bool(self._default) or urls.split(url).host in self._by_host
+
     def take_login(self, start_url: str) -> None:
         """Keep the user and password that the URL may have, for its origin."""
         if login := Login.in_url(start_url):

@@ -1,7 +1,7 @@
 // Saved bodies, each wrapped in a classic script that hands it over.
 
 import { offerToForms, run, runNow, settings, whenFound, withoutHash } from "./places.js";
-import { postName } from "./posts.js";
+import { postNames } from "./posts.js";
 import { rescueRouter } from "./routers.js";
 import { substitutesFor } from "./substitutes.js";
 
@@ -79,8 +79,11 @@ export function answer(reference, method, sent) {
       return blob instanceof Blob ? whole(blob) : blob.then(whole);
     };
     if (/^POST$/i.test(method)) {
-      return whenFound(postName(withoutHash(url), sent), {}, (posted) =>
-        withBody(posted.entry, (body) => (body ? success(body) : refusal(405))),
+      const [name, emptied] = postNames(withoutHash(url), sent);
+      const give = (posted) =>
+        withBody(posted.entry, (body) => (body ? success(body) : refusal(405)));
+      return whenFound(name, {}, (posted) =>
+        posted.entry ? give(posted) : whenFound(emptied, {}, give),
       );
     }
     if (!/^(GET|HEAD)$/i.test(method)) return refusal(405);

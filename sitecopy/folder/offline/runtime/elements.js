@@ -13,13 +13,14 @@ import {
   isOwnSite,
   isWeb,
   lookup,
+  missingFrame,
   onDisk,
   ruffleFolder,
   settings,
   support,
   withoutHash,
 } from "./places.js";
-import { isBeacon, namesLocalPath } from "./privacy.js";
+import { isBeacon } from "./privacy.js";
 import { standInFor } from "./standins.js";
 import { mapStyles, needsNoMapping } from "./styles.js";
 
@@ -69,7 +70,7 @@ function mapUrl(tag, reference) {
   const found = lookup(reference, { anyQuery: true });
   if (found.pending) return { value: found.url, pending: found.pending };
   if (!found.entry && !isLink(tag)) {
-    if (namesLocalPath(found.url)) return { value: "data:," };
+    if (/^i?frame$/.test(tag) && isWeb(found.url)) return { value: missingFrame + found.url };
     if (tag === "img" && isBeacon(found.url)) {
       if (isOwnSite(found.url)) reportMissing(found.url); // it may be a picture after all
       return { value: "data:," };

@@ -11,7 +11,7 @@ import { dynamicImport, importMeta, installModules } from "./modules.js";
 import { assigned, installNavigation, owner, read } from "./navigation.js";
 import { installNetwork } from "./network.js";
 import { absolute, receiveIndex, receiveShard, runNow } from "./places.js";
-import { dropPings, installPrivacy } from "./privacy.js";
+import { installPrivacy } from "./privacy.js";
 import { installRouters } from "./routers.js";
 import { installSelectors } from "./selectors.js";
 import { installStorage } from "./storage.js";
@@ -54,7 +54,6 @@ installElements();
 installStyles();
 installModules();
 installWorkers();
-dropPings();
 
 runNow("manifest.js");
 preloadBodies();

@@ -21,7 +21,8 @@ export const ruffleFolder = `${support}ruffle/`;
 export const ownFile = location.href.replace(/[?#].*/s, "");
 /** The URL that the page's scripts believe they are at, without its fragment. */
 export const page = { url: withQuery(settings.url, /^[^?#]*(\?[^#]*)?/.exec(location.href)[1]) };
-export const missingPage = `${support}missing.html#`;
+export const missingPage = `${support}missing.html?`;
+export const missingFrame = `${support}frame.html?`;
 /** The URL that each blob stands in for. */
 export const standIns = new Map();
 // A framework that takes over the whole document must not find an element that it did not make.
@@ -137,7 +138,8 @@ function likelyUrl(file) {
 /** The web's name for a file of the copy; any other text comes back as it is. */
 export function originalUrl(text) {
   if (!text.startsWith(root)) return (text.startsWith("blob:") && standIns.get(text)) || text;
-  if (text.startsWith(missingPage)) return text.slice(missingPage.length);
+  const notice = [missingPage, missingFrame].find((start) => text.startsWith(start));
+  if (notice) return text.slice(notice.length);
   const file = withoutQuery(text);
   const rest = text.slice(file.length);
   if (file === ownFile) return withQuery(page.url, rest);

@@ -1,11 +1,10 @@
 // The name under which the answer to a POST is kept, as sitecopy/web/posts.py works it out.
 
+/* global TOKENS -- the vocabulary of sitecopy/web/tokens.py, which support.py puts in */
+
 const POSTED_FORM = /^[^=&\s]+=[^&\s]*(?:&[^&\s]*)*$/;
-const SECRET_FIELD = new RegExp(
-  "csrf|xsrf|nonce|passw|secret|authoriz|api.?key|session.?(?:id|key)|^jwt$|^_token$" +
-    "|(?:access|auth|id|refresh|session|verification|authenticity).?token",
-  "i",
-);
+const TOKEN_NAMES = Object.entries(TOKENS.names).map(([kind, words]) => [kind, RegExp(words, "i")]);
+const RANDOM_VALUE = RegExp(TOKENS.random);
 const ONE_OFF_FIELD = /^(?:request|trace|correlation).?id$/i;
 const CLOCK_FIELD = /^(?:_+|_?(?:t|ts|r|cb|time|timestamp|now|rand|random|nocache))$/i;
 const CLOCK_VALUE = /^(?:\d{10,}|0\.\d{6,})$/;
@@ -40,15 +39,28 @@ function postedFields(bytes) {
   }
 }
 
-export function postName(url, bytes) {
+const kindOfToken = (name) => TOKEN_NAMES.find(([, words]) => words.test(name))?.[0];
+
+function varies([name, value]) {
+  const kind = kindOfToken(name);
+  if (kind === "session" || kind === "nonce") return !value || RANDOM_VALUE.test(value);
+  const isClock = CLOCK_FIELD.test(name) && CLOCK_VALUE.test(value);
+  return isClock || /^(forgery|platform|credential)$/.test(kind) || ONE_OFF_FIELD.test(name);
+}
+
+/** Its name, and the one that it has if a store of format 2 lost a field of the request. */
+export function postNames(url, bytes) {
   const encoder = new TextEncoder();
-  const varies = ([name, value]) =>
-    (CLOCK_FIELD.test(name) && CLOCK_VALUE.test(value)) ||
-    SECRET_FIELD.test(name) ||
-    ONE_OFF_FIELD.test(name);
-  const lines = postedFields(bytes)
-    ?.filter((field) => !varies(field))
-    .map(([name, value, path = ""]) => fnv1a(encoder.encode(`${path}/${name}=${value}`)));
-  const hash = fnv1a(lines ? encoder.encode(lines.sort().join("")) : bytes);
-  return `${url}${url.includes("?") ? "&" : "?"}sitecopy-post=h${hash}`;
+  const fields = postedFields(bytes);
+  const [address, query = ""] = url.split(/\?(.*)/s);
+  const pairOf = (parameter) => `${parameter}=`.split(/=(.*?)=?$/s);
+  const kept = query.split("&").filter((parameter) => parameter && !varies(pairOf(parameter)));
+  const nameFor = (form, isLeftOut) => {
+    const lines = fields
+      ?.filter((field) => !isLeftOut(field))
+      .map(([name, value, path = ""]) => fnv1a(encoder.encode(`${path}/${name}=${value}`)));
+    const hash = fnv1a(lines ? encoder.encode(lines.sort().join("")) : bytes);
+    return `${address}?${[...kept, `sitecopy-post=${form}${hash}`].join("&")}`;
+  };
+  return [nameFor("h", varies), nameFor("e", (field) => varies(field) || kindOfToken(field[0]))];
 }

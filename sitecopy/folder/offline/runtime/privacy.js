@@ -1,6 +1,6 @@
-// Reading a saved page is no visit to report, and where the copy lies is nobody's business.
+// Reading a saved page is no visit to report. The policy of privacy.py sees to most of that.
 
-import { isWeb, page, root } from "./places.js";
+import { isWeb, page } from "./places.js";
 
 const PICTURE = /\.(avif|jpe?g|png|svg|webp)$/i;
 
@@ -10,15 +10,7 @@ function unescaped(text) {
   return plain === text ? text : unescaped(plain);
 }
 
-const rootPath = unescaped(new URL(root).pathname);
-/** A short path such as /docs/ may well be part of an honest URL. */
-const localName = rootPath.split("/").length > 3 ? rootPath : `file://${rootPath}`;
-
-export function namesLocalPath(url) {
-  return isWeb(url) && unescaped(url).includes(localName);
-}
-
-/** Whether an image that the copy lacks is asked for in order to tell a server something. */
+/** Whether an image that the copy lacks is asked for only to tell a server something. */
 export function isBeacon(url) {
   if (!isWeb(url)) return false;
   const { pathname, search } = new URL(url);
@@ -27,10 +19,7 @@ export function isBeacon(url) {
 }
 
 export function installPrivacy(scope) {
-  scope.navigator.sendBeacon = () => true;
-}
-
-export function dropPings() {
-  const drop = (event) => event.composedPath().forEach((node) => node.ping && (node.ping = ""));
-  for (const type of ["click", "auxclick"]) addEventListener(type, drop, true);
+  scope.navigator.sendBeacon = () => true; // so that a script does not try another way
+  // No policy stops these.
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) delete scope[name];
 }

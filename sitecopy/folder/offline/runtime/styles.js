@@ -2,7 +2,6 @@
 
 import { patchMethod } from "./patch.js";
 import { address, lookup, onDisk } from "./places.js";
-import { namesLocalPath } from "./privacy.js";
 import { mapSelectors } from "./selectors.js";
 
 const CSS_URL =
@@ -19,7 +18,6 @@ export function mapCss(css, retry) {
     const [opening, reference] = groups.slice(0, 7).filter((group) => group !== undefined);
     if (needsNoMapping(reference)) return whole;
     const found = lookup(reference, { anyQuery: true });
-    if (!found.entry && namesLocalPath(found.url)) return `${opening}"data:,"`;
     pending ??= found.pending;
     // Until its shard is here, the URL is parked where it cannot reach the network.
     const target = found.pending ? waitingName(found.url) : address(found);

@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 import pytest
 
 from sitecopy.errors import SitecopyError
-from sitecopy.publish import names, tokens
+from sitecopy.publish import names
 from sitecopy.publish.addresses import base_url
 
 PIECES = [
@@ -43,30 +43,3 @@ def test_a_bad_base_url_is_named(typed):
 
 def test_a_base_url_gets_its_slash():
     assert base_url(" HTTPS://New.test/été ") == "https://new.test/%C3%A9t%C3%A9/"
-
-
-@pytest.mark.parametrize(
-    ("url", "public"),
-    [
-        ("/a?x=1&_wpnonce=0a1b2c3d4e", "/a?x=1"),
-        ("/a?PHPSESSID=0a1b2c3d4e&x=1", "/a?x=1"),
-        ("/a;jsessionid=0A1B2C3D4E?x=1", "/a?x=1"),
-        ("/a?token=ETH&sid=12345678&title=Nonce_2", None),
-        ("/talks?session_id=20240101", None),
-    ],
-)
-def test_tokens_leave_urls(url, public):
-    assert tokens.without_in_url(url) == (public or url)
-
-
-def test_only_tokens_leave_code():
-    public, private = (tokens.Assignments(behind_login=flag) for flag in (False, True))
-    assert public.without_in_page(rb'{"csrfToken":"0a1b2c3d4e+\\"}') == b'{"csrfToken":""}'
-    for honest in (
-        b'csrfHeader = "X-CSRFToken"',
-        b'mapboxgl.accessToken = "pk.0a1b2c3d4e"',
-        b'{"csrfToken":"+\\\\"}',
-    ):
-        assert public.without_in_page(honest) == honest
-    assert public.without_in_file(b'{"nonce":"0x0a1b2c3d"}') == b'{"nonce":"0x0a1b2c3d"}'
-    assert private.without_in_file(b'{"access_token":"0a1b2c3d4e"}') == b'{"access_token":""}'

@@ -19,4 +19,4 @@ def sign_of_login(site: Site) -> str:
         # A copy of format 1 has no note of that.
         if next(visits.refused_by(store, run.id, ["logout"]), None):
             return f"run {run.id} kept clear of a logout link"
-    return ""
+    return "a run met the secrets of a login" if store.secrets else ""

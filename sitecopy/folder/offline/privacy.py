@@ -1,0 +1,33 @@
+"""Keeps a saved page from telling any server that it is being read.
+
+The browser does that, under a policy at the top of each page, so it holds for whatever the page or
+its scripts may try. runtime/privacy.js has the little that no policy covers.
+"""
+
+from __future__ import annotations
+
+import re
+
+from sitecopy.folder.offline.markup import edited, set_attribute, tags
+
+POLICY = (
+    '<meta http-equiv="Content-Security-Policy" data-sitecopy="" '
+    "content=\"default-src 'self' file: data: blob: 'unsafe-inline' 'unsafe-eval'\"/>"
+)
+"""With 'self', the folder can be put on a web server too."""
+
+_HINT = re.compile(rb"preconnect|dns-prefetch|prerender", re.IGNORECASE)
+
+
+def without_hints(page: bytes) -> bytes:
+    """No policy stops a browser from connecting ahead, or from looking a name up."""
+    lower = page.lower()
+    if not any(word in lower for word in (b"preconnect", b"dns-prefetch", b"prerender")):
+        return page
+    links = ((tag, tag.get("rel")) for tag, _ in tags(page, ("link",)))
+    edits = [
+        set_attribute(tag, "rel", _HINT.sub(rb"off-\g<0>", rel).decode("latin-1"))
+        for tag, rel in links
+        if _HINT.search(rel)
+    ]
+    return edited(page, edits)
