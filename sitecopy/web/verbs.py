@@ -38,7 +38,7 @@ CHANGING = _any_of(
 )
 AMBIGUOUS = _any_of(
     "archive block bookmark clone close copy done duplicate favorite favourite flag follow hide "
-    "like lock mark merge move mute new order pin purchase rate report retry run set spam star "
+    "like lock mark merge move mute order pin purchase rate report retry run set spam star "
     "start stop trash upload vote watch write"
 )
 """These are nouns too, so they count only where nothing but a verb would stand."""
@@ -53,7 +53,7 @@ OWN_PAGES = _any_of(
 NAMES_AN_ACTION = _any_of("act action cmd command do method mode op operation operationname task")
 """Parameters whose value says what is to be done."""
 
-_OF_A_TITLE = _any_of("a about an and guide how i is of or the vs we what when why you your")
+_OF_A_TITLE = _any_of("a about an and guide how i is of or the vs we what whats when why you your")
 _GLUED = re.compile(r"(?:do)?(delete|remove|destroy|unsubscribe)(?![drs]\b)")
 _WITHOUT_SPACES = [word for word in CHANGING if re.match("[\u3040-\u9fff]", word)]
 _LONGEST_COMMAND = 4
@@ -79,6 +79,8 @@ def command_in(text: str, verbs: frozenset[str] = CHANGING) -> str:
         return ""
     if words[0] == "mark" and words[-1] in ("read", "unread", "done", "spam"):
         return "mark"
+    if words[-1] == "new" and len(words) <= 2:  # some editors make a draft as they open
+        return "new"
     for word in (words[0], words[-1]):
         if word in verbs:
             return word

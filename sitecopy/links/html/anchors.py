@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from sitecopy.web import url_patterns, urls, verbs
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _METHODS = ("data-method", "data-turbo-method", "data-hx-method", "data-ajax-method", "method")
 _SENDS = re.compile(r"(?:data-)?hx-(?:post|put|patch|delete)|data-post")
+_LEAVES_A_FORM = ("cancel", "clear", "reset")
+"""Once on a page, such a link leads back to a page of content."""
 _CONFIRMS = re.compile(r"confirm", re.IGNORECASE)
 _DIALOG = re.compile(r"confirm\w*\s*\(|\bsure\b", re.IGNORECASE)
 
@@ -39,36 +41,45 @@ class _Element(NamedTuple):
 def anchors_of(markup: str, url: str, base: str = "") -> dict[str, Anchor]:
     """By URL. Those to the page itself are left out."""
     elements = [each for each in _elements(markup, base or url) if each.url != url]
-    columns: defaultdict[object, set[str]] = defaultdict(set)
-    wordings: defaultdict[object, set[str]] = defaultdict(set)
-    for each in elements:
-        columns[each.column].add(each.url)
-        wordings[each.wording].add(each.url)
+    columns = _urls_by(elements, lambda each: each.column)
     ends = {column: {min(members), max(members)} for column, members in columns.items()}
-    steps = urls.split(url).path.strip("/").split("/")
-    subject = steps[-1] if len(steps) > 1 else ""  # /notes/harbour is about a thing; /notes is not
-    titled = {
-        url_patterns.pattern_of(each.url) for each in elements if not verbs.command_in(each.label)
-    }
+    wordings = _urls_by(elements, lambda each: each.wording)
+    titles = (each for each in elements if not verbs.command_in(each.label))
+    titled = _urls_by(titles, lambda each: url_patterns.pattern_of(each.url))
     found: dict[str, Anchor] = {}
     for each in elements:
         is_repeated = len(wordings[each.wording]) > 1 and not each.label.isdecimal()
-        sign = each.sign or _sign_in_label(
-            each, is_repeated=is_repeated, has_titles=url_patterns.pattern_of(each.url) in titled
-        )
+        alike = titled[url_patterns.pattern_of(each.url)]
+        has_titles = len(alike) > (each.url in alike)
+        sign = each.sign or _sign_in_label(each, is_repeated=is_repeated, has_titles=has_titles)
         label = verbs.words_of(each.label)
-        anchor = Anchor(
-            each.url,
-            url_patterns.pattern_of(each.url, ends[each.column], subject),
-            sign,
-            is_repeated,
-            each.label.isdecimal(),
-            is_own_page=len(label) == 1 and label[0] in verbs.OWN_PAGES,
-            is_logout=len(label) <= 2 and verbs.is_logout(each.label),
-        )
         if each.url not in found or (sign and not found[each.url].sign):
-            found[each.url] = anchor
+            found[each.url] = Anchor(
+                each.url,
+                url_patterns.pattern_of(each.url, ends[each.column], _subject(url, each.url)),
+                sign,
+                is_repeated,
+                each.label.isdecimal(),
+                is_own_page=len(label) == 1 and label[0] in verbs.OWN_PAGES,
+                is_logout=len(label) <= 2 and verbs.is_logout(each.label),
+            )
     return found
+
+
+def _urls_by(
+    elements: Iterable[_Element], key: Callable[[_Element], object]
+) -> defaultdict[object, set[str]]:
+    groups: defaultdict[object, set[str]] = defaultdict(set)
+    for each in elements:
+        groups[key(each)].add(each.url)
+    return groups
+
+
+def _subject(page: str, link: str) -> str:
+    """The name of what a page is about: /notes/harbour has one, and /notes has none."""
+    path = urls.split(page).path
+    steps = path.strip("/").split("/")
+    return steps[-1] if len(steps) > 1 and urls.split(link).path != path else ""
 
 
 def _elements(markup: str, base: str) -> Iterator[_Element]:
@@ -112,8 +123,8 @@ def _sign_in_label(element: _Element, *, is_repeated: bool, has_titles: bool) ->
     words = verbs.words_of(element.label)
     is_bare = len(words) == 1
     verb = verbs.command_in(element.label)
-    if is_bare and is_repeated and words[0] in verbs.AMBIGUOUS:
-        verb = words[0]
+    if is_bare and (words[0] in verbs.AMBIGUOUS or words[0] in _LEAVES_A_FORM):
+        verb = words[0] if is_repeated else ""
     if not verb or verbs.names_a_file(element.url) or (has_titles and not (is_bare or is_repeated)):
         return ""
     return f'its label says "{verb}"'
