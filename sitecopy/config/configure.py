@@ -51,8 +51,6 @@ class Config:
     """What the copy remembered, as far as it holds for this run."""
     kept: Mapping[str, Any] = field(default_factory=dict)
     """The options that come from there alone."""
-    withheld: tuple[str, ...] = ()
-    """The names of those that it remembered, and that are not taken from a stranger's copy."""
     memory: Memory = field(default_factory=Memory)
     """What it is to remember from now on."""
 
@@ -147,8 +145,7 @@ def configure(
         host, site = first.host, tuning.get(first.authority) or tuning.get(first.host, {})
     below |= site
     now = below | above
-    whole = memory_of(Options(**now), host)
-    recalled = whole.for_run(above, below)
+    recalled = memory_of(Options(**now), host).for_run(above, below)
     has_login_in_url = bool(starts.logins) or "@" in now.get("login_url", "")
     folder = str(_folder(Options(**now), host, confined=confined))
     recalled.check(now, folder, has_login_in_url=has_login_in_url)
@@ -199,7 +196,6 @@ def configure(
         archive_login=Login.in_url(archive) if archive else None,
         recalled=recalled,
         kept={name: value for name, value in kept.items() if name != "start"},
-        withheld=tuple(sorted(whole.names() - recalled.names() - now.keys())) * (not whole.is_own),
         memory=memory.starting_at(_typed_starts(untuned, starts, memory)),
     )
 

@@ -56,6 +56,8 @@ class Memory:
     """The name of the spider that made the copy, if that is not ours."""
     is_own: bool = True
     """This user made it, on this machine."""
+    withheld: tuple[str, ...] = ()
+    """The options that were dropped because that is not so."""
 
     @classmethod
     def of(
@@ -117,8 +119,8 @@ class Memory:
             return memory
         theirs = _FOR_ITS_MAKER & memory.names()
         needed = dict.fromkeys(sorted(theirs.intersection(_NEEDED)), "another user or machine")
-        memory = memory.without(theirs)
-        return replace(memory, secrets={**memory.secrets, **needed})
+        memory, withheld = memory.without(theirs), tuple(sorted(theirs - given.keys()))
+        return replace(memory, secrets={**memory.secrets, **needed}, withheld=withheld)
 
     def check(self, given: Mapping[str, Any], folder: str, *, has_login_in_url: bool) -> None:
         """Raises SitecopyError if the copy needs a secret that this run lacks.
@@ -127,7 +129,7 @@ class Memory:
         """
         at_hand = {name for name, value in given.items() if value and name != "header"}
         at_hand.update(_secrets_among(given), ("user", "password") * has_login_in_url)
-        at_hand.update([LOGIN_LINK] * any(map(tokens.looks_random, given.get("start", ()))))
+        at_hand.update([LOGIN_LINK] * any(map(_may_have_token, given.get("start", ()))))
         missing = {name: source for name, source in self.secrets.items() if name not in at_hand}
         for name, path in {**self.settings, **self.arguments}.items():
             if name in _LOGIN_FILES and name not in given and path and not os.path.exists(path):
@@ -191,6 +193,12 @@ def _lasting(values: Mapping[str, Any], logs_in: bool) -> dict[str, Any]:
 def _public_headers(lines: Iterable[str]) -> tuple[str, ...]:
     public = Credentials.PUBLIC_HEADERS
     return tuple(line for line in lines if line.partition(":")[0].strip().lower() in public)
+
+
+def _may_have_token(typed: str) -> bool:
+    """Only the site's answer can tell for sure."""
+    rest = typed.split("//")[-1].partition("/")[2]
+    return tokens.looks_random(rest) or any(map(str.isdigit, rest))
 
 
 def _has_secret(address: str) -> bool:

@@ -23,8 +23,10 @@ from sitecopy.web.access.secrets import Secret, Secrets
 from sitecopy.web.documents import Link
 from sitecopy.web.tokens import TokenName
 
-_TO_A_LOGIN = re.compile(r"log.?in|sign.?in|auth\b|magic|token|\bsso\b", re.IGNORECASE)
-_LEAST_LOGIN_TOKEN = 16
+_TO_A_LOGIN = re.compile(
+    r"(?:\w+[-_]?)?(?:log.?in|sign.?in|auth|magic|token|sso)(?:[-_]?(?:link|in))?", re.IGNORECASE
+)
+_LEAST_LOGIN_TOKEN = 12
 _LEAST_STAMPED_LINKS = 3
 
 
@@ -79,19 +81,24 @@ class Concealment:
     def notice_login(self, job: Job, reply: Reply, target: str) -> str:
         """The new name of a start URL whose answer shows that it is a login link, or "".
 
-        Such a link trades a random value for a cookie, and sends us on without that value.
+        Such a link trades a value for a cookie. Then it sends us on to a `target` without that
+        value, or shows a page that offers a logout; or its words said so all along.
         """
         cookies = [value for name, value in reply.head.headers if name.lower() == "set-cookie"]
-        is_first = job.is_start and not job.chain and job.url not in self._starts
-        is_own = urls.split(target).host == urls.split(job.url).host
-        if not (is_first and cookies and is_own and reply.head.status not in (301, 308)):
+        if not cookies or job.url in self._starts or reply.head.status in (301, 308):
             return ""
-        spent = [value for value in random_values(job.url) if value not in unquote(target)]
-        if not spent:
+        traded = [value for value in _named_as_login(job.url) if any(map(str.isdigit, value))]
+        if target and urls.split(target).host == urls.split(job.url).host:
+            traded += [value for value in _random_values(job.url) if value not in unquote(target)]
+        elif not target and (values := _random_values(job.url)):
+            from sitecopy.crawl.login_page import LoginPage  # it parses HTML, which few crawls need
+
+            traded += values if LoginPage(job.url, reply).offers_logout else []
+        if not traded:
             return ""
         self._credentials.in_use = True
-        for value in spent:
-            self._secrets.add(value, Secret.SESSION)
+        for value in traded:
+            self._secrets.add(value, Secret.SESSION, "token")
         self.note_cookies(cookies, "")
         return self.name_of_start(job.url)
 
@@ -160,7 +167,7 @@ class Concealment:
                 self._secrets.add(value, secret, name)
 
 
-def random_values(url: str) -> list[str]:
+def _random_values(url: str) -> list[str]:
     """Those that are long enough to log someone in."""
     values = [*unquote(urls.split(url).path).split("/"), *dict(tokens.parameters(url)).values()]
     return [
@@ -172,9 +179,13 @@ def _named_as_login(url: str) -> Iterator[str]:
     for name, value in tokens.parameters(url):
         if tokens.kind_of(name) in (*tokens.CERTAIN, TokenName.CREDENTIAL, TokenName.TOKEN):
             yield value
-    steps = unquote(urls.split(url).path).split("/")
-    if any(_TO_A_LOGIN.search(step) for step in steps if len(step) < _LEAST_LOGIN_TOKEN):
-        yield from random_values(url)
+    steps = unquote(urls.split(url).path).strip("/").split("/")
+    if _TO_A_LOGIN.fullmatch(steps[-1].partition(".")[0]):
+        yield from (
+            value for _, value in tokens.parameters(url) if not value.startswith(("/", "http"))
+        )
+    elif any(map(_TO_A_LOGIN.fullmatch, steps[-3:-1])):
+        yield steps[-1]
 
 
 def _stamps(page: str, links: Iterable[Link]) -> list[str]:

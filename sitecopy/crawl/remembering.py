@@ -48,6 +48,5 @@ def lines(config: Config) -> Iterator[str]:
     if config.kept:
         kept = memories.as_typed(config.kept)
         yield f"Keeping this copy's options: {kept} (to drop one: unset=NAME)"
-    if config.withheld:
-        names = ", ".join(config.withheld)
+    if names := ", ".join(config.recalled.withheld):
         yield f"Not taken from a copy that another user, machine or release made: {names}"

@@ -11,7 +11,7 @@ from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import Response
 
 from sitecopy.crawl import classify
-from sitecopy.crawl.classify import Classifier, Kept, Redirect, Result, Unsaved
+from sitecopy.crawl.classify import Classifier, Fresh, Kept, Redirect, Result, Unsaved
 from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.draft import Drafter
 from sitecopy.crawl.exchange import Purpose, Reply
@@ -190,8 +190,9 @@ class Answers:
         exchange.is_repeat &= is_known or isinstance(result, Unsaved)
         if not self._control.broken:
             with self._control.guard():
-                if lease.job.is_start and isinstance(result, Redirect) and result.reply:
-                    self._queue.notice_login(lease, result.reply, result.target)
+                if lease.job.is_start and isinstance(result, Redirect | Fresh) and result.reply:
+                    target = result.target if isinstance(result, Redirect) else ""
+                    self._queue.notice_login(lease, result.reply, target)
                 lease.record = self._drafter.draft(exchange, result)
 
     def _location(self, lease: Lease, response: Response) -> str | None:

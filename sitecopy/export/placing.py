@@ -19,7 +19,8 @@ from sitecopy.util.locks import locked
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
     """Gives an empty directory beside `path`, which no other export to it can have meanwhile."""
-    directory = Path(atomic.draft_of(path.with_name(path.name.partition(".")[0] or path.name)))
+    # A WARC shares its index with the compressed one of its name.
+    directory = Path(atomic.draft_of(path.with_name(path.name.removesuffix(".gz") + ".d")))
     directory.mkdir(parents=True, exist_ok=True)
     with locked(directory, path):
         try:
@@ -58,8 +59,9 @@ class Placer:
     def set_aside(self, path: Path) -> None:
         if path.is_dir() and not path.is_symlink():
             return  # which `replace` then refuses
-        stem, dot, suffix = path.name.partition(".")
-        names = (path.with_name(f"{stem}.kept-{number}{dot}{suffix}") for number in count(1))
+        suffix = "".join(path.suffixes[-2:] if path.suffix == ".gz" else path.suffixes[-1:])
+        stem = path.name.removesuffix(suffix)
+        names = (path.with_name(f"{stem}.kept-{number}{suffix}") for number in count(1))
         kept = next(name for name in names if not os.path.lexists(name))
         self._edits.set_aside[str(path)] = path.rename(kept)
 

@@ -123,7 +123,7 @@ class CredentialsMiddleware:
             self._basic.add(parts.origin)
         else:
             return response
-        exchange.challenged = True
+        exchange.challenged = self._credentials.in_use = True  # by netrc's default too
         return request.copy()
 
     def _note_secrets(self, request: Request, exchange: Exchange) -> None:
@@ -154,7 +154,12 @@ class CredentialsMiddleware:
                 secure=bool(cookie.get("secure", url.scheme == "https")),
             )
         is_form = request.method == "POST" and exchange.purpose is Purpose.OTHER
-        if request.cookies or exchange.given_cookie or is_form:
+        if (
+            request.cookies
+            or exchange.given_cookie
+            or is_form
+            or "Authorization" in request.headers
+        ):
             self._credentials.in_use = True
 
     def _referer(self, exchange: Exchange, url: urls.Parts) -> str:

@@ -25,7 +25,7 @@ LOG_OUT = re.compile(
 CHANGING = _any_of(
     "accept activate add approve assign ban buy cancel checkout clear confirm create deactivate "
     "decline del delete deny destroy disable discard dislike dismiss downvote edit enable erase "
-    "increment insert install leave logoff logout pay publish purge regenerate reject remove "
+    "increment insert install logoff logout pay publish purge regenerate reject remove "
     "rename reopen reset resolve restart restore revert revoke rm rollback save send signoff "
     "signout submit subscribe toggle unapprove unarchive unban unblock unfollow uninstall unlike "
     "unlock unpin unpublish unstar unsubscribe untrash unwatch update upvote wipe "
@@ -38,7 +38,7 @@ CHANGING = _any_of(
 )
 AMBIGUOUS = _any_of(
     "archive block bookmark clone close copy done duplicate favorite favourite flag follow hide "
-    "like lock mark merge move mute order pin purchase rate report retry run set spam star "
+    "leave like lock mark merge move mute order pin purchase rate report retry run set spam star "
     "start stop trash upload vote watch write"
 )
 """These are nouns too, so they count only where nothing but a verb would stand."""
@@ -54,6 +54,7 @@ NAMES_AN_ACTION = _any_of("act action cmd command do method mode op operation op
 """Parameters whose value says what is to be done."""
 
 _OF_A_TITLE = _any_of("a about an and guide how i is of or the vs we what whats when why you your")
+_OF_A_COMMAND = _any_of("all my this to")
 _GLUED = re.compile(r"(?:do)?(delete|remove|destroy|unsubscribe)(?![drs]\b)")
 _WITHOUT_SPACES = [word for word in CHANGING if re.match("[\u3040-\u9fff]", word)]
 _LONGEST_COMMAND = 4
@@ -110,12 +111,22 @@ def verb_in(url: str, below: str = "/") -> str:
     if names_a_file(url):
         return ""
     steps = steps_of(urls.split(url).path.removeprefix(below))
+    if steps and not urls.split(url).query and _is_title(steps[-1]):
+        steps.pop()
     return next(filter(None, map(command_in, steps)), "") or _verb_after_id(steps)
 
 
 def steps_of(path: str) -> list[str]:
     """Its segments, without their extensions."""
     return [unquote(step).partition(".")[0] for step in path.split("/") if step]
+
+
+def _is_title(step: str) -> bool:
+    """For a path's last step, such as weekly-update or remove-old-stains, but not delete-all."""
+    words = words_of(step)
+    if "-" not in step or len(words) < 2 or command_in(step) in ("mark", "new"):
+        return False
+    return words[0] not in CHANGING or not (len(words) == 2 or words[1] in _OF_A_COMMAND)
 
 
 def _verb_after_id(steps: Sequence[str]) -> str:

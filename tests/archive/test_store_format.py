@@ -11,7 +11,9 @@ import pytest
 from sitecopy.store.catalog import FORMAT_VERSION, Store
 from sitecopy.web.codings import zstd
 from tests.commands import ROOT, sitecopy, tree
+from tests.fixtures.make_posts import GUARD, POSTED
 from tests.fixtures.make_store import LARGE
+from tests.render.reader import reading, shows
 
 DESCRIPTION = (ROOT / "docs" / "store-format.md").read_text()
 
@@ -50,6 +52,27 @@ def test_a_stored_copy_of_each_format_opens(version, out, tmp_path):
         sitecopy(command[0], out, *command[1:])
     sitecopy("restore", out, "--out", tmp_path / "last")
     assert by_name(tmp_path / "last") == now
+
+
+def test_the_posts_of_format_2_are_renamed_and_lose_their_tokens(out, tmp_path, chromium):
+    with zipfile.ZipFile(ROOT / "tests" / "fixtures" / "format-2-posts.zip") as archive:
+        archive.extractall(out)
+    catalog = out / ".sitecopy" / "catalog.sqlite"
+    stored = catalog.read_bytes()
+    sitecopy("export", out, tmp_path / "x.warc")
+    requests = re.findall(
+        rb"POST /api.*?\r\n\r\n(.*?)\r\n", (tmp_path / "x.warc").read_bytes(), re.S
+    )
+    assert len(requests) == len(POSTED)
+    assert GUARD.encode() not in b"".join(requests)
+    assert catalog.read_bytes() == stored
+
+    sitecopy("rebuild", out)
+    with closing(sqlite3.connect(catalog)) as db:
+        assert GUARD not in str(db.execute("SELECT name, body FROM posts").fetchall())
+    with reading(chromium, next(out.glob("127*/index.html"))) as tab:
+        for number in range(len(POSTED)):
+            shows(tab, f"answer {number}.")
 
 
 def test_the_query_in_the_description_reads_a_run(out):

@@ -24,8 +24,11 @@ class Notes:
         return page(text="My notes") + "".join(rows)
 
     def __call__(self, asked):
-        if asked.target == f"/enter/{KEY}":
-            return redirect("/", **{"Set-Cookie": "session=good; Path=/"})
+        welcome = {"Set-Cookie": "session=good; Path=/"}
+        if asked.target in (f"/enter/{KEY}", "/login?code=open2you"):
+            return redirect("/", **welcome)
+        if asked.target == f"/?k={KEY}":
+            return Answer(page("/", "/logout"), headers=welcome)
         if "session=good" not in asked.headers.get("Cookie", ""):
             return Answer("No", status=403)
         found = re.fullmatch(r"/n/(\w+)(/\w+)?", asked.target)
@@ -56,13 +59,19 @@ def test_held_back_links_are_one_gap_and_its_remedy_follows_them(serve, out):
     assert app.acts == 6
 
 
-def test_a_login_link_is_a_credential_and_wget_holds_back_too(serve, out, tmp_path):
+@pytest.mark.parametrize("link", [f"/enter/{KEY}", f"/?k={KEY}", "/login?code=open2you"])
+def test_a_login_link_is_a_credential(serve, out, link):
     app = Notes('<a href="/n/{0}/delete">x</a>')
     origin = serve(fallback=app)
-    crawl(origin.url(f"/enter/{KEY}"), out)
+    said = crawl(origin.url(link), out).output
     assert (app.acts, saved_notes(out)) == (0, 6)
-    sitecopy("wget", "-r", "--header", COOKIE, "-P", tmp_path / "tree", origin.url())
-    assert (app.acts, saved_notes(tmp_path / "tree")) == (0, 6)
+    assert KEY not in said + str([*tree(out)])
+
+
+def test_wget_holds_back_too(serve, out):
+    app = Notes('<a href="/n/{0}/delete">x</a>')
+    sitecopy("wget", "-r", "--header", COOKIE, "-P", out, serve(fallback=app).url())
+    assert (app.acts, saved_notes(out)) == (0, 6)
 
 
 @pytest.mark.parametrize(

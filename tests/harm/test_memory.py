@@ -119,7 +119,7 @@ def test_a_stranger_s_copy_runs_no_program_and_reads_no_file(again, out, monkeyp
         file = out / ".sitecopy/options.json"
         file.write_text(file.read_text().replace("/bin/sh", "/bin/rm"))
     config = again()
-    assert (config.kept, set(config.withheld)) == ({"level": 2}, theirs.keys())
+    assert (config.kept, set(config.recalled.withheld)) == ({"level": 2}, theirs.keys())
     assert again().kept == {"level": 2}
 
 

@@ -44,7 +44,9 @@ def copy(tmp_path_factory):
         origin, far = Origin(), Origin({"/embed": page(text="Embedded")}, address="127.0.0.2")
         drawing = f'<svg xmlns="http://www.w3.org/2000/svg"><image href="http://{host}/i"/></svg>'
         origin.routes |= {
-            "/": page("calls", "docs/", "refresh", text="Front"),
+            "/": page("calls", "docs/", "refresh", "late", "leaves", text="Front"),
+            "/late": f"Warning<p>Late<meta charset=utf-8><img src=http://{host}/a.png>",
+            "/leaves": f"<script>eval('locat' + 'ion = \"http:/' + '/{host}/\"')</script>",
             "/calls": CALLS.format(ear=f"http://{host}", host=host),
             "/refresh": f'<meta http-equiv=refresh content="0; url=http://{host}/">Moved',
             "/docs/": LINKS.format(own=origin.base, far=far.base),
@@ -68,6 +70,7 @@ def tab(browser):
 def test_opening_a_page_makes_no_connection(copy, tab):
     tab.goto((copy.site / "refresh.html").as_uri())
     shows(tab, "not in this copy")
+    tab.goto((copy.site / "late.html").as_uri())
     tab.goto((copy.site / "calls.html").as_uri())
     shows(tab, "Settled")
     with pytest.raises(BlockingIOError):
@@ -93,6 +96,12 @@ def test_a_link_to_what_the_copy_lacks_says_why_and_leads_on_and_back(copy, tab,
     tab.click("#back")
     tab.wait_for_selector("#excluded")
     assert copy.origin.log == []
+
+
+def test_code_that_was_never_adapted_cannot_leave_for_the_web_unasked(copy, chromium):
+    with chromium.new_page() as tab:
+        tab.goto((copy.site / "leaves.html").as_uri(), wait_until="commit")
+        tab.wait_for_url("**/missing.html?http://127.0.0.2*/")
 
 
 def test_an_unsaved_frame_loads_on_a_click(copy, chromium):

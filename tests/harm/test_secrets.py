@@ -21,7 +21,7 @@ from tests.archive.tools import serving
 from tests.commands import crawl, gaps, rows, sitecopy, tree
 from tests.origin import PNG, Answer, page, redirect
 
-SID, CSRF, LINK = "7c1e9b04d2a6f3585be0a4c9", "Xk3Tq9Lm2Zr8Vb1Nc7Yw", "e3b0c44298fc1c149afbf4c8"
+SID, CSRF, LINK = "7c1e9b04d2a6f3585be0a4c9", "Xk3Tq9Lm2Zr8Vb1Nc7Yw", "5d92a7f0c3e8146b9e07d2a1"
 DATA = ["9f86d081884c7d65", "2c26b46b68ffc68f", "fcde2b2edba56bf4"]
 BASE = ("--base-url", "https://new.test/")
 
@@ -159,7 +159,7 @@ def test_a_login_s_secrets_stay_out_of_all_that_is_handed_on(serve, out, tmp_pat
     )
     with (
         serving(out) as base,
-        urllib.request.urlopen(f"{base}talk?session_id={DATA[0]}&sid={SID}") as replayed,
+        urllib.request.urlopen(f"{base}/talk?session_id={DATA[0]}&sid={SID}") as replayed,
     ):
         assert b"TALK" in replayed.read()
     assert "NEW-LINK" in sitecopy("update", out, code=2).stderr

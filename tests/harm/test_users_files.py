@@ -18,10 +18,10 @@ BASE = ("--base-url", "https://new.test/")
 
 @pytest.fixture
 def origin(serve, out):
-    site = {"/": page("a.html", "b.html", "big.bin", "http://other.test/"), "/big.bin": LARGE}
+    site = {"/": page("a.html", "b.html", "big.bin", "/old/"), "/big.bin": LARGE}
     origin = serve(site | {"/a.html": page(text="First"), "/b.html": page(text="Other")})
     origin.site = out / origin.directory
-    crawl(origin.url(), out)
+    crawl(origin.url(), out, exclude_directories="/old")
     return origin
 
 
@@ -148,7 +148,7 @@ def test_publish_refuses_the_site_of_another_copy(origin, serve, out, tmp_path, 
 
 
 def test_two_commands_never_write_to_one_place(origin, out, tmp_path):
-    place, draft = tmp_path / "place", tmp_path / ".site.sitecopy-new"
+    place, draft = tmp_path / "place", tmp_path / ".site.zip.d.sitecopy-new"
     place.mkdir()
     draft.mkdir()
     with locked(place), locked(draft):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 
 from sitecopy.folder.offline.markup import edited, set_attribute, tags
+from sitecopy.links.html.head import opening_end
 
 POLICY = (
     '<meta http-equiv="Content-Security-Policy" data-sitecopy="" '
@@ -16,10 +17,22 @@ POLICY = (
 )
 """With 'self', the folder can be put on a web server too."""
 
+_STILL_HEAD = re.compile(
+    rb"(?:\s|<!--.*?-->|<(?:meta|base)\b[^>]*+>|<title>[^<]*+</title>)*+", re.DOTALL | re.IGNORECASE
+)
 _HINT = re.compile(rb"preconnect|dns-prefetch|prerender", re.IGNORECASE)
 
 
-def without_hints(page: bytes) -> bytes:
+def sealed(page: bytes) -> bytes:
+    """A page that was given the POLICY with its head's markup, and is otherwise rewritten."""
+    start, at = opening_end(page), page.find(POLICY.encode())
+    if at > start and not _STILL_HEAD.fullmatch(page, start, at):
+        # It came after the page's charset, which stands in the body. A browser would ignore it.
+        page = page[:start] + POLICY.encode() + page[start:at] + page[at + len(POLICY) :]
+    return _without_hints(page)
+
+
+def _without_hints(page: bytes) -> bytes:
     """No policy stops a browser from connecting ahead, or from looking a name up."""
     lower = page.lower()
     if not any(word in lower for word in (b"preconnect", b"dns-prefetch", b"prerender")):

@@ -181,7 +181,7 @@ class OfflineView:
             read=read,
             stand_in=stand_in,
         )
-        page = privacy.without_hints(page)
+        page = privacy.sealed(page)
         if selected := selected | self._needs.selected_by_styles(body, document):
             page = selectors.adapt_markup(body, page, selected)
         return embed_tracks(page, document, targets, read) if read else page

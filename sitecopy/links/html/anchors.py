@@ -56,7 +56,7 @@ def anchors_of(markup: str, url: str, base: str = "") -> dict[str, Anchor]:
         if each.url not in found or (sign and not found[each.url].sign):
             found[each.url] = Anchor(
                 each.url,
-                url_patterns.pattern_of(each.url, ends[each.column], _subject(url, each.url)),
+                url_patterns.pattern_of(each.url, ends[each.column], _subject(url)),
                 sign,
                 is_repeated,
                 each.label.isdecimal(),
@@ -75,11 +75,10 @@ def _urls_by(
     return groups
 
 
-def _subject(page: str, link: str) -> str:
-    """The name of what a page is about: /notes/harbour has one, and /notes has none."""
-    path = urls.split(page).path
-    steps = path.strip("/").split("/")
-    return steps[-1] if len(steps) > 1 and urls.split(link).path != path else ""
+def _subject(page: str) -> str:
+    """The name of what a page is about: /notes/harbour has one, /notes and /a/view.php none."""
+    steps = urls.split(page).path.strip("/").split("/")
+    return steps[-1] if len(steps) > 1 and "." not in steps[-1] else ""
 
 
 def _elements(markup: str, base: str) -> Iterator[_Element]:
@@ -125,6 +124,9 @@ def _sign_in_label(element: _Element, *, is_repeated: bool, has_titles: bool) ->
     verb = verbs.command_in(element.label)
     if is_bare and (words[0] in verbs.AMBIGUOUS or words[0] in _LEAVES_A_FORM):
         verb = words[0] if is_repeated else ""
+    steps = verbs.steps_of(urls.split(element.url).path)
+    if not is_bare and steps and words == verbs.words_of(steps[-1]):
+        return ""  # it only spells out the address, which is judged by itself
     if not verb or verbs.names_a_file(element.url) or (has_titles and not (is_bare or is_repeated)):
         return ""
     return f'its label says "{verb}"'

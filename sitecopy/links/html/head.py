@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from dataclasses import replace
 from typing import NamedTuple
@@ -42,6 +43,13 @@ class Refresh(NamedTuple):
     delay: str
     start: int
     end: int
+
+
+def opening_end(page: bytes) -> int:
+    """Where an element goes in order to be the first of the head."""
+    opening = _OPENING.match(page, len(codecs.BOM_UTF8) * page.startswith(codecs.BOM_UTF8))
+    assert opening is not None  # all of it is optional
+    return opening.end()
 
 
 def parse_refresh(value: bytes) -> Refresh | None:

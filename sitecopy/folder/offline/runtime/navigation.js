@@ -111,12 +111,17 @@ function divertLink(event) {
   setTimeout(() => href.value === missingPage + live && (href.value = live));
 }
 
-/** Code that was never adapted, as in `eval`, sends the browser to a path outside the copy. */
+/**
+ * Code that was never adapted, as in `eval`, sends the browser to a path outside the copy, or to
+ * the web though the reader has pressed nothing.
+ */
 function catchStray(event) {
   const { url } = event.destination;
-  if (!event.cancelable || !url.startsWith("file:///") || url.startsWith(root)) return;
+  const isUnasked = isWeb(url) && !event.userInitiated && !navigator.userActivation.isActive;
+  const isOutside = isUnasked || url.startsWith("file:///");
+  if (!event.cancelable || !isOutside || url.startsWith(root)) return;
   event.preventDefault();
-  go(url.slice("file://".length), event.navigationType === "replace" ? "replace" : "assign");
+  go(url.replace(/^file:\/\//, ""), event.navigationType === "replace" ? "replace" : "assign");
 }
 
 export function installNavigation() {
