@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl
 
-from sitecopy.web import media, urls, verbs
+from sitecopy.web import media, tokens, urls, verbs
 from sitecopy.web.page_data import is_page_data
 from sitecopy.web.posts import Field, Post
 
@@ -42,7 +42,8 @@ _LONGEST_ACTION = 3
 """A part of a path with more words than this is a title, such as how-to-delete-a-file."""
 
 
-def effect_of(post: Post) -> Effect:
+def effect_of(post: Post, *, may_be_command: bool = False) -> Effect:
+    """`may_be_command`: it follows the press of a control that is not known only to show things."""
     fields = [*(post.fields or ()), *_query_fields(post.url)]
     queries = [f.value for f in fields if f.name == "query" and _GRAPHQL.match(f.value)]
     if post.content_type.startswith("application/graphql") and not queries:
@@ -53,6 +54,8 @@ def effect_of(post: Post) -> Effect:
     words = _action_words(post.url, fields)
     if words & (_CHANGING | _REPORTING) or any(_OF_A_PERSON.search(f.name) for f in fields):
         return Effect.CHANGES
+    if may_be_command:
+        return Effect.READS if _is_no_command(post.url, fields) else Effect.UNKNOWN
     return Effect.READS if words & _READING or any(map(_selects, fields)) else Effect.UNKNOWN
 
 
@@ -73,7 +76,23 @@ def seems_to_read(url: str) -> bool:
     is_file = media.from_name(parts.file) != media.BINARY and not _SCRIPT_FILE.search(parts.file)
     if verbs.names_a_file(url) or is_page_data(url) or (is_file and not _has_ids(fields)):
         return True
-    return bool(_action_words(url, fields) & _READING) or any(map(_selects, fields))
+    return _is_no_command(url, fields)
+
+
+def _is_no_command(url: str, fields: Sequence[Field]) -> bool:
+    """Whether it asks for results. A command for one row may well name the row's list, and the
+    page of it to go back to, so there only its last word counts.
+    """
+    steps = verbs.steps_of(urls.split(url).path)
+    words = [step for step in steps if not _is_id(step)]
+    named = (verbs.words_of(field.name)[-1:] for field in fields if field.value)
+    if len(words) == len(steps) and ["id"] not in named:
+        return bool(_action_words(url, fields) & _READING) or any(map(_selects, fields))
+    return bool(_words_in(words[-1:], fields) & _READING)
+
+
+def _is_id(step: str) -> bool:
+    return step.isdecimal() or tokens.looks_random(step)
 
 
 def _has_ids(fields: Iterable[Field]) -> bool:
@@ -87,9 +106,11 @@ def _query_fields(url: str) -> list[Field]:
 
 
 def _action_words(url: str, fields: Iterable[Field]) -> set[str]:
-    parts = (
-        verbs.words_of(unquote(part).split(".")[0]) for part in urls.split(url).path.split("/")
-    )
+    return _words_in(verbs.steps_of(urls.split(url).path), fields)
+
+
+def _words_in(steps: Iterable[str], fields: Iterable[Field]) -> set[str]:
+    parts = map(verbs.words_of, steps)
     found = {word for words in parts if len(words) <= _LONGEST_ACTION for word in words}
     for field in fields:
         words = verbs.words_of(field.name)

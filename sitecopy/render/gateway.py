@@ -170,7 +170,13 @@ class Gateway:
 
     async def _post(self, url: str, request: Request) -> BrowserResponse | None:
         post = Post(url, request.headers.get("content-type", ""), request.post_data_buffer or b"")
-        refusal = withheld(post, self._posts, len(self.posted), is_provoked=self.is_provoked)
+        refusal = withheld(
+            post,
+            self._posts,
+            len(self.posted),
+            is_provoked=self.is_provoked,
+            is_showing=self.is_showing,
+        )
         if refusal or self._send_post is None:
             if refusal and refusal.is_gap:
                 self._block(url, refusal.kind, refusal.remedy)

@@ -30,13 +30,17 @@ class Withheld(NamedTuple):
     is_gap: bool = True
 
 
-def withheld(post: Post, mode: str, sent: int, *, is_provoked: bool) -> Withheld | None:
-    """None if it may be sent. `is_provoked`: we have pressed a control, which may be its cause."""
+def withheld(
+    post: Post, mode: str, sent: int, *, is_provoked: bool, is_showing: bool
+) -> Withheld | None:
+    """None if it may be sent. `is_provoked`: we have pressed a control, which may be its cause.
+    `is_showing`: that control's kind only shows things.
+    """
     if len(post.body) > LARGEST_BODY:
         return Withheld("a POST too large to keep")
     if sent >= MOST_POSTS:
         return Withheld(f"a POST after {MOST_POSTS} others")
-    effect = effect_of(post)
+    effect = effect_of(post, may_be_command=is_provoked and not is_showing)
     if effect is Effect.READS:
         return Withheld("a POST", "posts=reads") if mode == "off" else None
     kind = "a POST that may change something"

@@ -53,6 +53,7 @@ OWN_PAGES = _any_of(
 NAMES_AN_ACTION = _any_of("act action cmd command do method mode op operation operationname task")
 """Parameters whose value says what is to be done."""
 
+_ASKS_ABOUT = _any_of("keyword q query s search tag term")
 _OF_A_TITLE = _any_of("a about an and guide how i is of or the vs we what whats when why you your")
 _OF_A_COMMAND = _any_of("all my this to")
 _GLUED = re.compile(r"(?:do)?(delete|remove|destroy|unsubscribe)(?![drs]\b)")
@@ -105,7 +106,7 @@ def verb_in(url: str, below: str = "/") -> str:
         if "".join(words_of(name)) in NAMES_AN_ACTION or words_of(name)[-1:] == ["ajax"]:
             verb = command_in(value, CHANGING | AMBIGUOUS)
         else:
-            verb = command_in(name) or (value if value in CHANGING else "")
+            verb = command_in(name) or _verb_in_value(name, value)
         if verb:
             return verb
     if names_a_file(url):
@@ -114,6 +115,13 @@ def verb_in(url: str, below: str = "/") -> str:
     if steps and not urls.split(url).query and _is_title(steps[-1]):
         steps.pop()
     return next(filter(None, map(command_in, steps)), "") or _verb_after_id(steps)
+
+
+def _verb_in_value(name: str, value: str) -> str:
+    """A site with one script for all pages has its route in a parameter: ?r=note/3/delete."""
+    if "/" in value and not value.startswith(("/", "http")):
+        return next((step for step in value.split("/") if step in CHANGING), "")
+    return value if value in CHANGING and name not in _ASKS_ABOUT else ""
 
 
 def steps_of(path: str) -> list[str]:

@@ -62,6 +62,7 @@ def link(href, label="Harbour", more=""):
         link("/messages/mark-all-as-read"),
         link("/i.php?action=trash&id=1"),
         link("/i.php?del=1"),
+        link("/i.php?r=note/3/delete"),
         link("/?add-to-cart=3"),
         link("/notatki/1/usu%C5%84"),
         link("/n/1/x", "Delete"),

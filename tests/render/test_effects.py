@@ -5,7 +5,7 @@ from importlib import resources
 
 import pytest
 
-from sitecopy.render.effects import Effect, effect_of, may_change
+from sitecopy.render.effects import Effect, effect_of, may_change, seems_to_read
 from sitecopy.web import tokens
 from sitecopy.web.posts import Post
 
@@ -44,6 +44,25 @@ def test_a_get_may_change_something_by_its_action_and_not_by_its_subject():
         assert may_change(SITE + path), path
     for path in ("/icons/delete.svg", "/faq/how-to-delete-a-file", "/find?q=remove", "/address"):
         assert not may_change(SITE + path), path
+
+
+@pytest.mark.parametrize(
+    ("path", "reads"),
+    [
+        ("/list/3/kosz", False),
+        ("/shopping-list/kosz/3", False),
+        ("/kosz.php?id=3&page=1&sort=name", False),
+        ("/list/polub?postId=3", False),
+        ("/api/wpisy?page=2", True),
+        ("/api/v2/search/books", True),
+        ("/shelf/3/search?q=a", True),
+        ("/api/get/3", True),
+        ("/ajax.php?action=get_post&id=3", True),
+    ],
+)
+def test_a_command_for_one_row_does_not_read_because_it_names_its_list(path, reads):
+    assert seems_to_read(SITE + path) is reads
+    assert (effect_of(post(path, ""), may_be_command=True) is Effect.READS) is reads
 
 
 def test_a_name_ignores_order_clocks_and_secrets_but_nothing_that_selects():
