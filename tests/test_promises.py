@@ -28,8 +28,9 @@ def released(tmp_path):
 def pages_and_files(folder):
     """Without the entry page and sitecopy's own scripts, which a later version may improve."""
     answers_forms = re.compile(rb'<script src="[./]*_sitecopy/forms/submit.js"[^>]*></script>')
+    to_the_notice = re.compile(rb"[./]*_sitecopy/missing.html\?")
     return {
-        name: as_sent(answers_forms.sub(b"", body))
+        name: as_sent(to_the_notice.sub(b"", answers_forms.sub(b"", body)))
         for name, body in tree(folder / "site.test").items()
     }
 

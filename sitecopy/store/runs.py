@@ -9,6 +9,7 @@ from typing import Any
 
 from sitecopy.config.options import Options
 from sitecopy.errors import SitecopyError
+from sitecopy.store import visits
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Run, RunState
 
@@ -57,6 +58,8 @@ def begin(
 ) -> Run:
     """Start a new run, or take up the one numbered `resume` again."""
     store.db.execute("UPDATE runs SET state = 'stopped' WHERE state = 'running'")
+    if resume is None:
+        visits.keep_former(store)
     store.db.execute(
         "INSERT INTO runs (id, started, state, options, local_names) VALUES (?, ?, 'running', ?, ?)"
         " ON CONFLICT (id) DO UPDATE SET state = 'running', ended = NULL, exit_code = NULL, "

@@ -20,3 +20,12 @@ CREATE TABLE stamps (
     mtime_ns INTEGER NOT NULL,
     ctime_ns INTEGER NOT NULL
 ) WITHOUT ROWID;
+
+CREATE TABLE former_visits (
+    url INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    outcome TEXT NOT NULL,
+    rule TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    PRIMARY KEY (url, run)
+) WITHOUT ROWID;

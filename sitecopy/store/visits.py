@@ -22,6 +22,7 @@ _UNLESS_MET = (
     "exit_code, time, transferred) = (:run, :outcome, :depth, :referrer, :status, :rule, "
     ":detail, :remedy, :exit_code, :time, :transferred) WHERE run < excluded.run"
 )
+_REASON = "iif(outcome IN ('new', 'changed', 'unchanged'), '', outcome || rule || detail)"
 
 
 class RuleCount(NamedTuple):
@@ -92,6 +93,28 @@ def put_unless_met(store: Store, visit: Visit) -> None:
 def get(store: Store, url: str) -> Visit | None:
     row = store.db.execute(f"{_SELECT} WHERE u.url = ?", (url,)).fetchone()
     return row and _visit(row)
+
+
+def keep_former(store: Store) -> None:
+    """Note why each URL has no file, where that is news, before another run meets it."""
+    store.db.execute(
+        "INSERT OR REPLACE INTO former_visits SELECT url, run, outcome, rule, detail FROM visits v "
+        f"WHERE {_REASON} != coalesce((SELECT {_REASON} FROM former_visits WHERE url = v.url "
+        "ORDER BY run DESC LIMIT 1), '')"
+    )
+
+
+def as_of(store: Store, url: str, run: int) -> Visit | None:
+    """Of a visit that a later run has replaced, only the outcome and its reason are known."""
+    visit = get(store, url)
+    if visit is None or visit.run <= run:
+        return visit
+    row = store.db.execute(
+        "SELECT run, outcome, rule, detail FROM former_visits v JOIN urls u ON u.id = v.url "
+        "WHERE u.url = ? AND run <= ? ORDER BY run DESC LIMIT 1",
+        (url, run),
+    ).fetchone()
+    return row and Visit(url, row[0], Outcome(row[1]), rule=row[2], detail=row[3])
 
 
 def of_run(store: Store, run: int | None, *outcomes: Outcome) -> Iterator[Visit]:

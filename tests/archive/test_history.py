@@ -17,12 +17,7 @@ def as_json(*arguments):
 def restored(folder, number, parent):
     target = parent / f"run-{number}-{len(os.listdir(parent))}"
     sitecopy("restore", folder, "--run", number, "--out", target)
-    return without_reasons(tree(target))
-
-
-def without_reasons(files):
-    """Why a URL has no file is known only for the last run that met it."""
-    return {name: data for name, data in files.items() if "/missing/" not in name}
+    return tree(target)
 
 
 def store_size(folder):
@@ -77,7 +72,7 @@ def test_bad_arguments_are_named(story, arguments, code, message):
 def test_each_run_is_restored_byte_for_byte(story, tmp_path):
     assert story.trees[1] != story.trees[2] != story.trees[3]
     for number, files in story.trees.items():
-        assert restored(story.folder, number, tmp_path) == without_reasons(files)
+        assert restored(story.folder, number, tmp_path) == files
 
 
 def test_restore_overwrites_nothing(story, tmp_path):
@@ -115,14 +110,14 @@ def test_prune_frees_space_and_keeps_what_later_runs_need(story, own_copy, tmp_p
     assert (
         "Would prune run 1, freeing 3.0 MB" in sitecopy("prune", own_copy, "--keep=2", "-n").stdout
     )
-    assert restored(own_copy, 1, tmp_path) == without_reasons(story.trees[1])
+    assert restored(own_copy, 1, tmp_path) == story.trees[1]
 
     sitecopy("prune", own_copy, "--keep", 2)
     assert store_size(own_copy) <= before - len(story.big[0])
     assert [r["run"] for r in as_json("runs", own_copy)] == [2, 3]
     assert as_json("diff", own_copy) == as_json("diff", story.folder)
-    assert restored(own_copy, 2, tmp_path) == without_reasons(story.trees[2])
-    assert restored(own_copy, 3, tmp_path) == tree(own_copy) == without_reasons(story.trees[3])
+    assert restored(own_copy, 2, tmp_path) == story.trees[2]
+    assert restored(own_copy, 3, tmp_path) == tree(own_copy) == story.trees[3]
     assert "run 1 was pruned" in sitecopy("diff", own_copy, 1, code=1).stderr
     assert "Nothing to prune" in sitecopy("prune", own_copy, "--keep", 5).stdout
 
@@ -155,7 +150,7 @@ def test_a_killed_prune_loses_nothing_and_can_be_finished(story, own_copy, tmp_p
     command = [sys.executable, "-c", _KILLED_AT, step, "prune", own_copy, "--keep", 2]
     run(command, code=-signal.SIGKILL)
     oldest = as_json("runs", own_copy)[0]["run"]
-    assert restored(own_copy, oldest, tmp_path) == without_reasons(story.trees[oldest])
+    assert restored(own_copy, oldest, tmp_path) == story.trees[oldest]
     sitecopy("prune", own_copy, "--keep", 2)
     assert len(list((own_copy / ".sitecopy" / "bodies").glob("*/*"))) == 1
 

@@ -96,7 +96,7 @@ def test_resume(ftp, out):
             lambda: any(p.stat().st_size > 9999 for p in out.glob(".sitecopy/partial/[!.]*"))
         )
         process.kill()
-    crawl(url, out)
+    crawl(url, out, unset="limit_rate")
     assert any(line.startswith("REST ") for line in server.commands)
     assert (out / server.directory / "pub/sub/é #1.bin").read_bytes() == FILES["pub/sub/é #1.bin"]
 

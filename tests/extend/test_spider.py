@@ -64,7 +64,7 @@ def test_a_subclass_with_its_own_start_and_callbacks(serve, project):
         return page("more", "/outside", images=["i.png"]) if is_in else Answer(status=403)
 
     site = serve({"/in/": members, "/in/more": members, "/in/i.png": PNG}, etags=True)
-    site.routes |= {"/in/old": redirect("/in/new"), "/in/new": "<title>New</title>"}
+    site.routes |= {"/in/old": redirect("/in/now"), "/in/now": "<title>New</title>"}
     site.routes |= {"/in/form": redirect("/in/thanks", 303), "/in/thanks": "<title>Thanks</title>"}
     project.write(
         """
@@ -99,7 +99,7 @@ def test_a_subclass_with_its_own_start_and_callbacks(serve, project):
         project.crawl(spider="mine", base=site.base, title="Members", code=8)
         assert sorted(project.notes) == [
             [site.url("/in/missing"), True],
-            [site.url("/in/new"), "New", 1],
+            [site.url("/in/now"), "New", 1],
             [site.url("/in/thanks"), "Thanks", 0],
             [site.url("/outside"), True],
         ]
@@ -107,7 +107,7 @@ def test_a_subclass_with_its_own_start_and_callbacks(serve, project):
         assert sorted(site.targets()) == sorted([*site.routes, "/in/missing"])
     assert site.asked("/in/")[0].headers["X-Key"] == "k3y"
     assert (site.asked("/in/form")[0].method, site.asked("/in/thanks")[0].method) == ("POST", "GET")
-    names = ["i.png", "index.html", "more.html", "new.html", "thanks.html"]
+    names = ["i.png", "index.html", "more.html", "now.html", "thanks.html"]
     assert sorted(project.files) == [f"in/{name}" for name in names]
     assert b"in/index.html" in (project.out / "index.html").read_bytes()
     assert b"k3y" not in (project.out / ".sitecopy" / "catalog.sqlite").read_bytes()

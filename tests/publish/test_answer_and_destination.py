@@ -1,5 +1,4 @@
 import json
-import shutil
 import tarfile
 
 import pytest
@@ -51,9 +50,10 @@ def test_a_released_copy_can_be_published(tmp_path):
 
 
 def write(out, copy, *names):
-    with Store.create(copy) as store:
-        runs.begin(store, Options(), {})
-        store.commit()
+    if not copy.exists():
+        with Store.create(copy) as store:
+            runs.begin(store, Options(), {})
+            store.commit()
     with Store.open(copy) as store, publishing(out, store) as draft:
         for name in names:
             draft.write_text(name, "ours")
@@ -103,7 +103,7 @@ def test_a_list_that_was_tampered_with_deletes_nothing_outside(tmp_path):
 def test_a_place_that_is_not_free_is_refused(tmp_path, out, cause):
     (tmp_path / "theirs").mkdir()
     (tmp_path / "theirs/notes.txt").write_text("theirs")
-    shutil.copytree(tmp_path / "theirs", tmp_path / "copy")
+    write(tmp_path / "first", tmp_path / "copy")
     (tmp_path / "link").symlink_to("copy")
     before = tree(tmp_path)
     with pytest.raises(SitecopyError, match=cause):

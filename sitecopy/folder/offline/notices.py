@@ -84,9 +84,11 @@ class Notices:
         return is_frozen or any(not self._site.path_for(link.url) for link in links)
 
     def _visit(self, url: str) -> Visit | None:
-        """A later run's says nothing of this one."""
-        visit = visits.get(self._site.store, self._site.name_of(url))
-        return visit if visit and visit.run <= self._site.run.id else None
+        site = self._site
+        visit = visits.as_of(site.store, site.name_of(url), site.run.id)
+        if visit is None and site.version(url):  # a plain success leaves no former visit
+            return Visit(url, site.run.id, Outcome.UNCHANGED)
+        return visit
 
     def _is_explained(self, url: str) -> bool:
         is_web = url.startswith(("http", "ftp"))
