@@ -8,13 +8,29 @@ import site as site_packages
 import sys
 from pathlib import Path
 
+import pytest
+
 from sitecopy.config.options import SPECS
 from sitecopy.web import limits
 from tests.commands import ROOT, run
 from tests.origin import PNG, page
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
-PAGES += sorted((ROOT / "docs").glob("*.md"))
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *MANUAL]
+
+
+def prose(path):
+    return "".join(path.read_text().split("```")[::2])
+
+
+def relative_links(path):
+    """Returns the file and the anchor of each link. Either may be empty."""
+    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(path))
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
 
 
 def shell_lines(path):
@@ -64,39 +80,35 @@ def test_the_readmes_commands(serve, tmp_path, monkeypatch):
 
 def test_the_options_page_is_generated():
     generated = run([sys.executable, ROOT / "scripts" / "options-doc"]).stdout
-    assert (ROOT / "docs" / "options.md").read_text() == generated
+    assert (ROOT / "docs/reference/options.md").read_text() == generated
 
 
-def test_the_manuals_links_and_flags_exist():
+def test_the_manuals_flags_exist():
     for path in PAGES:
-        prose = "".join(path.read_text().split("```")[::2])
-        for target in re.findall(r"\]\((?!http)([^)#]+)", prose):
-            assert (path.parent / target).exists(), f"{path.name} links to {target}"
         for line in shell_lines(path):
             crawl = re.search(r"sitecopy copy [^;|]*", line)
             for flag in re.findall(r" --([\w-]+)", crawl[0]) if crawl else ():
                 name = flag.replace("-", "_")
                 assert {name, name.removeprefix("no_")} & SPECS.keys(), f"{path.name}: --{flag}"
-    for path in PAGES[3:]:
-        assert f"docs/{path.name}" in PAGES[0].read_text()
 
 
-def test_the_manuals_links_to_headings_lead_to_one():
-    def anchors(path):
-        headings = re.findall(r"^#+ (.*)", "".join(path.read_text().split("```")[::2]), re.M)
-        return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
+def test_the_readme_lists_every_page():
+    listed = {(ROOT / name).resolve() for name, _ in relative_links(ROOT / "README.md")}
+    assert MANUAL
+    assert [path for path in MANUAL if path.resolve() not in listed] == []
 
-    lost = [
-        f"{path.name}: {name}#{anchor}"
-        for path in PAGES
-        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", path.read_text())
-        if anchor not in anchors(path.parent / name if name else path)
-    ]
-    assert lost == []
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
+def test_a_pages_links_lead_to_files_and_headings(path):
+    def resolves(name, anchor):
+        target = path.parent / name if name else path
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    assert [link for link in relative_links(path) if not resolves(*link)] == []
 
 
 def test_the_stated_limits_are_the_real_ones():
-    text = (ROOT / "docs" / "limits.md").read_text()
+    text = (ROOT / "docs/reference/gaps-and-limits.md").read_text()
     for stated in (
         f"{limits.URL_LENGTH:,} characters",
         f"{limits.HEADER_LENGTH >> 10} KiB a line, {limits.HEADER_COUNT:,} lines",

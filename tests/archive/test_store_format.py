@@ -15,7 +15,7 @@ from tests.fixtures.make_posts import GUARD, POSTED
 from tests.fixtures.make_store import LARGE
 from tests.render.reader import reading, shows
 
-DESCRIPTION = (ROOT / "docs" / "store-format.md").read_text()
+DESCRIPTION = (ROOT / "docs/internals/store-format.md").read_text()
 
 
 def unpack(version, out):

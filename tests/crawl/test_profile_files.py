@@ -10,7 +10,8 @@ from tests.commands import ROOT, crawl, sitecopy, why
 from tests.crawl.software import any_page, sitemap
 from tests.origin import PNG, page
 
-EXAMPLE = re.search(r"```toml\n(.*?)```", (ROOT / "docs/profiles.md").read_text(), re.DOTALL)[1]
+MANUAL = (ROOT / "docs/reference/profiles.md").read_text()
+EXAMPLE = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1]
 
 
 def test_the_manuals_example_works_and_outlives_its_file(serve, out, tmp_path):

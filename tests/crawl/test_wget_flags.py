@@ -14,7 +14,7 @@ from tests.origin import Answer
 
 HELP = run(["wget", "--help"]).stdout
 LISTED = re.findall(r"^ +(?:(-\w+), +)?(--[\w-]+)(=?)", HELP, re.MULTILINE)
-MANUAL = (ROOT / "docs" / "wget.md").read_text()
+MANUAL = (ROOT / "docs/reference/wget-and-httrack.md").read_text()
 ACT_ALONE = ("--help", "--version", "--no-config")
 ASK_FOR_A_DEFAULT = ("--no-hsts", "--retr-symlinks", "--no-warc-keep-log")
 VALUES = {

@@ -1,4 +1,4 @@
-"""Every example in docs/extending.md runs, and does what the page says."""
+"""Every example in docs/reference/extending.md runs, and does what the page says."""
 
 import re
 
@@ -7,7 +7,8 @@ import pytest
 from tests.commands import ROOT, rows, why
 from tests.origin import Answer, page, redirect
 
-BLOCKS = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(), re.DOTALL)
+MANUAL = (ROOT / "docs/reference/extending.md").read_text()
+BLOCKS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 SETTINGS = [block for block in BLOCKS if block.startswith("# settings.py")]
 CLASSES = {re.search(r"^class (\w+)", b, re.M)[1]: b for b in BLOCKS if b not in SETTINGS}
 APP = """<button onclick="this.after(document.createElement('h2')); this.nextSibling.append('On')">

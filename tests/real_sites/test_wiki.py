@@ -31,7 +31,7 @@ def first_word(title):
 
 def recipe(base):
     """The arguments of each command, for the site at `base`."""
-    text = (ROOT / "docs/recipes.md").read_text()
+    text = (ROOT / "docs/guide/publishing.md").read_text()
     block = re.search(r"## Retire a CMS\n.*?```sh\n(.*?)```", text, re.DOTALL)[1]
     lines = block.replace("https://wiki.example.org", base).splitlines()
     return [shlex.split(line)[1:] for line in lines]
