@@ -1,4 +1,4 @@
-"""Measures fleets: python -m benchmarks.fleet [WORK ...]. docs/performance.md has the method."""
+"""Measures fleets: python -m benchmarks.fleet [WORK ...]. docs/internals/performance.md has the method."""
 
 import argparse
 import asyncio

@@ -1,4 +1,4 @@
-"""Times copies made with a browser, of sites served on this machine. See docs/performance.md."""
+"""Times copies made with a browser, of sites served on this machine. See docs/internals/performance.md."""
 
 from __future__ import annotations
 

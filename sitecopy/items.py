@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 @dataclass
 class Resource:
-    """What became of one URL. docs/extending.md describes the fields, which feeds export."""
+    """What became of one URL. docs/reference/extending.md describes the fields, which feeds export."""
 
     url: str
     outcome: str = ""

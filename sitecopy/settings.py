@@ -1,4 +1,4 @@
-"""The file to tune for a site. docs/options.md lists every option.
+"""The file to tune for a site. docs/reference/options.md lists every option.
 
 Any option can be set here as SITECOPY_<NAME>. Scrapy's own settings (DOWNLOAD_DELAY, USER_AGENT,
 AUTOTHROTTLE_*, CLOSESPIDER_*, FEEDS, your own pipelines and middlewares) keep their meaning.

@@ -1,4 +1,4 @@
-"""Print how the time to find and rewrite links grows with a document's size.
+"""Print how the time to find and splice links grows with a document's size.
 
 Each shape is timed at one size and at four times that. Linear growth gives a ratio near 4, and
 the exit status is 1 if one is far above. `--large` adds a page of 50 MB and 500,000 links.
@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 
 from sitecopy.links.find import find_links
-from sitecopy.links.rewrite import rewrite
+from sitecopy.links.splice import splice
 from sitecopy.web.documents import DocumentError
 
 SIZE = 100_000
@@ -84,7 +84,7 @@ SHAPES: dict[str, tuple[str, Shape]] = {
 
 
 def seconds(body: bytes, media_type: str) -> tuple[float, float]:
-    """To find, and to rewrite."""
+    """To find, and to splice."""
     start = time.process_time()
     try:
         document = find_links(body, "http://site.test/dir/page", media_type)
@@ -92,7 +92,7 @@ def seconds(body: bytes, media_type: str) -> tuple[float, float]:
         document = None
     found = time.process_time()
     if document is not None:
-        rewrite(body, document, {link.url: "saved" for link in document.links})
+        splice(body, document, {link.url: "saved" for link in document.links})
     return found - start, time.process_time() - found
 
 
@@ -113,7 +113,7 @@ def main() -> int:
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
             print(
                 f"{size // 10**6} MB, {body.count(b'<a '):,} links: "
-                f"find {find:.2f} s, rewrite {splice:.2f} s, peak {peak} MB"
+                f"find {find:.2f} s, splice {splice:.2f} s, peak {peak} MB"
             )
     return status
 

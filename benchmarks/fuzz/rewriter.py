@@ -13,7 +13,7 @@ with atheris.instrument_imports(include=["sitecopy"]):
     from sitecopy.links import formats, inlining  # noqa: F401 (to instrument them)
     from sitecopy.links.find import find_links
     from sitecopy.links.js import constructs  # noqa: F401 (to instrument them)
-    from sitecopy.links.rewrite import rewrite
+    from sitecopy.links.splice import splice
     from sitecopy.web.documents import DocumentError
 
 AWKWARD = "'\"><escaped> escaped=)\\&lt;é,#`${"
@@ -29,8 +29,8 @@ def check(data: bytes) -> None:
     if document is None:
         return
     targets = {link.url: AWKWARD for link in document.links}
-    rewrite(body, document, {}, head="<script></script>", scripts_off=True)
-    result = rewrite(body, document, targets, read=lambda url: SPRITE)
+    splice(body, document, {}, head="<script></script>", scripts_off=True)
+    result = splice(body, document, targets, read=lambda url: SPRITE)
     if media_type == "text/html" and b"escaped" not in body.lower():
         assert not turbohtml.parse(result).select("escaped, [escaped]")
     elif media_type == "application/xml":
@@ -40,7 +40,7 @@ def check(data: bytes) -> None:
 def check_as_sprite(sprite: bytes) -> None:
     document = find_links(USE, URL, "text/html")
     assert document is not None
-    result = rewrite(USE, document, {document.links[0].url: "s"}, read=lambda url: sprite)
+    result = splice(USE, document, {document.links[0].url: "s"}, read=lambda url: sprite)
     assert not turbohtml.parse(result).select("script, style, [onload], body > :not(svg)")
 
 

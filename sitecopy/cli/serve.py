@@ -9,7 +9,7 @@ import socket
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.replay import server
-from sitecopy.replay.answers import Replay
+from sitecopy.replay.replay import Replay
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
 from sitecopy.store.site import Site

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from http.client import responses
 
 from sitecopy.crawl.exchange import Exchange, Reply
-from sitecopy.crawl.parser import Parser
+from sitecopy.crawl.parser import BodyParser
 from sitecopy.crawl.parsing import BOT_CHECK, ParseResult, ParseTask
 from sitecopy.crawl.plugins import kinds_searched
 from sitecopy.errors import Exit, FetchError
@@ -18,7 +18,7 @@ from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.links.binaries import find as binaries
 from sitecopy.links.find import can_hold_links
 from sitecopy.scope import linked_files
-from sitecopy.scope.refusal import Refusal, Refused
+from sitecopy.site.refusal import Refusal, Refused
 from sitecopy.store import captures, visits
 from sitecopy.store.captures import EDITION, Parsed
 from sitecopy.store.records import Capture, Edit, Outcome
@@ -125,7 +125,7 @@ class Classifier:
     def __init__(
         self,
         site: Site,
-        parser: Parser,
+        parser: BodyParser,
         memo: Memo,
         is_busy: Callable[[], bool],
         is_list: Callable[[str], bool],

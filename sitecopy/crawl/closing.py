@@ -15,14 +15,14 @@ from sitecopy.crawl.usage import CredentialUsage
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export import export, outputs, warc_path
 from sitecopy.export.warc_style import WarcStyle
-from sitecopy.folder import completion
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
-from sitecopy.folder.review import Review
 from sitecopy.frontier.base import Frontier
 from sitecopy.report import write_report
 from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.site import completion
+from sitecopy.site.review import Review
 from sitecopy.store import gaps, runs, shard, visits
 from sitecopy.store.records import Outcome, RunState
 from sitecopy.store.site import Site

@@ -15,7 +15,7 @@ from sitecopy.config.access import Access
 from sitecopy.config.configure import Config
 from sitecopy.crawl.exchange import Reply
 from sitecopy.frontier.base import Job, Memo
-from sitecopy.links import tokens as named
+from sitecopy.reading import token_fields as named
 from sitecopy.store.records import Head
 from sitecopy.web import tokens, urls
 from sitecopy.web.access.redaction import redacted

@@ -10,6 +10,14 @@ from functools import partial
 
 from sitecopy.config.options import Options
 from sitecopy.crawl import classify
+from sitecopy.crawl.checks import (
+    AnswerChecks,
+    only_beginning,
+    overrun,
+    page_for_file,
+    unarchived_code,
+    unread_listing,
+)
 from sitecopy.crawl.classify import Failure, Fresh, Kept, Redirect, Result, Unsaved
 from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.control import STORE_ERRORS
@@ -21,21 +29,13 @@ from sitecopy.crawl.moving import Moving
 from sitecopy.crawl.parsing import ParseResult
 from sitecopy.crawl.plugins import PluginLinks
 from sitecopy.crawl.profiling import Profiler
-from sitecopy.crawl.record import NewCapture, Record
-from sitecopy.crawl.scrutiny import (
-    Scrutiny,
-    only_beginning,
-    overrun,
-    page_for_file,
-    unarchived_code,
-    unread_listing,
-)
 from sitecopy.errors import Exit
-from sitecopy.folder.doubts import Doubt
 from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.scope.loops.model import Prints, Sighting
+from sitecopy.scope.loops.model import Fingerprints, Observation
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
+from sitecopy.site.doubts import Doubt
+from sitecopy.site.recorder import NewCapture, Record
 from sitecopy.store import captures, renderings
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.captures import Parsed
@@ -57,7 +57,7 @@ class Drafter:
         traps: Traps,
         concealment: Concealment,
         guard: PageGuard,
-        scrutiny: Scrutiny,
+        checks: AnswerChecks,
         profiler: Profiler,
         plugins: PluginLinks,
     ) -> None:
@@ -69,7 +69,7 @@ class Drafter:
         self._traps = traps
         self._redacted = concealment.redacted
         self._guard = guard
-        self._scrutiny = scrutiny
+        self._checks = checks
         self._profiler = profiler
         self._plugins = plugins
         self._moving = Moving(site)
@@ -95,7 +95,7 @@ class Drafter:
                 return record
             case Redirect():
                 return self._redirect(exchange, result)
-            case Failure(found=ParseResult()) if self._scrutiny.may_save_error(exchange.earlier):
+            case Failure(found=ParseResult()) if self._checks.may_save_error(exchange.earlier):
                 return self._saved_error(exchange, result)
             case Failure():
                 return self._failure(exchange, result)
@@ -148,12 +148,12 @@ class Drafter:
         likeness = likeness_of(self._options, url, found.content, found.parsed)
         capture = Capture(0, url, self._run, self._redacted(reply.head), found.content, likeness)
         new = NewCapture(capture, reply.body, found.packed)
-        if doubt := self._scrutiny.doubt(job, result, held):
+        if doubt := self._checks.doubt(job, result, held):
             return self._doubted(exchange, reply, doubt, new)
         record = self._good(exchange, reply, capture, found.parsed)
         record.new, record.former = new, exchange.former
         if held and found.parsed and record.visit.outcome is Outcome.CHANGED:
-            lost = self._scrutiny.lost_links(job, found.parsed.document, held)
+            lost = self._checks.lost_links(job, found.parsed.document, held)
             record.links = (*record.links, *lost)
         record.parsed_packed = found.parsed_packed
         if found.problem:
@@ -247,10 +247,10 @@ class Drafter:
     def _observe(self, job: Job, capture: Capture, parsed: Parsed | None) -> LoopSigns:
         if not self._options.traps:
             return NO_SIGNS
-        prints = Prints.unpack(parsed.prints if parsed else ())
+        prints = Fingerprints.unpack(parsed.prints if parsed else ())
         links, content = parsed.document.links if parsed else (), capture.content
         is_shown = self._shows(job, content.media_type in media.HTML)
-        seen = Sighting(job.url, content.digest, content.media_type, prints, links, is_shown)
+        seen = Observation(job.url, content.digest, content.media_type, prints, links, is_shown)
         signs = self._traps.observe(seen)
         return NO_SIGNS if signs == NO_SIGNS else signs
 

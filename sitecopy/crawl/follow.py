@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.referrers import ReferrerPolicies
-from sitecopy.folder.completion import named_after_source
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Frontier, Job, Mark
@@ -19,10 +18,11 @@ from sitecopy.scope.chain import Scope
 from sitecopy.scope.multipliers import Multipliers
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.profiles.installation import RULE as PROFILE_RULE
-from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.robots import Robots
 from sitecopy.scope.roots import Roots
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
+from sitecopy.site.completion import named_after_source
+from sitecopy.site.refusal import Refusal
 from sitecopy.store import visits
 from sitecopy.store.records import SAVED, Outcome, Version, Visit
 from sitecopy.web import accept, urls

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from sitecopy.crawl.concealment import Concealment
 from sitecopy.frontier.base import Job
 from sitecopy.links import charsets
-from sitecopy.links.html.anchors import anchors_of
+from sitecopy.reading.anchors import anchors_of
 from sitecopy.scope.actions import Actions
 from sitecopy.web import url_patterns
 from sitecopy.web.access.credentials import Credentials

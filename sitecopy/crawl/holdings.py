@@ -6,7 +6,7 @@ from sitecopy.store import visits
 from sitecopy.store.site import Site
 
 
-class Holdings:
+class AliasTargets:
     """Knows what has become of a page that this run has fetched in order to save it."""
 
     def __init__(self, site: Site) -> None:

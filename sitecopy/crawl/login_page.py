@@ -11,9 +11,9 @@ import turbohtml
 from sitecopy.crawl.decoding import coding_of, unpacked
 from sitecopy.crawl.exchange import Reply
 from sitecopy.links import charsets
-from sitecopy.links.html import appearance, login_form
-from sitecopy.links.html.appearance import Appearance
-from sitecopy.links.html.login_form import LoginForm
+from sitecopy.reading import appearance, login_form
+from sitecopy.reading.appearance import Appearance
+from sitecopy.reading.login_form import LoginForm
 
 _LONGEST_COMPLAINT = 200
 _COMPLAINTS = "[role=alert], [class*=error i], [id*=error i], .alert-danger, .flash"

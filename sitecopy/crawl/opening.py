@@ -16,12 +16,12 @@ from sitecopy.config.options import Options
 from sitecopy.crawl.budget import Allowance, LocalAllowance
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export import warc_path
-from sitecopy.folder.completion import same_scope
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Frontier
 from sitecopy.frontier.sqlite import SqliteFrontier
 from sitecopy.links.binaries import pdf
+from sitecopy.site.completion import same_scope
 from sitecopy.store import gaps, runs
 from sitecopy.store.cache import make_room
 from sitecopy.store.catalog import Store

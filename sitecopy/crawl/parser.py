@@ -27,7 +27,7 @@ def _may_take_long(task: ParseTask) -> bool:
     return "pdf" in labels.lower() or task.body.data.startswith(b"%PDF-")
 
 
-class Parser:
+class BodyParser:
     """Parses bodies wherever that keeps the connections busiest."""
 
     def __init__(self, helper: Helper) -> None:

@@ -9,6 +9,7 @@ from sitecopy.config import access
 from sitecopy.config.configure import Config
 from sitecopy.crawl import opening, profiling, remembering, source
 from sitecopy.crawl.budget import Budget
+from sitecopy.crawl.checks import AnswerChecks
 from sitecopy.crawl.classify import Classifier
 from sitecopy.crawl.closing import Closer
 from sitecopy.crawl.concealment import Concealment
@@ -17,11 +18,9 @@ from sitecopy.crawl.draft import Drafter
 from sitecopy.crawl.files import FileWriter
 from sitecopy.crawl.follow import Follower
 from sitecopy.crawl.guarding import PageGuard
-from sitecopy.crawl.holdings import Holdings
-from sitecopy.crawl.parser import Parser
+from sitecopy.crawl.holdings import AliasTargets
+from sitecopy.crawl.parser import BodyParser
 from sitecopy.crawl.plugins import PluginLinks
-from sitecopy.crawl.record import Recorder
-from sitecopy.crawl.scrutiny import Scrutiny
 from sitecopy.crawl.starts import Starts
 from sitecopy.crawl.tally import Tally
 from sitecopy.crawl.tripwire import Tripwire
@@ -36,6 +35,7 @@ from sitecopy.scope.resolver import AddressGuard
 from sitecopy.scope.robots import Robots
 from sitecopy.scope.roots import Roots
 from sitecopy.scope.traps import Traps
+from sitecopy.site.recorder import Recorder
 from sitecopy.store.spool import Partials
 
 
@@ -100,7 +100,7 @@ class Crawl:
         self.budget = Budget(options, self.tally, run.allowance)
         self.partials = Partials(store.path / "partial")
         self.robots = Robots(options.robots_agent)
-        self.traps = Traps(memo, Holdings(site).has)
+        self.traps = Traps(memo, AliasTargets(site).has)
         self.guard = AddressGuard(
             memo,
             who.proxies.hosts,
@@ -124,9 +124,11 @@ class Crawl:
         self.page_guard = PageGuard(
             who.credentials, concealment, self.actions, self.follower.queued_as
         )
-        self.classifier = Classifier(site, Parser(self.helper), memo, is_busy, profiler.reads_list)
+        self.classifier = Classifier(
+            site, BodyParser(self.helper), memo, is_busy, profiler.reads_list
+        )
         self.usage = CredentialUsage(options, who, memo)
-        scrutiny = Scrutiny(site, who.credentials, replaces_files=not run.folder.keeps_downloads)
+        checks = AnswerChecks(site, who.credentials, replaces_files=not run.folder.keeps_downloads)
         plugins = PluginLinks(site, memo)
         self.drafter = Drafter(
             site,
@@ -134,7 +136,7 @@ class Crawl:
             self.traps,
             concealment,
             self.page_guard,
-            scrutiny,
+            checks,
             profiler,
             plugins,
         )

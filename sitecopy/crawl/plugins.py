@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from sitecopy.crawl.record import Record
 from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.links import players, playlists
@@ -21,6 +20,7 @@ from sitecopy.links.binaries.find import PLUGINS, Binary
 from sitecopy.links.references import Target
 from sitecopy.scope import linked_files
 from sitecopy.scope.canonical import Canonical
+from sitecopy.site.recorder import Record
 from sitecopy.store import visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import Gap, GapKind
@@ -28,13 +28,21 @@ from sitecopy.store.records import SAVED, Capture, Outcome
 from sitecopy.store.site import Site
 from sitecopy.web import media, urls
 from sitecopy.web.documents import Link, Role
-from sitecopy.web.plugins import Anchor, Contents, Embed, Player, Reference, Trust, player_from_json
+from sitecopy.web.plugins import (
+    Contents,
+    Embed,
+    Player,
+    Reference,
+    RelativeTo,
+    Trust,
+    player_from_json,
+)
 
 MAX_PLAYERS = 1000
 """For one file."""
 
 _REMEMBERED = 1 << 15
-_LOOKED_FOR_IN_ARCHIVES = (Anchor.CLASS_PATH, Anchor.PAGE)
+_LOOKED_FOR_IN_ARCHIVES = (RelativeTo.CLASS_PATH, RelativeTo.PAGE)
 
 
 def kinds_searched(site: Site) -> frozenset[Binary]:
@@ -112,7 +120,7 @@ class PluginLinks:
         elif not self._arrived(walk, job, contents, self._players_of(job)):
             if contents.kind == Binary.ARCHIVE and job.role is Role.PAGE and not job.is_start:
                 # A library that is offered for download needs classes that no site has.
-                needed = [each for each in contents.references if each.anchor == Anchor.ARCHIVE]
+                needed = [each for each in contents.references if each.anchor == RelativeTo.ARCHIVE]
                 self._follow(walk, job.url, needed, _alone(job.url), is_played=False)
                 return
             doubted = [_doubted(reference) for reference in contents.references]
@@ -211,7 +219,7 @@ class PluginLinks:
             found.append(held)
             file, contents = held
             for reference in contents.references:
-                is_archive = reference.anchor == Anchor.ARCHIVE
+                is_archive = reference.anchor == RelativeTo.ARCHIVE
                 if is_archive and (target := players.target(reference, file, player)):
                     is_new = target.url not in wanted and _is_near(target.url, file, player)
                     wanted += [target.url] if is_new else []
@@ -267,7 +275,7 @@ def _without_archived(links: Iterable[Link], embeds: Iterable[Embed]) -> Iterato
         players.target(reference, "", embed.player)
         for embed in embeds
         for reference in embed.references
-        if embed.player.archives and reference.anchor == Anchor.CLASS_PATH
+        if embed.player.archives and reference.anchor == RelativeTo.CLASS_PATH
     )
     waiting = {target.url for target in targets if target}
     return (link for link in links if not (link.guess and link.url in waiting))
@@ -315,5 +323,5 @@ def _likely_players(job: Job, contents: Contents) -> Iterator[Player]:
 
 def _doubted(reference: Reference) -> Reference:
     """Where the page is not known, a relative link that leads nowhere is not the site's fault."""
-    is_sure = reference.anchor == Anchor.FILE or "://" in reference.text
+    is_sure = reference.anchor == RelativeTo.FILE or "://" in reference.text
     return reference if is_sure else reference._replace(trust=min(reference.trust, Trust.LISTED))

@@ -13,7 +13,7 @@ from sitecopy.config.configure import Config
 from sitecopy.frontier.base import Job, Memo
 from sitecopy.scope.profiles import files
 from sitecopy.scope.profiles.in_force import Profiles
-from sitecopy.scope.profiles.model import AUTO, NONE, Kind, Profile
+from sitecopy.scope.profiles.model import AUTO, NONE, ClutterKind, Profile
 from sitecopy.scope.profiles.recognition import Evidence
 from sitecopy.scope.roots import Roots
 from sitecopy.store import profiles, runs
@@ -71,10 +71,16 @@ class Profiler:
             return ()
         text = cache(lambda: read().decode(errors="replace"))
         is_html = content.media_type in media.HTML
-        kind = Kind.LIST if job.role is Role.SITEMAP else Kind.PAGE if is_html else Kind.FILE
+        kind = (
+            ClutterKind.LIST
+            if job.role is Role.SITEMAP
+            else ClutterKind.PAGE
+            if is_html
+            else ClutterKind.FILE
+        )
         links: list[Link] = []
         self._hear_from_fleet()
-        is_first = kind is Kind.PAGE and job.depth <= 1
+        is_first = kind is ClutterKind.PAGE and job.depth <= 1
         if is_first:
             self._recognise(job, text)
         for installation in self._in_force.at(job.url):
@@ -85,7 +91,7 @@ class Profiler:
 
     def reads_list(self, url: str) -> bool:
         self._hear_from_fleet()
-        return any(each.finds_for(url, Kind.LIST) for each in self._in_force.at(url))
+        return any(each.finds_for(url, ClutterKind.LIST) for each in self._in_force.at(url))
 
     def _is_asked_for(self, link: Link) -> bool:
         if link.role is Role.SITEMAP:

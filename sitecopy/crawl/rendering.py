@@ -13,18 +13,18 @@ from typing import Protocol
 from sitecopy.crawl.control import Control, Stopped
 from sitecopy.folder.folder import Folder
 from sitecopy.frontier.base import Job
-from sitecopy.render import answers
+from sitecopy.render import stored
 from sitecopy.render.interact import Experience
 from sitecopy.render.parts import Part, read_part
-from sitecopy.render.policy import Lesson, Policy, Sample, family_of
+from sitecopy.render.policy import Policy, Sample, SampleResult, family_of
 from sitecopy.render.posting import PostAnswer
 from sitecopy.render.renderer import (
     TABS,
     Browser,
+    PageSource,
     Rendered,
     Renderer,
     RenderError,
-    Source,
     answer_digest,
 )
 from sitecopy.render.responses import BrowserResponse
@@ -160,7 +160,7 @@ class PageRenderings:
         ]
         return Rendering(choice, asked=tuple(scripts), recipe=self._setup.recipe)
 
-    async def _lesson(self, job: Job, rendered: Rendered) -> Lesson:
+    async def _lesson(self, job: Job, rendered: Rendered) -> SampleResult:
         """Data that only controls ask for counts as new URLs do, and not as data: it is often the
         same on every page, as a search index is.
         """
@@ -173,7 +173,7 @@ class PageRenderings:
         def needed(among: Set[str]) -> set[str]:
             return {url for url in among if not any(p.has_stand_in(url) for p in profiles.at(url))}
 
-        return Lesson(
+        return SampleResult(
             rendering.choice,
             rendered.hooks,
             needed(found),
@@ -194,9 +194,9 @@ class PageRenderings:
         self, job: Job, capture: Capture, document: Document, body: bytes, *, is_probe: bool = False
     ) -> Rendered | None:
         url = printable(job.url[:500])
-        source = Source(
+        source = PageSource(
             capture.url,
-            answers.for_page(capture, document, body),
+            stored.for_page(capture, document, body),
             partial(self._resources.get, job),
             partial(self._send_post, job),
         )

@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl
 from sitecopy.crawl.exchange import Exchange
 from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.scope.actions import TRIPWIRE_RULE, Actions, refusal
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.refusal import Refusal
 from sitecopy.store import actions as known_actions
 from sitecopy.store import gaps
 from sitecopy.store.gaps import Gap, GapKind

@@ -26,7 +26,7 @@ from sitecopy.errors import Exit
 from sitecopy.folder.folder import Folder
 from sitecopy.frontier.base import Job
 from sitecopy.items import Resource
-from sitecopy.scope.refusal import Refusal, Refused
+from sitecopy.site.refusal import Refusal, Refused
 from sitecopy.store.records import Outcome
 from sitecopy.web import limits, urls
 from sitecopy.web.documents import Role

@@ -13,7 +13,7 @@ from sitecopy.engine.culprits import culprit
 from sitecopy.engine.leases import Lease
 from sitecopy.engine.parts import parts_of
 from sitecopy.errors import Exit
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.refusal import Refusal
 
 _LEASE: ContextVar[Lease | None] = ContextVar("lease", default=None)
 

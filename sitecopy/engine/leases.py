@@ -15,11 +15,11 @@ from sitecopy.config.configure import Config
 from sitecopy.crawl.classify import Result, Unsaved
 from sitecopy.crawl.control import Stopped
 from sitecopy.crawl.exchange import Exchange, Purpose
-from sitecopy.crawl.record import Record
 from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job
 from sitecopy.items import Resource
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.recorder import Record
+from sitecopy.site.refusal import Refusal
 
 MOST_JOBS = 256
 _MOST_JOBS_RENDERING = 192

@@ -15,8 +15,8 @@ from sitecopy.crawl.follow import Follower
 from sitecopy.engine.requests import Requests
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.linkextractors import SiteLinkExtractor
-from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 

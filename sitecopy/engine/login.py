@@ -14,8 +14,8 @@ from sitecopy.crawl.login_page import LoginPage
 from sitecopy.engine.fetching import Fetcher
 from sitecopy.errors import Exit, FetchError, SitecopyError
 from sitecopy.frontier.base import Job
-from sitecopy.links.html.login_form import LoginForm, field_names
-from sitecopy.scope.refusal import Refused
+from sitecopy.reading.login_form import LoginForm, field_names
+from sitecopy.site.refusal import Refused
 from sitecopy.util.text import printable
 from sitecopy.web import urls
 from sitecopy.web.access.credentials import Credentials

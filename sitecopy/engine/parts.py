@@ -26,7 +26,7 @@ from sitecopy.web.outages import Outages
 _BUSY_QUEUE = 100
 
 
-class Parts:
+class EngineParts:
     """Like Crawl, it has no behaviour: only `from_crawler` methods read it."""
 
     def __init__(
@@ -88,10 +88,10 @@ class Parts:
         )
 
 
-_BY_CRAWLER: WeakKeyDictionary[Crawler, Parts] = WeakKeyDictionary()
+_BY_CRAWLER: WeakKeyDictionary[Crawler, EngineParts] = WeakKeyDictionary()
 
 
-def register(crawler: Crawler, parts: Parts) -> None:
+def register(crawler: Crawler, parts: EngineParts) -> None:
     _BY_CRAWLER[crawler] = parts
 
 
@@ -99,7 +99,7 @@ def is_copy(crawler: Crawler) -> bool:
     return crawler in _BY_CRAWLER
 
 
-def parts_of(crawler: Crawler) -> Parts:
+def parts_of(crawler: Crawler) -> EngineParts:
     """Raises NotConfigured for a spider that is not ours, so that our components leave it alone."""
     if crawler not in _BY_CRAWLER:
         # `scrapy shell` builds the components before the spider.

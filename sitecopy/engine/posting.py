@@ -19,11 +19,11 @@ from sitecopy.engine.fetching import Fetcher
 from sitecopy.engine.parts import parts_of
 from sitecopy.errors import FetchError
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.render import answers
+from sitecopy.render import stored
 from sitecopy.render.posting import PostAnswer
 from sitecopy.render.responses import BrowserResponse
 from sitecopy.scope.chain import Scope
-from sitecopy.scope.refusal import Refused
+from sitecopy.site.refusal import Refused
 from sitecopy.store import captures, posts
 from sitecopy.store.posts import SavedPost
 from sitecopy.store.records import Capture, Content
@@ -81,7 +81,7 @@ class PostSender:
         return PostAnswer(self._for_browser(saved) if saved else None, failure)
 
     def _for_browser(self, saved: SavedPost) -> BrowserResponse | None:
-        return answers.with_body(self._site, answers.for_capture(saved.capture))
+        return stored.with_body(self._site, stored.for_capture(saved.capture))
 
     async def _fetch(self, page: Job, post: Post, headers: Mapping[str, str]) -> str:
         job = Job(post.url, page.depth + 1, Role.ASSET, Mark.NOT_A_START, page.url)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from scrapy.exceptions import IgnoreRequest
 
-from sitecopy.scope.refusal import Refused
+from sitecopy.site.refusal import Refused
 
 
 class RequestRefused(Refused, IgnoreRequest):

@@ -10,10 +10,10 @@ from sitecopy.crawl.control import Control
 from sitecopy.crawl.draft import Drafter
 from sitecopy.crawl.exchange import Exchange, Purpose
 from sitecopy.crawl.follow import Follower
-from sitecopy.crawl.record import Recorder
 from sitecopy.engine.leases import Lease
 from sitecopy.frontier.base import Frontier
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.recorder import Recorder
+from sitecopy.site.refusal import Refusal
 from sitecopy.web.documents import Role
 
 _LINK_DROPPED = Refusal("middleware", "a spider middleware or an extension dropped its request")

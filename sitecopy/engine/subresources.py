@@ -18,7 +18,7 @@ from sitecopy.engine.parts import parts_of
 from sitecopy.engine.requests import Requests
 from sitecopy.errors import SitecopyError
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.render import answers
+from sitecopy.render import stored
 from sitecopy.render.responses import BrowserResponse
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome
@@ -73,7 +73,7 @@ class Subresources:
         """None if it is refused or cannot be had."""
         try:
             answer = await self.outline(page, link, headers)
-            return answers.with_body(self._site, answer) if answer else None
+            return stored.with_body(self._site, answer) if answer else None
         except (Stopped, SitecopyError):
             return None
 
@@ -116,11 +116,11 @@ class Subresources:
             if self._control.halted:
                 raise Stopped
             record = await self._leases.record_of(lease)
-            return answers.outline(self._site, record.visit, record.version or record.earlier)
+            return stored.outline(self._site, record.visit, record.version or record.earlier)
         visit = visits.get(self._site.store, url)
         if visit is None or visit.run != self._site.run.id:
             return None  # an extension dropped the request
-        return answers.outline(self._site, visit, self._site.version(url))
+        return stored.outline(self._site, visit, self._site.version(url))
 
     def _is_done(self, url: str) -> bool:
         visit = visits.get(self._site.store, url)

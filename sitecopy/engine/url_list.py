@@ -15,7 +15,7 @@ from sitecopy.engine.fetching import Fetcher
 from sitecopy.errors import FetchError, SitecopyError
 from sitecopy.frontier.base import Job
 from sitecopy.links.find import find_links
-from sitecopy.scope.refusal import Refused
+from sitecopy.site.refusal import Refused
 from sitecopy.util.text import format_size
 from sitecopy.web import limits, media, urls
 from sitecopy.web.documents import DocumentError, Role

@@ -65,9 +65,9 @@ def export(
         raise SitecopyError(f"{path}: --page is only for a .md or .html file", Exit.USAGE)
     if path.is_dir():
         raise SitecopyError(f"cannot write {path}: it is a folder", Exit.FILE)
-    from sitecopy.export.placing import Placer, drafting
+    from sitecopy.export.placing import ExportFiles, drafting
 
-    placer = Placer(site.store.path, Edits() if edits is None else edits)
+    placer = ExportFiles(site.store.path, Edits() if edits is None else edits)
     try:
         with drafting(path) as directory:
             drafts = [directory / path.name]
@@ -96,9 +96,9 @@ def _write_for_reading(
     omissions: Omissions,
 ) -> None:
     from sitecopy.export.reading import markdown, single_file
-    from sitecopy.export.reading.contents import Contents
+    from sitecopy.export.reading.contents import TableOfContents
 
-    contents = Contents(site)
+    contents = TableOfContents(site)
     pages = contents.chosen(wanted)
     if form is ExportFormat.MARKDOWN:
         omissions.extend(markdown.write(site, pages, path))

@@ -19,23 +19,23 @@ _MOST_ERROR_PIECES = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Payload:
+class WrittenPayload:
     digest: str
     size: int
     chunks: Callable[[], Iterable[bytes]]
     is_decoded: bool = False
 
 
-def of(capture: Capture, bodies: Bodies) -> Payload:
+def of(capture: Capture, bodies: Bodies) -> WrittenPayload:
     content = capture.content
     stated = capture.head.headers.get_all("content-encoding")
     if not content.coding or ",".join(stated).strip().lower() in _REPLAYED_CODINGS:
         sent = content.payload
-        return Payload(sent, bodies.size(sent), partial(bodies.chunks, sent))
+        return WrittenPayload(sent, bodies.size(sent), partial(bodies.chunks, sent))
     if capture.head.status < 300:
-        return Payload(content.digest, content.size, partial(bodies.decoded, content), True)
+        return WrittenPayload(content.digest, content.size, partial(bodies.decoded, content), True)
     body = b"".join(_start_of_error(content, bodies))
-    return Payload(hashlib.sha256(body).hexdigest(), len(body), lambda: [body], True)
+    return WrittenPayload(hashlib.sha256(body).hexdigest(), len(body), lambda: [body], True)
 
 
 def _start_of_error(content: Content, bodies: Bodies) -> Iterator[bytes]:

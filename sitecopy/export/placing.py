@@ -31,7 +31,7 @@ def drafting(path: Path) -> Iterator[Path]:
             shutil.rmtree(directory, ignore_errors=True)
 
 
-class Placer:
+class ExportFiles:
     """The store keeps the size and date of each file that was exported from it."""
 
     def __init__(self, store: Path, edits: Edits) -> None:

@@ -68,7 +68,7 @@ def response_head(head: Head, payload_size: int, *, is_decoded: bool = False) ->
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class WrittenRecord:
     """A WARC record that is yet to be written."""
 
     header: Mapping[str, str]
@@ -94,7 +94,7 @@ class RecordWriter:
         self._compress = compress
         self.size = 0
 
-    def write(self, record: Record) -> Extent:
+    def write(self, record: WrittenRecord) -> Extent:
         digest, length = hashlib.sha256(record.start), len(record.start)
         for chunk in record.rest():
             digest.update(chunk)

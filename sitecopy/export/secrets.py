@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from sitecopy.export.login import sign_of_login
 from sitecopy.links import charsets
-from sitecopy.links import tokens as named
-from sitecopy.links.tokens import Named
+from sitecopy.reading import token_fields as named
+from sitecopy.reading.token_fields import Named
 from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.records import Capture

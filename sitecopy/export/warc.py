@@ -13,9 +13,9 @@ from typing import IO
 from sitecopy import __version__
 from sitecopy.errors import SitecopyError
 from sitecopy.export import cdx, cdxj, payloads, records
-from sitecopy.export.records import Extent, Record, RecordWriter
+from sitecopy.export.records import Extent, RecordWriter, WrittenRecord
 from sitecopy.export.warc_style import USUAL, WarcStyle
-from sitecopy.store import asides, posts, visits
+from sitecopy.store import posts, rejected, visits
 from sitecopy.store.about import About
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.export_index import ExportIndex, Original
@@ -54,7 +54,7 @@ def write(
     while exchange or number == 0:
         name = part_name(stem, suffix, number) if max_size else stem + suffix
         with opener(name) as file:
-            part = _Part(site, index, name, file, style)
+            part = _WarcPart(site, index, name, file, style)
             while exchange:
                 part.add(*exchange)
                 exchange = next(waiting, None)
@@ -90,7 +90,7 @@ def _captures(site: Site) -> Iterator[Capture]:
     """The responses that stood after the run, whichever run fetched them. Some come twice."""
     for version in site.versions():
         yield from filter(None, (standing(site, version), version.redirect))
-    for capture, doubt in asides.of_run(site.store, site.run.id):
+    for capture, doubt in rejected.of_run(site.store, site.run.id):
         # A replay tool shows a URL's latest record, and a passing fault must not hide the page.
         is_passing = capture.head.status not in statuses.GONE and _is_held(site, capture.url)
         yield replace(capture, url=SET_ASIDE + capture.url) if doubt or is_passing else capture
@@ -111,7 +111,7 @@ def _is_held(site: Site, url: str) -> bool:
     return version is not None and standing(site, version) is not None
 
 
-class _Part:
+class _WarcPart:
     """One file."""
 
     def __init__(
@@ -150,23 +150,23 @@ class _Part:
                 "WARC-Concurrent-To": answer.header["WARC-Record-ID"],
                 "Content-Type": "application/http; msgtype=request",
             }
-            self._writer.write(Record(header, records.request_block(capture, post)))
+            self._writer.write(WrittenRecord(header, records.request_block(capture, post)))
 
-    def _write(self, capture: Capture, record: Record) -> Extent:
+    def _write(self, capture: Capture, record: WrittenRecord) -> Extent:
         try:
             return self._writer.write(record)
         except DamagedBody as error:
             raise SitecopyError(f"cannot export {capture.url}: {error}", error.code) from None
 
-    def _set_aside(self, capture: Capture) -> Record:
+    def _set_aside(self, capture: Capture) -> WrittenRecord:
         """The whole HTTP message, under a name that no replay tool takes for the page's."""
         payload = capture.content.payload
         head = records.response_head(capture.head, self._bodies.size(payload))
         header = self._header("response", capture)
         header["Content-Type"] = "application/http; msgtype=response"
-        return Record(header, head, partial(self._bodies.chunks, payload))
+        return WrittenRecord(header, head, partial(self._bodies.chunks, payload))
 
-    def _info(self, site: Site) -> Record:
+    def _info(self, site: Site) -> WrittenRecord:
         run, about = site.run, About.of(site.store, site.run)
         header = {
             "WARC-Type": "warcinfo",
@@ -190,7 +190,7 @@ class _Part:
             "robots": "obey" if run.options.robots else "ignore",
             "http-header-user-agent": run.options.user_agent,
         }
-        return Record(header, records.fields(facts) + added.encode())
+        return WrittenRecord(header, records.fields(facts) + added.encode())
 
     def _header(self, kind: str, capture: Capture) -> dict[str, str]:
         return {
@@ -202,7 +202,7 @@ class _Part:
             "Sitecopy-Edited": capture.head.edit,
         }
 
-    def _resource(self, capture: Capture) -> Record:
+    def _resource(self, capture: Capture) -> WrittenRecord:
         """FTP has no headers to record, and an edited body is no server's response."""
         content = capture.content
         charset = capture.head.headers.content_type[1] if capture.head.edit else ""
@@ -210,9 +210,9 @@ class _Part:
             "WARC-Payload-Digest": f"sha256:{content.digest}",
             "Content-Type": content.media_type + (f"; charset={charset}" if charset else ""),
         }
-        return Record(header, b"", partial(self._bodies.decoded, content))
+        return WrittenRecord(header, b"", partial(self._bodies.decoded, content))
 
-    def _response(self, capture: Capture, post: Post | None) -> Record:
+    def _response(self, capture: Capture, post: Post | None) -> WrittenRecord:
         payload = payloads.of(capture, self._bodies)
         head = records.response_head(capture.head, payload.size, is_decoded=payload.is_decoded)
         style, digest = self._style, f"sha256:{payload.digest}"
@@ -240,7 +240,7 @@ class _Part:
                     "WARC-Refers-To-Target-URI": original.url,
                     "WARC-Refers-To-Date": original.date,
                 }
-                return Record(header, head)
+                return WrittenRecord(header, head)
             original = Original(header["WARC-Record-ID"], capture.url, header["WARC-Date"])
             self._index.add_original(payload.digest, original)
-        return Record(header, head, payload.chunks)
+        return WrittenRecord(header, head, payload.chunks)

@@ -16,7 +16,7 @@ from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.crawl.summary import profile_facts, summary
 from sitecopy.engine import internals
 from sitecopy.engine.fetching import Fetcher
-from sitecopy.engine.parts import Parts, parts_of
+from sitecopy.engine.parts import EngineParts, parts_of
 from sitecopy.engine.url_list import fetch_list
 from sitecopy.errors import SitecopyError
 from sitecopy.extensions.progress import Progress
@@ -31,7 +31,7 @@ logger = logging.getLogger("sitecopy")
 class Lifecycle:
     """Opens and closes the parts with the spider. It is the one component that sees them all."""
 
-    def __init__(self, crawler: Crawler, parts: Parts) -> None:
+    def __init__(self, crawler: Crawler, parts: EngineParts) -> None:
         self.crawler = crawler
         self._parts = parts
         self._crawl = crawl = parts.crawl

@@ -91,14 +91,14 @@ class Composer:
         document = captures.document(self.site.store, capture)
         if document is None or not document.plan:
             return self._sheet_without_links(capture)
-        from sitecopy.links.rewrite import rewrite
+        from sitecopy.links.splice import splice
 
         body = self.site.store.bodies.read(capture.content)
         targets = self.targets(document, path)
         if self._layout.has_own_files:
             return self._offline.page(capture, path, body, document, targets, self._read)
         is_built = capture.head.edit is Edit.BROWSER  # its scripts have done their work
-        return rewrite(body, document, targets, scripts_off=is_built, read=self._read)
+        return splice(body, document, targets, scripts_off=is_built, read=self._read)
 
     def targets(self, document: Document, path: str) -> dict[str, str]:
         directory = path[: path.rfind("/") + 1]

@@ -26,8 +26,8 @@ from sitecopy.engine.transport import Transport
 from sitecopy.errors import Exit, FetchError, TransientError
 from sitecopy.handlers.header_log import log_head
 from sitecopy.links.find import can_hold_links
-from sitecopy.scope.refusal import Refusal, Refused
 from sitecopy.scope.resolver import AddressGuard
+from sitecopy.site.refusal import Refusal, Refused
 from sitecopy.store.records import Head
 from sitecopy.store.spool import Body, Partials, Spool
 from sitecopy.util.text import format_size

@@ -19,7 +19,7 @@ from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.errors import Exit, FetchError, TransientError
 from sitecopy.handlers.base import StreamingHandler
 from sitecopy.handlers.failures import connection_failure
-from sitecopy.handlers.ftp_client import Client, Refusal, Unreadable
+from sitecopy.handlers.ftp_client import FtpClient, FtpRefusal, Unreadable
 from sitecopy.handlers.ftp_pool import Pool
 from sitecopy.handlers.tails import skipping, tail_head
 from sitecopy.scope import addresses
@@ -34,7 +34,7 @@ _IMPLICIT_TLS_PORT = 990
 _WANTS_TLS = re.compile(r"\b(encrypt|ssl|tls)", re.IGNORECASE)
 
 
-class _Lost(TransientError):
+class _ConnectionLost(TransientError):
     """The server has ended the session."""
 
 
@@ -49,7 +49,7 @@ def _http_date(stamp: str | None) -> str:
     return ""
 
 
-def _answer_for(refusal: Refusal, url: urls.Parts) -> Reply:
+def _answer_for(refusal: FtpRefusal, url: urls.Parts) -> Reply:
     """Raises FetchError where HTTP has no like answer."""
     if refusal.is_busy:
         # With the header it is tried again whatever `retry_on_http_error` says.
@@ -65,8 +65,8 @@ def _answer_for(refusal: Refusal, url: urls.Parts) -> Reply:
 
 def _is_no_try(error: BaseException, pool: Pool, is_reused: bool) -> bool:
     """Whether our other sessions caused it, or the server ended one that was idle or old."""
-    if not isinstance(error, Refusal):
-        return is_reused and isinstance(error, _Lost)
+    if not isinstance(error, FtpRefusal):
+        return is_reused and isinstance(error, _ConnectionLost)
     return pool.narrow(error) if error.lacks_port else is_reused and error.ends_session
 
 
@@ -107,7 +107,7 @@ class FtpHandler(StreamingHandler):
                 else:
                     pool.give_back(client)
                     return reply
-        except Refusal as refusal:
+        except FtpRefusal as refusal:
             return _answer_for(refusal, url)
 
     @contextmanager
@@ -116,7 +116,7 @@ class FtpHandler(StreamingHandler):
         try:
             yield
         except (ConnectionResetError, BrokenPipeError):
-            raise _Lost("the connection was lost", Exit.NETWORK) from None
+            raise _ConnectionLost("the connection was lost", Exit.NETWORK) from None
         except OSError as error:
             raise connection_failure(error, self.options) from None
         except InvalidCommand:
@@ -124,7 +124,7 @@ class FtpHandler(StreamingHandler):
         except (ValueError, IndexError, StatusCodeError):
             raise FetchError("malformed FTP response", Exit.PROTOCOL) from None
 
-    async def _connect(self, url: urls.Parts) -> Client:
+    async def _connect(self, url: urls.Parts) -> FtpClient:
         access, options = self.access, self.options
         host, port, secure = url.host.strip("[]"), url.port, url.scheme == "ftps"
         if addresses.reach_of(host) is not None:
@@ -135,7 +135,7 @@ class FtpHandler(StreamingHandler):
         tls = access.tls.context(trusted=access.credentials.trusts(url)) if secure else None
         is_implicit = secure and (options.ftps_implicit or port == _IMPLICIT_TLS_PORT)
         port = _IMPLICIT_TLS_PORT if is_implicit and port == 21 else port
-        client = Client(timeout=options.timeout, connect_timeout=options.connect_timeout)
+        client = FtpClient(timeout=options.timeout, connect_timeout=options.connect_timeout)
         try:
             await client.open(found, port, host, tls, is_implicit=is_implicit)
             await client.log_in(access.credentials.login(url) or _ANONYMOUS)
@@ -144,7 +144,7 @@ class FtpHandler(StreamingHandler):
             raise
         return client
 
-    async def _list(self, client: Client, path: str) -> Reply:
+    async def _list(self, client: FtpClient, path: str) -> Reply:
         try:
             with self._network():
                 if not await client.enter(path):
@@ -157,7 +157,7 @@ class FtpHandler(StreamingHandler):
         return Reply(head, Body.of(ftp_listing.listing_page(path, listing)))
 
     async def _fetch(
-        self, client: Client, path: str, request: Request, exchange: Exchange, spool: Spool
+        self, client: FtpClient, path: str, request: Request, exchange: Exchange, spool: Spool
     ) -> Reply:
         sent = time.monotonic()
         to_directory = Reply(_head(301, ("Location", request.url + "/")), None)
@@ -187,7 +187,7 @@ class FtpHandler(StreamingHandler):
         with self._network():
             try:
                 offset = await client.begin(f"RETR {place}", skipped or had or begun)
-            except Refusal as refusal:
+            except FtpRefusal as refusal:
                 if refusal.code != "550":
                     raise
                 spool.discard()
@@ -207,7 +207,7 @@ class FtpHandler(StreamingHandler):
         return Reply(head, await spool.finish())
 
     async def _receive_file(
-        self, client: Client, request: Request, spool: Spool, skip: int
+        self, client: FtpClient, request: Request, spool: Spool, skip: int
     ) -> None:
         async def read(most: int) -> bytes:
             with self._network():
@@ -217,5 +217,5 @@ class FtpHandler(StreamingHandler):
         try:
             with self._network():
                 await client.finish()
-        except Refusal as refusal:
+        except FtpRefusal as refusal:
             raise TransientError(f"the transfer ended with {refusal}", Exit.SERVER) from None

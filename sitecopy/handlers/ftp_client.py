@@ -26,7 +26,7 @@ _NO_FILES = re.compile(r"no files|(directory|folder) is empty", re.IGNORECASE)
 _PASSIVE_PORT = re.compile(r"(?:\d+, *){4}(\d+), *(\d+)")
 
 
-class Refusal(Exception):
+class FtpRefusal(Exception):
     """A reply other than the one hoped for. The message is its code and text."""
 
     def __init__(self, code: str, lines: Sequence[str]) -> None:
@@ -57,8 +57,8 @@ class Unreadable(Exception):
     """The directory is there, and the server will not list it."""
 
 
-class Client(aioftp.Client):
-    """Raises Refusal for a reply, OSError for the network, and ValueError for nonsense.
+class FtpClient(aioftp.Client):
+    """Raises FtpRefusal for a reply, OSError for the network, and ValueError for nonsense.
 
     Paths are a URL's, unescaped, with Latin-1 to carry their bytes whatever their charset.
     """
@@ -149,13 +149,13 @@ class Client(aioftp.Client):
         self, expected_codes: Code | tuple[Code, ...], received_code: Code, info: list[str]
     ) -> None:
         if not any(map(received_code.matches, expected_codes)):
-            raise Refusal(received_code, info)
+            raise FtpRefusal(received_code, info)
 
     async def ask(self, command: str) -> str | None:
         """The server's answer, or None if it says no for good."""
         try:
             _, lines = await self.command(command, "2xx", "1xx")
-        except Refusal as refusal:
+        except FtpRefusal as refusal:
             if refusal.code < "500" or refusal.ends_session:
                 raise
             return None
@@ -209,7 +209,7 @@ class Client(aioftp.Client):
                 if len(text) > limits.DOCUMENT_SIZE:
                     raise FetchError("the directory listing seems endless", Exit.PROTOCOL)
             last_word = await self.finish()
-        except Refusal as refusal:
+        except FtpRefusal as refusal:
             if _NO_FILES.search(str(refusal)):
                 return Listing()
             if refusal.code < "500" or refusal.ends_session or refusal.code[:2] in ("52", "53"):
@@ -263,10 +263,10 @@ class Client(aioftp.Client):
         """PASV comes first, since more firewalls know it. The other is tried if it fails."""
         try:
             return await self._dial_by(self._passive[0])
-        except (Refusal, OSError, ValueError) as error:
-            if isinstance(error, Refusal) and (error.ends_session or error.is_busy):
+        except (FtpRefusal, OSError, ValueError) as error:
+            if isinstance(error, FtpRefusal) and (error.ends_session or error.is_busy):
                 raise
-            with suppress(Refusal):
+            with suppress(FtpRefusal):
                 data = await self._dial_by(self._passive[1])
                 self._passive.reverse()
                 return data

@@ -10,7 +10,7 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from sitecopy.handlers.ftp_client import Client, Refusal
+from sitecopy.handlers.ftp_client import FtpClient, FtpRefusal
 from sitecopy.util.text import plural, printable
 from sitecopy.web.open_files import IdleConnections
 
@@ -30,14 +30,14 @@ class Pool:
     def __init__(self, origin: str, kept: IdleConnections) -> None:
         self._origin = origin
         self._kept = kept
-        self._idle: dict[Client, float] = {}
-        self._open: set[Client] = set()
+        self._idle: dict[FtpClient, float] = {}
+        self._open: set[FtpClient] = set()
         self._opening = 0
         self._most = 0
         self._limited_until = -math.inf
         self._changed = asyncio.Event()
 
-    async def take(self, connect: Callable[[], Awaitable[Client]]) -> tuple[Client, bool]:
+    async def take(self, connect: Callable[[], Awaitable[FtpClient]]) -> tuple[FtpClient, bool]:
         """A client, and whether it has been used before."""
         while True:
             if self._idle:
@@ -52,12 +52,12 @@ class Pool:
             elif new := await self._add(connect):
                 return new, False
 
-    def give_back(self, client: Client) -> None:
+    def give_back(self, client: FtpClient) -> None:
         self._idle[client] = time.monotonic()
         self._kept.add(client, partial(self.drop, client))
         self._changed.set()
 
-    def drop(self, client: Client) -> None:
+    def drop(self, client: FtpClient) -> None:
         client.close()
         self._open.discard(client)
         self._idle.pop(client, None)
@@ -83,12 +83,12 @@ class Pool:
         sessions, why = plural(most, "connection"), printable(str(cause) or "it hung up")
         logger.info("keeping to %s with %s (%s)", sessions, self._origin, why)
 
-    async def _add(self, connect: Callable[[], Awaitable[Client]]) -> Client | None:
+    async def _add(self, connect: Callable[[], Awaitable[FtpClient]]) -> FtpClient | None:
         """None if the server has let in all that it will."""
         self._opening += 1
         try:
             client = await connect()
-        except (Refusal, OSError) as error:
+        except (FtpRefusal, OSError) as error:
             others = self._size - 1
             if not (self._open or (others and _may_be_limit(error))):
                 raise
@@ -101,8 +101,8 @@ class Pool:
         return client
 
 
-def _may_be_limit(error: Refusal | OSError) -> bool:
+def _may_be_limit(error: FtpRefusal | OSError) -> bool:
     """Where TLS is implicit, vsftpd says that it is full in plain text, which is an SSLError."""
-    if isinstance(error, Refusal):
+    if isinstance(error, FtpRefusal):
         return error.is_busy
     return not isinstance(error, TimeoutError | ssl.SSLCertVerificationError)

@@ -26,7 +26,7 @@ from sitecopy.engine.transport import Download
 from sitecopy.errors import FetchError, SitecopyError
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.handlers.playwright import PlaywrightHandler
-from sitecopy.render import answers, browser
+from sitecopy.render import browser, stored
 from sitecopy.render.gateway import SteeredGateway
 from sitecopy.render.responses import BrowserResponse, Redirects
 from sitecopy.render.spares import Spares
@@ -250,7 +250,7 @@ def _is_page(request: Request, response: Response) -> bool:
 
 
 def _for_browser(url: str, response: Response) -> BrowserResponse:
-    return answers.direct(url, response.status, raw_headers(response.headers), response.body)
+    return stored.direct(url, response.status, raw_headers(response.headers), response.body)
 
 
 def _forwarded(headers: Mapping[str, str]) -> dict[str, str]:

@@ -20,8 +20,8 @@ from sitecopy.engine.parts import parts_of
 from sitecopy.errors import FetchError
 from sitecopy.handlers import leniency
 from sitecopy.handlers.http import HttpHandler, head_of
-from sitecopy.sources.web_archive.client import Client, Read, T, Take
-from sitecopy.sources.web_archive.index import Index, NoArchive
+from sitecopy.sources.web_archive.client import ArchiveClient, Read, T, Take
+from sitecopy.sources.web_archive.index import ArchiveIndex, NoArchive
 from sitecopy.sources.web_archive.replay import NotArchived, Replayer, Respelled
 from sitecopy.store.records import Capture, Head, Version
 from sitecopy.store.spool import Spool
@@ -42,8 +42,8 @@ class ArchiveHandler(HttpHandler):
         self._bodies = crawl.site.store.bodies
         self._gate = crawl.opening.gate
         self._login = crawl.config.archive_login
-        client = Client(self.options, self._gate, self.transport.outages, self._ask)
-        self.index = Index(self.options, client)
+        client = ArchiveClient(self.options, self._gate, self.transport.outages, self._ask)
+        self.index = ArchiveIndex(self.options, client)
         self._replayer = Replayer(archive, client, self.index)
 
     @classmethod

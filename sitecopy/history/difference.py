@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import difflib
 
-from sitecopy.history import noise
 from sitecopy.links import charsets
-from sitecopy.links.html.main_text import main_outline
+from sitecopy.reading import noise
+from sitecopy.reading.main_text import main_outline
 from sitecopy.store import captures, history
 from sitecopy.store.records import Capture, Version
 from sitecopy.store.site import Site

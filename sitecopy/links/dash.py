@@ -46,7 +46,7 @@ class _Period(NamedTuple):
     """How many seconds of a live stream the server keeps."""
 
 
-class _Run(NamedTuple):
+class _SegmentRun(NamedTuple):
     """Segments of equal duration that follow each other. Times are in the timescale's units."""
 
     number: int
@@ -96,7 +96,7 @@ def read(text: bytes, url: str) -> Document:
     root = xml_tree.parse(_BARE_AMPERSAND.sub(b"&amp;", text.lstrip()))
     if root is None:
         raise DocumentError("the DASH manifest is not well-formed XML")
-    reader = _Reader()
+    reader = _ManifestReader()
     try:
         reader.read(root, urls.without_userinfo(url))
     except (ValueError, ArithmeticError) as error:
@@ -104,7 +104,7 @@ def read(text: bytes, url: str) -> Document:
     return Document(tuple(reader.links.values()))
 
 
-class _Reader:
+class _ManifestReader:
     def __init__(self) -> None:
         self.links: dict[str, Link] = {}
         self._url_bytes = 0
@@ -204,7 +204,7 @@ def _periods(root: Element) -> Iterator[tuple[Element, _Period]]:
         start += length or 0
 
 
-def _runs(found: _Addressing, period: _Period) -> Iterator[_Run]:
+def _runs(found: _Addressing, period: _Period) -> Iterator[_SegmentRun]:
     attributes = found.attributes
     scale, number = int(attributes.get("timescale", "1")), int(attributes.get("startNumber", "1"))
     offset = int(attributes.get("presentationTimeOffset", "0"))
@@ -212,24 +212,26 @@ def _runs(found: _Addressing, period: _Period) -> Iterator[_Run]:
         end = None if period.length is None else offset + period.length * scale
         yield from _timeline(timelines[0].findall("S"), number, end)
     elif "duration" not in attributes:
-        yield _Run(number, offset, 0, 1)
+        yield _SegmentRun(number, offset, 0, 1)
     else:
         duration = int(attributes["duration"])
         if "endNumber" in attributes and not period.is_live:
-            yield _Run(number, offset, duration, int(attributes["endNumber"]) - number + 1)
+            yield _SegmentRun(number, offset, duration, int(attributes["endNumber"]) - number + 1)
             return
         if period.length is None:
             raise DocumentError("the DASH manifest does not say how long its stream is")
         whole, rest = divmod(max(period.length, Fraction(0)) * scale, duration)
         if period.is_live:  # a segment exists once it has ended
             most = whole if period.kept is None else math.ceil(period.kept * scale / duration)
-            yield from _newest([_Run(number, offset, duration, whole)], most)
+            yield from _newest([_SegmentRun(number, offset, duration, whole)], most)
         else:
             size = whole + 1 if rest else whole
-            yield _Run(number, offset, duration, size, may_end_sooner=bool(rest))
+            yield _SegmentRun(number, offset, duration, size, may_end_sooner=bool(rest))
 
 
-def _timeline(entries: Sequence[Element], number: int, end: Fraction | None) -> Iterator[_Run]:
+def _timeline(
+    entries: Sequence[Element], number: int, end: Fraction | None
+) -> Iterator[_SegmentRun]:
     start = 0
     for entry, following in zip_longest(entries, entries[1:]):
         start, duration = int(entry.get("t", start)), int(entry.get("d", ""))
@@ -241,19 +243,21 @@ def _timeline(entries: Sequence[Element], number: int, end: Fraction | None) -> 
             if until is None:
                 raise DocumentError("the DASH manifest does not say how long its stream is")
             size = max(math.ceil(Fraction(until - start, duration)), 0)
-        yield _Run(number, start, duration, size)
+        yield _SegmentRun(number, start, duration, size)
         number += size
         start += size * duration
 
 
-def _newest(runs: Sequence[_Run], most: int) -> list[_Run]:
-    kept: list[_Run] = []
+def _newest(runs: Sequence[_SegmentRun], most: int) -> list[_SegmentRun]:
+    kept: list[_SegmentRun] = []
     for run in reversed(runs):
         size = min(run.size, most)
         skipped = run.size - size
         if size:
             kept.append(
-                _Run(run.number + skipped, run.time + skipped * run.duration, run.duration, size)
+                _SegmentRun(
+                    run.number + skipped, run.time + skipped * run.duration, run.duration, size
+                )
             )
         most -= size
     return kept[::-1]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sitecopy.links.references import Resolver, Target
 from sitecopy.web import media, urls
-from sitecopy.web.plugins import Anchor, Player, Reference
+from sitecopy.web.plugins import Player, Reference, RelativeTo
 
 _NEVER_DATA = ("image/", "audio/", "video/", "font/", "text/css")
 
@@ -12,10 +12,10 @@ _NEVER_DATA = ("image/", "audio/", "video/", "font/", "text/css")
 def target(reference: Reference, file: str, player: Player) -> Target | None:
     """`file` is the URL of what holds the reference. None if it names nothing to download."""
     bases: dict[int, str] = {
-        Anchor.FILE: file,
-        Anchor.ARCHIVE: file,
-        Anchor.MOVIE: player.movie or player.base,
-        Anchor.PAGE: player.page,
+        RelativeTo.FILE: file,
+        RelativeTo.ARCHIVE: file,
+        RelativeTo.MOVIE: player.movie or player.base,
+        RelativeTo.PAGE: player.page,
     }
     text = reference.text.partition("#")[0].strip().encode(errors="replace")
     base = bases.get(reference.anchor, player.base)

@@ -10,7 +10,7 @@ from sitecopy.links import charsets, declarations, strings
 from sitecopy.links.harvest import Harvest
 from sitecopy.web import media
 from sitecopy.web.documents import DocumentError
-from sitecopy.web.plugins import Anchor, Contents, Reference, Trust
+from sitecopy.web.plugins import Contents, Reference, RelativeTo, Trust
 
 MAX_SIZE = 4 << 20
 TOO_LARGE = Contents(problem=f"it is a plug-in's data, and larger than {MAX_SIZE >> 20} MiB")
@@ -61,8 +61,12 @@ def references(body: bytes) -> Iterator[Reference]:
             continue
         for reference in strings.in_value(value, key, Trust.LISTED):
             yield reference
-            if not reference.is_page and reference.anchor == Anchor.BASE and _is_bare(reference):
-                yield reference._replace(anchor=Anchor.FILE)
+            if (
+                not reference.is_page
+                and reference.anchor == RelativeTo.BASE
+                and _is_bare(reference)
+            ):
+                yield reference._replace(anchor=RelativeTo.FILE)
                 bare.append(reference)
     for folder in folders:
         yield from (each._replace(text=folder + each.text) for each in bare)

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator
 from urllib.parse import unquote_to_bytes
 
 from sitecopy.links.escapes import DECODERS, Escape
-from sitecopy.web.plugins import Anchor, Reference, Trust
+from sitecopy.web.plugins import Reference, RelativeTo, Trust
 
 MAX_LENGTH = 2048
 
@@ -95,15 +95,15 @@ def in_applet(text: str, package: str = "", held: Container[str] = ()) -> Iterat
     """An applet looks under its code base, beside its page and beside the class that asks."""
     for found in guess(text):
         if _WEB.match(found.text) or found.is_page:
-            yield found._replace(anchor=Anchor.BASE)
-            yield found._replace(anchor=Anchor.PAGE)
+            yield found._replace(anchor=RelativeTo.BASE)
+            yield found._replace(anchor=RelativeTo.PAGE)
             continue
         paths = [found.text.lstrip("/")]
         if not found.text.startswith("/"):
             paths.append(package + found.text)
         if not any(path in held for path in paths):
-            yield from (Reference(path, anchor=Anchor.CLASS_PATH) for path in paths)
-            yield Reference(found.text, anchor=Anchor.PAGE)
+            yield from (Reference(path, anchor=RelativeTo.CLASS_PATH) for path in paths)
+            yield Reference(found.text, anchor=RelativeTo.PAGE)
 
 
 def in_parameter(value: str) -> Iterator[Reference]:
@@ -165,9 +165,9 @@ def guess(text: str, key: str = "", trust: Trust = Trust.GUESSED) -> Iterator[Re
     if ending in _LOADED:
         # NetStream goes by the movie. A player that is given a name may go by the page instead.
         if ending == "stream":
-            yield Reference(text, anchor=Anchor.MOVIE, trust=trust)
+            yield Reference(text, anchor=RelativeTo.MOVIE, trust=trust)
         if ending == "stream" and trust is Trust.GUESSED:
-            yield Reference(text, anchor=Anchor.FILE)
+            yield Reference(text, anchor=RelativeTo.FILE)
         else:
             yield Reference(text, trust=trust)
     elif ending == "document":

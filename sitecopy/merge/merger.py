@@ -8,18 +8,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.folder import completion
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.layouts import layout_of
 from sitecopy.folder.offline import ruffle
-from sitecopy.folder.review import Review
 from sitecopy.frontier.sqlite import SqliteFrontier
 from sitecopy.merge.adopt import VisitAdopter
 from sitecopy.merge.shards import accounts, open_shards
 from sitecopy.report import write_report
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.report.gaps.urls import of_urls
+from sitecopy.site import completion
+from sitecopy.site.review import Review
 from sitecopy.store import memory, merge, profiles, runs, shard, visits
 from sitecopy.store.catalog import Store
 from sitecopy.store.gaps import GapKind

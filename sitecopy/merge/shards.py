@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.folder.completion import same_scope
 from sitecopy.frontier import sqlite
 from sitecopy.frontier.base import Job
+from sitecopy.site.completion import same_scope
 from sitecopy.store import merge, runs, shard
 from sitecopy.store.records import Outcome, Visit
 from sitecopy.store.site import Site
@@ -90,7 +90,7 @@ def accounts(sites: Sequence[Site]) -> Iterator[Accounts]:
         yield Accounts(url, sorted(found, key=_worth, reverse=True), offer, is_missing)
 
 
-class _Mention(NamedTuple):
+class _ShardEntry(NamedTuple):
     """A URL in one shard's visits, or in its journal of jobs."""
 
     site: Site
@@ -98,12 +98,12 @@ class _Mention(NamedTuple):
     is_done: bool = False
 
 
-def _visits(site: Site) -> Iterator[_Mention]:
-    return (_Mention(site, visit) for visit in merge.visits_by_url(site))
+def _visits(site: Site) -> Iterator[_ShardEntry]:
+    return (_ShardEntry(site, visit) for visit in merge.visits_by_url(site))
 
 
-def _journal(site: Site) -> Iterator[_Mention]:
-    return (_Mention(site, job, done) for job, done in sqlite.known(site.store, by_url=True))
+def _journal(site: Site) -> Iterator[_ShardEntry]:
+    return (_ShardEntry(site, job, done) for job, done in sqlite.known(site.store, by_url=True))
 
 
 def _was_sent(visit: Visit) -> bool:

@@ -18,11 +18,11 @@ from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.parts import parts_of
 from sitecopy.errors import SitecopyError
 from sitecopy.frontier.base import Frontier, Job
-from sitecopy.links.html import appearance
-from sitecopy.links.html.appearance import Appearance
+from sitecopy.reading import appearance
+from sitecopy.reading.appearance import Appearance
 from sitecopy.store.site import Site
 from sitecopy.util.text import printable
-from sitecopy.web import urls
+from sitecopy.web import logins, urls
 from sitecopy.web.access.credentials import Credentials
 
 logger = logging.getLogger("sitecopy")
@@ -83,7 +83,7 @@ class LoginMiddleware:
         return request.replace(meta=request.meta | {_REPEATS: repeats + 1})
 
     def _shows_lapse(self, job: Job, response: Response) -> bool:
-        if self._is_wall(job.asked_for) or appearance.is_account_url(job.asked_for):
+        if self._is_wall(job.asked_for) or logins.is_account_url(job.asked_for):
             return False
         if response.status in REDIRECTS:
             location = (response.headers.get("Location") or b"").decode("latin-1")
@@ -92,11 +92,11 @@ class LoginMiddleware:
         if response.status == 401:
             return "WWW-Authenticate" not in response.headers
         body = response.body
-        is_candidate = len(body) <= appearance.LARGEST and appearance.may_be_login_form(body)
+        is_candidate = len(body) <= appearance.LARGEST and logins.may_be_login_form(body)
         return is_candidate and not self._is_wall(job.url) and Appearance.of(body).is_login_form
 
     def _is_wall(self, url: str) -> bool:
-        return _without_query(url) in self._walls or appearance.is_login_url(url)
+        return _without_query(url) in self._walls or logins.is_login_url(url)
 
     async def _renew(self, lapsed: int) -> bool:
         """Whether there is a newer session than `lapsed` to try with."""

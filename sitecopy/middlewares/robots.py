@@ -23,8 +23,8 @@ from sitecopy.engine.refusals import RequestRefused
 from sitecopy.errors import Exit, FetchError
 from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.scope.refusal import Refused
 from sitecopy.scope.robots import Robots
+from sitecopy.site.refusal import Refused
 from sitecopy.web import codings, urls
 from sitecopy.web.documents import Role
 from sitecopy.web.politeness import Gate

@@ -17,8 +17,8 @@ from sitecopy.engine.refusals import RequestRefused
 from sitecopy.errors import FetchError
 from sitecopy.frontier.base import Mark
 from sitecopy.scope.chain import Scope
-from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.traps import Traps
+from sitecopy.site.refusal import Refusal
 from sitecopy.store.records import Outcome
 from sitecopy.web import limits
 from sitecopy.web.documents import Link

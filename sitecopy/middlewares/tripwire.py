@@ -22,7 +22,7 @@ from sitecopy.engine.responses import CACHED
 from sitecopy.errors import FetchError
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.links.find import find_links
-from sitecopy.scope.refusal import Refused
+from sitecopy.site.refusal import Refused
 from sitecopy.web import media, statuses, urls
 from sitecopy.web.access.credentials import Credentials
 from sitecopy.web.documents import Role

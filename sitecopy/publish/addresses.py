@@ -59,7 +59,7 @@ class Address:
 
 
 @dataclass(frozen=True, slots=True)
-class Addresses:
+class NewAddresses:
     """The old site and the new one."""
 
     base: str
@@ -74,7 +74,7 @@ class Addresses:
     """No address has one."""
 
     @classmethod
-    def of(cls, site: Site, base: str, secrets: Secrets) -> Addresses:
+    def of(cls, site: Site, base: str, secrets: Secrets) -> NewAddresses:
         starts = site.run.options.start
         first = next(filter(None, map(site.final, starts)), None)
         first = first or next((v.capture for v in site.versions() if v.capture and v.shown), None)

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder.edits import Edits
-from sitecopy.publish.listing import LIST, Listing
+from sitecopy.publish.listing import LIST, PublishedFiles
 from sitecopy.publish.names import OWN
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
@@ -97,15 +97,15 @@ def _check_place(out: Path, copy: Path) -> None:
         raise _refusal(out, f"{file} is a file, and must be a directory")
 
 
-def _earlier_listing(out: Path) -> Listing:
+def _earlier_listing(out: Path) -> PublishedFiles:
     try:
-        return Listing.read(out)
+        return PublishedFiles.read(out)
     except (FileNotFoundError, NotADirectoryError):
         if other := next(_files_in(out), None):
             raise _refusal(
                 out, f"it holds files that publish did not write, such as {other}; choose a new one"
             ) from None
-        return Listing()
+        return PublishedFiles()
     except (ValueError, LookupError, TypeError, AttributeError):
         raise _refusal(out, f"its {LIST} is damaged; choose a new directory") from None
 
@@ -121,7 +121,7 @@ def _files_in(root: Path) -> Iterator[str]:
             yield (here / name).relative_to(root).as_posix()
 
 
-def _install(draft: Draft, out: Path, earlier: Listing, copy: str, store: Path) -> None:
+def _install(draft: Draft, out: Path, earlier: PublishedFiles, copy: str, store: Path) -> None:
     present = set(_files_in(out)) - {LIST}
     ours = present & earlier.hashes.keys()
     if not earlier.copy and _are_strangers(ours, set(draft.hashes)):
@@ -146,7 +146,9 @@ def _install(draft: Draft, out: Path, earlier: Listing, copy: str, store: Path) 
     either = {
         file: list(earlier.hashes[file] or [digest_of(out / file) or ""]) for file in ours - edited
     }
-    Listing(copy, either | {f: [*new, *either.get(f, ())] for f, new in hashes.items()}).write(out)
+    PublishedFiles(
+        copy, either | {f: [*new, *either.get(f, ())] for f, new in hashes.items()}
+    ).write(out)
     for file in ours - hashes.keys():
         (out / file).unlink(missing_ok=True)
         with suppress(OSError):
@@ -156,7 +158,7 @@ def _install(draft: Draft, out: Path, earlier: Listing, copy: str, store: Path) 
         (out / file).parent.mkdir(parents=True, exist_ok=True)
         os.utime(draft.root / source, ns=(date, date))
         (draft.root / source).replace(out / file)
-    Listing(copy, hashes, date).write(out)
+    PublishedFiles(copy, hashes, date).write(out)
 
 
 def _check_way(out: Path, new: set[str], users: set[str]) -> None:

@@ -14,12 +14,12 @@ from sitecopy.folder.offline.movies import Movies
 from sitecopy.links import charsets, sitemap
 from sitecopy.links.find import find_links
 from sitecopy.links.plan import Action, Plan
-from sitecopy.links.rewrite import rewrite
+from sitecopy.links.splice import splice
 from sitecopy.publish import runtime
-from sitecopy.publish.addresses import Addresses
-from sitecopy.publish.findings import Findings, Kind
+from sitecopy.publish.addresses import NewAddresses
+from sitecopy.publish.findings import CaveatKind, Caveats
 from sitecopy.publish.forms import Forms
-from sitecopy.publish.layout import Layout, Placed, may_be_sitemap
+from sitecopy.publish.layout import Placed, SiteTree, may_be_sitemap
 from sitecopy.publish.markup import PageEditor
 from sitecopy.publish.names import OWN
 from sitecopy.publish.targets import Targets
@@ -43,12 +43,12 @@ class Documents:
     def __init__(
         self,
         site: Site,
-        addresses: Addresses,
-        layout: Layout,
+        addresses: NewAddresses,
+        layout: SiteTree,
         targets: Targets,
         editor: PageEditor,
         forms: Forms,
-        findings: Findings,
+        findings: Caveats,
     ) -> None:
         self._site = site
         self._addresses = addresses
@@ -87,7 +87,7 @@ class Documents:
             targets = self._links(capture, document)
             if is_about_site:  # a feed is read far from its site
                 targets = {url: self._addresses.absolute(href) for url, href in targets.items()}
-            body = rewrite(body, document, targets)
+            body = splice(body, document, targets)
         is_code = kind.endswith("script") or (kind.endswith("json") and not placed.is_at_address)
         return self._targets.in_text(body) if is_about_site or is_code else body
 
@@ -104,13 +104,13 @@ class Documents:
         imports = self._import_map if runs_scripts else ""
         old, new = self._addresses.root, self._addresses.base_path
         if runs_scripts and old != new:  # `location` is the one thing that site.js cannot map
-            self._findings.add(Kind.MOVED_SCRIPTS, capture.url, f"moves from {old} to {new}")
+            self._findings.add(CaveatKind.MOVED_SCRIPTS, capture.url, f"moves from {old} to {new}")
         own_map = has_import_map(body)
         targets = self._links(capture, document)
         head = self._head(placed, document) + self._forms.markup(placed, body, document, targets)
         if self._movies and not is_frozen and self._movies.are_in(document):
             head += ruffle.tags(self._addresses.base_path + OWN)
-        page = rewrite(
+        page = splice(
             body,
             _without_guesses(document) if document.plan else document,
             targets,
@@ -158,7 +158,7 @@ def _without_guesses(document: Document) -> Document:
     return replace(document, plan=plan._replace(slot_forms=forms, cuts=cuts).dump())
 
 
-def _import_map(addresses: Addresses, layout: Layout) -> str:
+def _import_map(addresses: NewAddresses, layout: SiteTree) -> str:
     """Reaches the modules that scripts import by a whole URL or from the root."""
     base = addresses.base_path
     imports = {

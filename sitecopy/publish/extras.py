@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from xml.sax.saxutils import escape
 
 from sitecopy.publish import runtime
-from sitecopy.publish.addresses import Addresses
-from sitecopy.publish.layout import Layout, Move, is_requisite
+from sitecopy.publish.addresses import NewAddresses
+from sitecopy.publish.layout import Move, SiteTree, is_requisite
 from sitecopy.publish.names import OWN
 from sitecopy.util.templates import render
 
@@ -19,7 +19,7 @@ _FEEDS = ("application/rss+xml", "application/atom+xml")
 class Extras:
     """Each is made only where the site has no file of that name."""
 
-    def __init__(self, addresses: Addresses, layout: Layout, date: str, search: str) -> None:
+    def __init__(self, addresses: NewAddresses, layout: SiteTree, date: str, search: str) -> None:
         """`search` is the href of the search page, if there is one."""
         self._addresses = addresses
         self._layout = layout

@@ -16,7 +16,7 @@ _SITES_OWN = (GapKind.GONE, GapKind.BROKEN_LINK)
 _EXAMPLES = 3
 
 
-class Kind(StrEnum):
+class CaveatKind(StrEnum):
     """Gravest first. The values are in JSON output."""
 
     OLD_FILES = "old-files"
@@ -38,38 +38,44 @@ class _Wording(NamedTuple):
 
 
 _WORDING = {
-    Kind.OLD_FILES: _Wording("file", "that pages still load from the old host", is_loss=True),
-    Kind.OLD_LINKS: _Wording("URL", "that only the old host has", is_loss=True),
-    Kind.POSTS: _Wording("URL", "that scripts POST to, which no static host answers", is_loss=True),
-    Kind.UNSERVED: _Wording("old URL", "that no rule can serve", is_loss=True),
-    Kind.NEEDS_RULES: _Wording("old URL", "that a plain server cannot answer", is_loss=False),
-    Kind.MOVED_SCRIPTS: _Wording(
+    CaveatKind.OLD_FILES: _Wording("file", "that pages still load from the old host", is_loss=True),
+    CaveatKind.OLD_LINKS: _Wording("URL", "that only the old host has", is_loss=True),
+    CaveatKind.POSTS: _Wording(
+        "URL", "that scripts POST to, which no static host answers", is_loss=True
+    ),
+    CaveatKind.UNSERVED: _Wording("old URL", "that no rule can serve", is_loss=True),
+    CaveatKind.NEEDS_RULES: _Wording("old URL", "that a plain server cannot answer", is_loss=False),
+    CaveatKind.MOVED_SCRIPTS: _Wording(
         "page", "with scripts that may route by the old path; try them", is_loss=False
     ),
-    Kind.DEAD_FORMS: _Wording("dead form", "that will say that this is an archive", is_loss=False),
-    Kind.CLUTTER: _Wording(
+    CaveatKind.DEAD_FORMS: _Wording(
+        "dead form", "that will say that this is an archive", is_loss=False
+    ),
+    CaveatKind.CLUTTER: _Wording(
         "dead link", "to the software's own pages, such as editing and history", is_loss=False
     ),
-    Kind.OTHER_HOSTS: _Wording("file", "that pages still load from other hosts", is_loss=False),
+    CaveatKind.OTHER_HOSTS: _Wording(
+        "file", "that pages still load from other hosts", is_loss=False
+    ),
 }
 _CONDITIONS = {
-    Kind.NEEDS_RULES: "the rules are installed",
-    Kind.MOVED_SCRIPTS: "its scripts work in their new directory",
-    Kind.DEAD_FORMS: "you can do without its forms",
-    Kind.CLUTTER: "you need none of its software's own pages",
-    Kind.OTHER_HOSTS: "the other hosts stay up",
+    CaveatKind.NEEDS_RULES: "the rules are installed",
+    CaveatKind.MOVED_SCRIPTS: "its scripts work in their new directory",
+    CaveatKind.DEAD_FORMS: "you can do without its forms",
+    CaveatKind.CLUTTER: "you need none of its software's own pages",
+    CaveatKind.OTHER_HOSTS: "the other hosts stay up",
 }
 
 
-class Findings:
+class Caveats:
     """Each URL counts once for each kind, with the first evidence that was given for it."""
 
     def __init__(self, gaps: GapList, secrets: Secrets) -> None:
         self._secrets = secrets
         self.gaps = gaps
-        self._found: dict[Kind, dict[str, str]] = {kind: {} for kind in Kind}
+        self._found: dict[CaveatKind, dict[str, str]] = {kind: {} for kind in CaveatKind}
 
-    def add(self, kind: Kind, url: str, evidence: str) -> None:
+    def add(self, kind: CaveatKind, url: str, evidence: str) -> None:
         self._found[kind].setdefault(self._secrets.hide(url), self._secrets.scrub_text(evidence))
 
     def has(self, url: str) -> bool:
@@ -78,7 +84,7 @@ class Findings:
 
     @property
     def needs_rules(self) -> bool:
-        return bool(self._found[Kind.NEEDS_RULES])
+        return bool(self._found[CaveatKind.NEEDS_RULES])
 
     @property
     def can_switch_off(self) -> bool:
@@ -117,5 +123,5 @@ class Findings:
             if found
         ]
 
-    def _statement(self, kind: Kind) -> str:
+    def _statement(self, kind: CaveatKind) -> str:
         return f"{plural(len(self._found[kind]), _WORDING[kind].noun)} {_WORDING[kind].what}"

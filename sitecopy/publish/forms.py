@@ -11,9 +11,9 @@ from dataclasses import replace
 from urllib.parse import parse_qsl, unquote
 
 from sitecopy.links.html.tokens import has_forms
-from sitecopy.publish.addresses import Addresses
-from sitecopy.publish.findings import Findings, Kind
-from sitecopy.publish.layout import Layout, Placed
+from sitecopy.publish.addresses import NewAddresses
+from sitecopy.publish.findings import CaveatKind, Caveats
+from sitecopy.publish.layout import Placed, SiteTree
 from sitecopy.publish.names import OWN
 from sitecopy.search import answers, forms, index
 from sitecopy.search.files import File
@@ -28,7 +28,13 @@ class Forms:
     """Show it every page with `markup`; then `files` has what those pages load."""
 
     def __init__(
-        self, site: Site, addresses: Addresses, layout: Layout, findings: Findings, *, search: bool
+        self,
+        site: Site,
+        addresses: NewAddresses,
+        layout: SiteTree,
+        findings: Caveats,
+        *,
+        search: bool,
     ) -> None:
         self._site = site
         self._addresses = addresses
@@ -51,7 +57,7 @@ class Forms:
             return ""
         for form in forms.forms_of(body, url, document.charset, document.base):
             if fault := self._fault(form):
-                self._findings.add(Kind.DEAD_FORMS, form.action, f"{fault}, on {url}")
+                self._findings.add(CaveatKind.DEAD_FORMS, form.action, f"{fault}, on {url}")
         actions = {
             targets[link.url].partition("#")[0]: self._new_url(link.url)
             for link in document.links
@@ -82,9 +88,9 @@ class Forms:
             return ""
         if not self._addresses.is_on_old_host(form.action):
             return ""
-        if form.kind is forms.Kind.SEARCH:
+        if form.kind is forms.FormKind.SEARCH:
             return "" if self.search_page else "a search, and there is no search page"
-        if form.kind is forms.Kind.OTHER:
+        if form.kind is forms.FormKind.OTHER:
             return "it sends something to the server"
         is_answered = any((form.action, name) in self._answered for name in form.fields)
         is_link = not form.fields and self._layout.href(form.action)

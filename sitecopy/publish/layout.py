@@ -9,7 +9,7 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from sitecopy.publish import names
-from sitecopy.publish.addresses import Address, Addresses
+from sitecopy.publish.addresses import Address, NewAddresses
 from sitecopy.publish.names import INDEX
 from sitecopy.store.records import Capture, Gone, Version
 from sitecopy.store.site import Site
@@ -52,7 +52,7 @@ def may_be_sitemap(capture: Capture) -> bool:
     return kind not in media.HTML and (is_named_so or kind.endswith("/xml"))
 
 
-class Layout:
+class SiteTree:
     """A body is at its old address wherever a server that knows only file names can serve it.
 
     The layout depends on the store and the arguments alone.
@@ -61,7 +61,7 @@ class Layout:
     def __init__(
         self,
         site: Site,
-        addresses: Addresses,
+        addresses: NewAddresses,
         *,
         folds_case: bool = False,
         excluded: frozenset[str] = frozenset(),

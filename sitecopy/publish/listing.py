@@ -16,7 +16,7 @@ LIST = f"{OWN}published.json"
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class PublishedFiles:
     """The files and the list share one date, so a file that still has it need not be read."""
 
     copy: str = ""
@@ -26,7 +26,7 @@ class Listing:
     date_ns: int = 0
 
     @classmethod
-    def read(cls, out: Path) -> Listing:
+    def read(cls, out: Path) -> PublishedFiles:
         fields = json.loads((out / LIST).read_bytes())
         hashes = {file: list(fields.get("sha256", {}).get(file, ())) for file in fields["files"]}
         return cls(fields.get("copy", ""), hashes, (out / LIST).stat().st_mtime_ns)

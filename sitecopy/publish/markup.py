@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from sitecopy.folder.offline.markup import TEXT_ONLY, Edit, edited, set_attribute
-from sitecopy.links import tokens
 from sitecopy.links.html.tokens import Tag, stops, text_end
 from sitecopy.links.source import Base, Source
-from sitecopy.publish.addresses import Addresses
+from sitecopy.present.markup import TEXT_ONLY, Splice, edited, set_attribute
+from sitecopy.publish.addresses import NewAddresses
 from sitecopy.publish.targets import Targets
+from sitecopy.reading import token_fields
 from sitecopy.web import urls
 
 _CODE = tuple(name for name in TEXT_ONLY if name != "noscript")
@@ -27,14 +27,14 @@ _SHARED_URL = re.compile(
 class PageEditor:
     """Edits a page whose links are rewritten already. The text that a reader sees stays."""
 
-    def __init__(self, addresses: Addresses, targets: Targets, banner: str) -> None:
+    def __init__(self, addresses: NewAddresses, targets: Targets, banner: str) -> None:
         self._addresses = addresses
         self._targets = targets
         self._banner = banner.encode("ascii", "xmlcharrefreplace")
 
     def edit(self, page: bytes, url: str) -> bytes:
         """`url` is what the page's references were relative to."""
-        edits: list[Edit] = []
+        edits: list[Splice] = []
         body: Tag | None = None
         for tag, end in _tags(page):
             # Of two edits to one attribute, the later counts.
@@ -46,10 +46,10 @@ class PageEditor:
                 body = body or tag
         if self._banner and not (body and body.name == "frameset"):
             position = body.end if body else len(page)
-            edits.append(Edit(position, position, self._banner))
+            edits.append(Splice(position, position, self._banner))
         return edited(page, edits)
 
-    def _in_attributes(self, tag: Tag) -> Iterator[Edit]:
+    def _in_attributes(self, tag: Tag) -> Iterator[Splice]:
         page = tag.source.text
         is_shown = tag.name == "input" and tag.keyword("type") != b"hidden"
         for name, attribute in tag.attributes.items():
@@ -58,7 +58,7 @@ class PageEditor:
                     page, attribute.value_start, attribute.end, self._targets.in_text
                 )
 
-    def _whole_urls(self, tag: Tag, url: str) -> Iterator[Edit]:
+    def _whole_urls(self, tag: Tag, url: str) -> Iterator[Splice]:
         """Search engines and link previews take no path without its host."""
         if tag.name == "meta" and _SHARED_URL.fullmatch(
             tag.keyword("property") or tag.keyword("name")
@@ -76,17 +76,19 @@ class PageEditor:
             yield set_attribute(tag, name, href)
 
 
-def _emptied(tag: Tag) -> Iterator[Edit]:
+def _emptied(tag: Tag) -> Iterator[Splice]:
     """The attributes that only hold a token, which may be too long to be known by its value."""
     if "nonce" in tag.attributes:
         yield set_attribute(tag, "nonce", "")
-    if (found := tokens.field_of(tag)) and found[0].secret(behind_login=False):
+    if (found := token_fields.field_of(tag)) and found[0].secret(behind_login=False):
         yield set_attribute(tag, found[1], "")
 
 
-def _changed(page: bytes, start: int, end: int, change: Callable[[bytes], bytes]) -> Iterator[Edit]:
+def _changed(
+    page: bytes, start: int, end: int, change: Callable[[bytes], bytes]
+) -> Iterator[Splice]:
     if (new := change(page[start:end])) != page[start:end]:
-        yield Edit(start, end, new)
+        yield Splice(start, end, new)
 
 
 def _tags(page: bytes) -> Iterator[tuple[Tag, int]]:

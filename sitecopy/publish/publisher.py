@@ -14,14 +14,14 @@ from sitecopy.export.secrets import secrets_of
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.offline import ruffle
 from sitecopy.publish import runtime
-from sitecopy.publish.addresses import Addresses
+from sitecopy.publish.addresses import NewAddresses
 from sitecopy.publish.destination import publishing
 from sitecopy.publish.documents import Documents
 from sitecopy.publish.exclusions import excluded_urls
 from sitecopy.publish.extras import Extras
-from sitecopy.publish.findings import Findings, Kind
+from sitecopy.publish.findings import CaveatKind, Caveats
 from sitecopy.publish.forms import Forms
-from sitecopy.publish.layout import Layout
+from sitecopy.publish.layout import SiteTree
 from sitecopy.publish.markup import PageEditor
 from sitecopy.publish.names import OWN
 from sitecopy.publish.rules import Rules
@@ -43,7 +43,7 @@ class Publication:
     """What shows that the copy was made behind a login, or ""."""
     excluded: int
     """How many URLs were kept out."""
-    findings: Findings
+    findings: Caveats
     edits: Edits
 
 
@@ -66,11 +66,11 @@ def publish(
             Exit.USAGE,
         )
     excluded, secrets = excluded_urls(site, exclude), secrets_of(site)
-    addresses = Addresses.of(site, base, secrets)
-    findings = Findings(GapList(all_gaps(site)), secrets)
+    addresses = NewAddresses.of(site, base, secrets)
+    findings = Caveats(GapList(all_gaps(site)), secrets)
     date = time.strftime("%Y-%m-%d", time.gmtime(site.run.ended or site.run.started))
     with publishing(out, site.store) as draft:
-        layout = Layout(site, addresses, folds_case=draft.folds_case, excluded=excluded)
+        layout = SiteTree(site, addresses, folds_case=draft.folds_case, excluded=excluded)
         targets = Targets(site, addresses, layout, findings)
         forms = Forms(site, addresses, layout, findings, search=search)
         notice = render("publish/templates/banner.html", date=date) if banner else ""
@@ -91,12 +91,12 @@ def publish(
                 draft.write(f"{OWN}{ruffle.DIRECTORY}/{part.name}", [part.read_bytes()])
     # Pages first, since only the first few are shown.
     for move in sorted(rules.served, key=lambda move: move.media_type != "text/html"):
-        findings.add(Kind.NEEDS_RULES, move.url, f"leads to {move.href}")
+        findings.add(CaveatKind.NEEDS_RULES, move.url, f"leads to {move.href}")
     for move, cause in rules.unserved:
-        findings.add(Kind.UNSERVED, move.url, f"{cause}; it is at {move.href}")
+        findings.add(CaveatKind.UNSERVED, move.url, f"{cause}; it is at {move.href}")
     for post in posts.as_of(site.store, site.run.id):
         if addresses.is_on_old_host(post.capture.url):
-            findings.add(Kind.POSTS, post.capture.url, "the copy's folder has its answers")
+            findings.add(CaveatKind.POSTS, post.capture.url, "the copy's folder has its answers")
     targets.note_refusals()
     pages, files = len(list(layout.pages())), len(list(layout.files()))
     return Publication(pages, files, login, len(excluded), findings, draft.edits)

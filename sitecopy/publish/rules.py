@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote_plus, unquote_to_bytes
 
 from sitecopy.publish.addresses import Address
-from sitecopy.publish.layout import Layout, Move
+from sitecopy.publish.layout import Move, SiteTree
 from sitecopy.publish.names import OWN
 
 NGINX = f"{OWN}nginx.conf"
@@ -41,7 +41,7 @@ class _Rule:
 class Rules:
     """One permanent redirect for each move."""
 
-    def __init__(self, base_path: str, layout: Layout) -> None:
+    def __init__(self, base_path: str, layout: SiteTree) -> None:
         self._base = base_path
         self._by_path: defaultdict[bytes, list[_Rule]] = defaultdict(list)
         self.served: list[Move] = []
@@ -64,7 +64,7 @@ class Rules:
             else:
                 self.served.append(move)
 
-    def _fault(self, rule: _Rule, layout: Layout) -> str:
+    def _fault(self, rule: _Rule, layout: SiteTree) -> str:
         address, path = rule.address, unquote_to_bytes(self._base + rule.address.path)
         if max(len(rule.query), len(_pattern(path)), len(rule.target)) > _LONGEST:
             return "it is too long for a rule"

@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterator
 from functools import reduce
 
-from sitecopy.publish.addresses import HOSTS, Addresses
-from sitecopy.publish.layout import Layout
+from sitecopy.publish.addresses import HOSTS, NewAddresses
+from sitecopy.publish.layout import SiteTree
 from sitecopy.publish.names import OWN
 from sitecopy.replay.documents import with_hooks
 from sitecopy.scope.profiles.in_force import Profiles
@@ -20,7 +20,7 @@ _MOVES = f"{OWN}moves/"
 _PER_SHARD = 400
 
 
-def files(site: Site, layout: Layout, addresses: Addresses) -> Iterator[tuple[str, str]]:
+def files(site: Site, layout: SiteTree, addresses: NewAddresses) -> Iterator[tuple[str, str]]:
     """Each file's name and text."""
     # What the copy lacks of another host is still there, so each file that it has is listed.
     table = {p.address.key: p.href for p in layout.placed.values() if p.address.host}

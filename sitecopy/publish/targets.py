@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from sitecopy.publish.addresses import Addresses
-from sitecopy.publish.findings import Findings, Kind
-from sitecopy.publish.layout import Layout
+from sitecopy.publish.addresses import NewAddresses
+from sitecopy.publish.findings import CaveatKind, Caveats
+from sitecopy.publish.layout import SiteTree
 from sitecopy.report.gaps import is_gap_rule
 from sitecopy.scope import actions
 from sitecopy.store import visits
@@ -28,7 +28,7 @@ class Targets:
     """
 
     def __init__(
-        self, site: Site, addresses: Addresses, layout: Layout, findings: Findings
+        self, site: Site, addresses: NewAddresses, layout: SiteTree, findings: Caveats
     ) -> None:
         self._site = site
         self._addresses = addresses
@@ -45,17 +45,17 @@ class Targets:
         is_loaded = link.role in (Role.ASSET, Role.FRAME)
         if not self._addresses.is_on_old_host(url):
             if is_loaded and not link.guess:
-                self._findings.add(Kind.OTHER_HOSTS, url, f"loaded by {page}")
+                self._findings.add(CaveatKind.OTHER_HOSTS, url, f"loaded by {page}")
             return self._addresses.secrets.hide(url)
         rule = None if link.role is Role.INERT else self._fate(url)
         if rule is None:
             return self.on_new_site(url)
         is_clutter = rule in _CLUTTER_RULES and not is_loaded
         if not link.guess:
-            kind = Kind.CLUTTER if is_clutter else Kind.OLD_LINKS
+            kind = CaveatKind.CLUTTER if is_clutter else CaveatKind.OLD_LINKS
             evidence = f"{'loaded by' if is_loaded else 'linked from'} {page}"
             evidence += f"; left out by {rule}" if rule else ""
-            self._findings.add(Kind.OLD_FILES if is_loaded else kind, url, evidence)
+            self._findings.add(CaveatKind.OLD_FILES if is_loaded else kind, url, evidence)
         return self.on_new_site(url) if is_clutter else self._addresses.secrets.hide(url)
 
     def on_new_site(self, url: str) -> str:
@@ -72,7 +72,7 @@ class Targets:
                 visit.url
             )
             if is_content and is_lacking and not self._findings.has(visit.url):
-                self._findings.add(Kind.OLD_LINKS, visit.url, f"left out by {visit.rule}")
+                self._findings.add(CaveatKind.OLD_LINKS, visit.url, f"left out by {visit.rule}")
 
     def in_text(self, text: bytes) -> bytes:
         """With the new base for the old one in every whole URL, as JSON may escape it too."""
@@ -95,7 +95,7 @@ class Targets:
         return visit.rule if visit else ""
 
 
-def _old_site_pattern(addresses: Addresses) -> re.Pattern[bytes]:
+def _old_site_pattern(addresses: NewAddresses) -> re.Pattern[bytes]:
     """The group is a slash, as the text spells it."""
 
     def path(text: str) -> str:

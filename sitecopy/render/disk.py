@@ -23,7 +23,7 @@ _LINKS = "[...__sitecopyWatch.elements()].filter(e => e.localName == 'a').map(e 
 
 
 @dataclass(slots=True)
-class Reading:
+class DiskReading:
     """What came of opening a page."""
 
     problem: str = ""
@@ -55,9 +55,9 @@ class DiskReader:
         *,
         patience: float,
         timeout: float,
-    ) -> Reading:
+    ) -> DiskReading:
         """`patience` is how long to wait for a settled page to come to look as `expected`."""
-        reading = Reading()
+        reading = DiskReading()
         page = self._spares.take() or await self.context.new_page()
         is_sound = False
         opened = file.suffix.lower() not in (".html", ".htm", ".xhtml")

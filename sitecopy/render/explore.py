@@ -14,7 +14,7 @@ from playwright.async_api import Error
 from playwright.async_api import TimeoutError as BrowserTimeout
 
 from sitecopy.links.find import find_links
-from sitecopy.links.html.anchors import anchors_of
+from sitecopy.reading.anchors import anchors_of
 from sitecopy.render.browser import first_line, script
 from sitecopy.render.effects import may_change
 from sitecopy.render.gateway import Gateway

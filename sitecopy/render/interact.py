@@ -28,7 +28,7 @@ _ZOOM_SECONDS = 0.35  # a map ignores its controls while it moves
 
 
 @dataclass(frozen=True, slots=True)
-class Control:
+class PageControl:
     id: str
     """Tells it from the page's others, and stays the same when a script builds it anew."""
     kind: str
@@ -62,7 +62,7 @@ class Experience:
     fruitful: set[str] = field(default_factory=set)
     """Both hold kinds as well as names."""
 
-    def is_worth_trying(self, control: Control) -> bool:
+    def is_worth_trying(self, control: PageControl) -> bool:
         if control.name in self.fruitful:
             return True
         if control.kind in self.fruitful:
@@ -74,7 +74,7 @@ class Experience:
             is_inviting or self.vain[control.kind] < _VAIN_FOR_KIND
         )
 
-    def learn(self, control: Control, brought: set[str]) -> None:
+    def learn(self, control: PageControl, brought: set[str]) -> None:
         hashes = set(map(hash, brought))
         if hashes <= self.known:
             self.vain.update((control.kind, control.name))
@@ -103,8 +103,8 @@ class Interaction:
         self._gateway = gateway
         self._experience = experience
         self._read_links = read_links
-        self._present: dict[str, Control] = {}
-        self._waiting: list[Control] = []
+        self._present: dict[str, PageControl] = {}
+        self._waiting: list[PageControl] = []
         self._met: set[str] = set()
         self._vain = Counter[str]()
         self._presses = 0
@@ -128,11 +128,11 @@ class Interaction:
                 self._experience.learn(control, brought)
                 self._vain[control.kind] = 0 if brought else self._vain[control.kind] + 1
 
-    def _is_worth_trying(self, control: Control) -> bool:
+    def _is_worth_trying(self, control: PageControl) -> bool:
         is_spent = self._vain[control.kind] >= _VAIN_FOR_KIND_ON_PAGE and not control.repeats
         return not is_spent and self._experience.is_worth_trying(control)
 
-    async def _try(self, control: Control) -> set[str]:
+    async def _try(self, control: PageControl) -> set[str]:
         brought: set[str] = set()
         for _ in range(MOST_REPEATS):
             routes = len(self.routes)
@@ -145,7 +145,7 @@ class Interaction:
         self.is_cut_short = True
         return brought
 
-    async def _zoom(self, control: Control) -> set[str]:
+    async def _zoom(self, control: PageControl) -> set[str]:
         """The second of a pair first has to undo what the first did."""
         brought: set[str] = set()
         levels, self._zoomed = self._zoomed + ZOOM_LEVELS, 0
@@ -154,7 +154,7 @@ class Interaction:
             brought.update(*await self._work(control))
         return brought
 
-    async def _work(self, control: Control) -> tuple[set[str], set[str]]:
+    async def _work(self, control: PageControl) -> tuple[set[str], set[str]]:
         """Gives the answers and the links that are new to this page."""
         page, before = self._tab.page, self._gateway.haul()
         asked = set(self._gateway.uses)
@@ -189,7 +189,7 @@ class Interaction:
         return dict(await self._tab.page.evaluate("__sitecopyWatch.controls.look()"))
 
     def _take(self, view: dict[str, Any]) -> None:
-        self._present = {found["id"]: Control(**found) for found in view["controls"]}
+        self._present = {found["id"]: PageControl(**found) for found in view["controls"]}
         new = [control for control in self._present.values() if control.id not in self._met]
         self._met.update(self._present)
         # The last is taken first. A zoom takes a map's markers out of sight, so it waits.

@@ -38,7 +38,7 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
-class Parts:
+class ScriptParts:
     """Those that one rendered page came across."""
 
     loaded: frozenset[str] = frozenset()
@@ -49,7 +49,7 @@ class Parts:
 
 def parts_of(
     store: Store, document: Document, held: Mapping[str, Capture], on_demand: Iterable[str]
-) -> Parts:
+) -> ScriptParts:
     """`held` is what the page was given, and `on_demand` what only its controls asked for."""
     scripts = {url: file for url, file in held.items() if is_script(file)}
     stated = {link.url for link in document.links if not link.scripted}
@@ -62,7 +62,7 @@ def parts_of(
         for link in each.links
         if link.role is Role.ASSET and _place(link.url) in places
     }
-    return Parts(frozenset(loaded), frozenset(named - loaded - stated))
+    return ScriptParts(frozenset(loaded), frozenset(named - loaded - stated))
 
 
 def read_part(store: Store, script: Capture | None) -> Part:

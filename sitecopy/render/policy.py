@@ -110,7 +110,7 @@ class _Family:
     def may_bring_new_code(self) -> bool:
         return bool(self.unrun) if self.is_split else self.may_be_split
 
-    def note(self, lesson: Lesson) -> None:
+    def note(self, lesson: SampleResult) -> None:
         self.samples += 1
         if lesson.choice is Choice.LIVE:
             self.choice = Choice.LIVE
@@ -142,7 +142,7 @@ class Sample:
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class SampleResult:
     """What the rendering of a sample showed."""
 
     choice: Choice
@@ -184,7 +184,7 @@ class Policy:
                 return Sample(family, hooks, body, stated, is_probe)
             await family.learnt.wait()
 
-    def learn(self, sample: Sample, lesson: Lesson | None) -> None:
+    def learn(self, sample: Sample, lesson: SampleResult | None) -> None:
         """There is no `lesson` from a page that the browser failed on."""
         family = sample.family
         family.trying.subtract(sample.hooks)

@@ -14,7 +14,7 @@ from itertools import pairwise
 
 from sitecopy.folder.offline.needs import is_script
 from sitecopy.folder.offline.scripts import may_need_adapting
-from sitecopy.links.html.appearance import Appearance
+from sitecopy.reading.appearance import Appearance
 from sitecopy.render.hooks import hooks_of, present_in
 from sitecopy.store.bodies import Bodies
 from sitecopy.store.records import Capture

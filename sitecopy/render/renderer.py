@@ -19,7 +19,7 @@ from sitecopy.render.explore import Exploration, Explorer
 from sitecopy.render.gateway import Gateway
 from sitecopy.render.hooks import Hook, hook_of_control, hooks_of
 from sitecopy.render.interact import Experience
-from sitecopy.render.parts import Parts, parts_of
+from sitecopy.render.parts import ScriptParts, parts_of
 from sitecopy.render.posting import SendPost
 from sitecopy.render.precedents import Case, Precedents
 from sitecopy.render.responses import BrowserResponse, Obtain, Redirects
@@ -72,13 +72,13 @@ class Rendered:
     hooks: set[Hook]
     """What its scripts looked for, and the controls that brought new URLs."""
     on_demand: set[str]
-    parts: Parts
+    parts: ScriptParts
     was_tried: bool
     """From disk."""
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class PageSource:
     """Where a live page gets its answers."""
 
     url: str
@@ -108,7 +108,7 @@ class Renderer:
         self,
         page: Capture,
         document: Document,
-        source: Source,
+        source: PageSource,
         family: str,
         experience: Experience | None,
         *,
@@ -170,7 +170,7 @@ class Renderer:
         return Rendered(rendering, frozen_links, hooks, found.on_demand, parts, bool(tried))
 
     async def _run_live(
-        self, source: Source, visit: Callable[[Explorer], Awaitable[_T]]
+        self, source: PageSource, visit: Callable[[Explorer], Awaitable[_T]]
     ) -> tuple[_T, Gateway, tuple[str, ...]]:
         opened: list[Page] = []
         ready: list[tuple[Tab, Gateway, Explorer]] = []
@@ -242,7 +242,7 @@ class Renderer:
         first: Choice,
         rendering: Rendering,
         found: Exploration,
-        source: Source,
+        source: PageSource,
     ) -> Rendering:
         """The first that works of: the page as it is, with the runtime, and frozen."""
         disk, timeout = await self._browser.disk(), self._setup.timeout

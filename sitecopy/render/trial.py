@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sitecopy.folder.offline.support import key_of
 from sitecopy.folder.offline.view import OfflineView
-from sitecopy.render.disk import DiskReader, Reading, path_of
+from sitecopy.render.disk import DiskReader, DiskReading, path_of
 from sitecopy.store import captures
 from sitecopy.store.catalog import Store
 from sitecopy.store.posts import SavedPost
@@ -106,7 +106,7 @@ class Trial:
         return self._store.bodies.read(capture.content) if capture else None
 
 
-def _plain_fault(reading: Reading, rendering: Rendering) -> str:
+def _plain_fault(reading: DiskReading, rendering: Rendering) -> str:
     """Without the runtime, more can go wrong than its appearance shows."""
     if new := [error for error in reading.errors if error not in rendering.errors]:
         return f"a script fails: {new[0]}"

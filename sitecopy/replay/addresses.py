@@ -13,7 +13,7 @@ _ELSEWHERE = re.compile(rf"{PREFIX}(https?|ftps?)/([^/?@\\]+)(/.*)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
-class Addresses:
+class ReplayAddresses:
     """Translates between the site's URLs and those under which the replay serves them."""
 
     base: str
@@ -28,7 +28,7 @@ class Addresses:
         prefix = "" if parts.origin == self.main else f"{PREFIX}{parts.scheme}/{parts.authority}"
         return self.base + prefix + parts.path + parts.query
 
-    def seen_from(self, url: str) -> Addresses:
+    def seen_from(self, url: str) -> ReplayAddresses:
         """In a document from another origin a bare path means that origin, so none is given."""
         return self if urls.split(url).origin == self.main else replace(self, main="")
 

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from sitecopy.folder.offline.support import LINKAGE
 from sitecopy.links.escapes import escape
 from sitecopy.links.plan import Action, Plan, Style
-from sitecopy.replay.addresses import SCRIPT, Addresses
+from sitecopy.replay.addresses import SCRIPT, ReplayAddresses
 from sitecopy.web import media, urls
 from sitecopy.web.documents import Document, Link, Role
 
@@ -28,7 +28,7 @@ _SCRIPT_END = re.compile(rb"</script\s*>", re.I)
 
 
 def for_browser(
-    body: bytes, document: Document, media_type: str, addresses: Addresses, player: str = ""
+    body: bytes, document: Document, media_type: str, addresses: ReplayAddresses, player: str = ""
 ) -> bytes:
     """`player` is the markup that loads Ruffle, for a page that has Flash."""
     plan = Plan.load(document.plan)
@@ -56,7 +56,7 @@ def for_browser(
     return _PRECONNECT.sub(rb"\1x-preconnect", body)  # which no policy stops
 
 
-def _reference(link: Link, style: Style, written: str, addresses: Addresses) -> str | None:
+def _reference(link: Link, style: Style, written: str, addresses: ReplayAddresses) -> str | None:
     parts = urls.split(link.url)
     if link.relative or parts.scheme not in urls.DEFAULT_PORTS:
         return None
@@ -69,7 +69,9 @@ def _reference(link: Link, style: Style, written: str, addresses: Addresses) -> 
     return escape(addresses.local(link.url) + fragment, style.escapes)
 
 
-def _head(document: Document, addresses: Addresses, player: str, *, with_imports: bool) -> str:
+def _head(
+    document: Document, addresses: ReplayAddresses, player: str, *, with_imports: bool
+) -> str:
     markup = ""
     if document.base.startswith(("http:", "https:")):  # the first base element counts
         markup += f'<base href="{escape_html(addresses.local(document.base))}"/>'
@@ -79,7 +81,7 @@ def _head(document: Document, addresses: Addresses, player: str, *, with_imports
     return markup + player
 
 
-def _import_map(addresses: Addresses) -> str:
+def _import_map(addresses: ReplayAddresses) -> str:
     """Reaches modules that scripts import by their whole URLs, with no script rewritten."""
     imports = {f"{origin}/": addresses.local(f"{origin}/") for origin in sorted(addresses.held)}
     return import_map(imports)

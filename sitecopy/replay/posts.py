@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from sitecopy.replay.addresses import Addresses
+from sitecopy.replay.addresses import ReplayAddresses
 from sitecopy.store import posts
 from sitecopy.store.records import Capture
 from sitecopy.store.site import Site
@@ -13,7 +13,7 @@ from sitecopy.web.posts import Post
 
 
 def answer_to(
-    site: Site, addresses: Addresses, target: str, asked: Mapping[str, str], body: bytes
+    site: Site, addresses: ReplayAddresses, target: str, asked: Mapping[str, str], body: bytes
 ) -> Capture | None:
     """`asked` has the request's headers by lower-case name."""
     meant = [addresses.original(target)]

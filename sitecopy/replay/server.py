@@ -14,7 +14,7 @@ from contextlib import suppress
 from aiohttp import web
 
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.replay.answers import Replay, ReplayResponse
+from sitecopy.replay.replay import Replay, ReplayResponse
 from sitecopy.util.text import printable
 from sitecopy.web.posts import LARGEST_BODY
 

@@ -10,8 +10,8 @@ from functools import lru_cache
 
 from sitecopy.config.options import Options
 from sitecopy.frontier.base import Memo
-from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.roots import Roots
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import tokens, url_patterns, urls, verbs
 from sitecopy.web.access.secrets import Secret, Secrets
 from sitecopy.web.documents import Anchor

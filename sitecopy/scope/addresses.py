@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 
-from sitecopy.scope.refusal import Refusal, Refused
+from sitecopy.site.refusal import Refusal, Refused
 
 _NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
 

@@ -14,8 +14,8 @@ from sitecopy.scope import linked_files
 from sitecopy.scope import rules as r
 from sitecopy.scope.actions import Actions
 from sitecopy.scope.profiles.in_force import Profiles
-from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.roots import Roots
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
@@ -25,7 +25,7 @@ CHAIN: tuple[type[r.UrlFilter], ...] = (
     r.Scheme,
     r.Relative,
     r.Domains,
-    r.Clutter,  # not one of wget's
+    r.ClutterRule,  # not one of wget's
     r.NoParent,
     r.Directories,
     r.Regex,
@@ -33,16 +33,24 @@ CHAIN: tuple[type[r.UrlFilter], ...] = (
     r.FileNames,
     r.SpanHosts,
     r.Logout,  # nor are these two
-    r.Action,
+    r.ActionRule,
     r.Nofollow,  # last, so that it is blamed only for what would be fetched without it
 )
 EVERY_REQUEST = (r.Scheme, r.Domains, r.Logout)
-REDIRECTS = (*EVERY_REQUEST, r.Action, r.HttpsOnly, r.Directories, r.Regex, r.FileNames)
+REDIRECTS = (*EVERY_REQUEST, r.ActionRule, r.HttpsOnly, r.Directories, r.Regex, r.FileNames)
 SITEMAPS = (*EVERY_REQUEST, r.HttpsOnly, r.SpanHosts)
 # A redirect often leads from a name that was asked for to one that nobody could foresee.
 _NOT_FOR_REDIRECTS = ("include_directories", "accept_regex", "accept")
 # As in wget, a redirect's target is scanned in spite of these.
-_NO_BAR_TO_SCANNING = (r.Tags, r.Relative, r.Clutter, r.Directories, r.Regex, r.Level, r.Action)
+_NO_BAR_TO_SCANNING = (
+    r.Tags,
+    r.Relative,
+    r.ClutterRule,
+    r.Directories,
+    r.Regex,
+    r.Level,
+    r.ActionRule,
+)
 
 
 class Scope:
@@ -86,7 +94,7 @@ class Scope:
         return next(self._refusals(self._binding, link, 0, referrer), None)
 
     def judge_redirect(self, link: Link, depth: int, source: str) -> Refusal | None:
-        kinds = REDIRECTS if self._options.judge_redirects else (*EVERY_REQUEST, r.Action)
+        kinds = REDIRECTS if self._options.judge_redirects else (*EVERY_REQUEST, r.ActionRule)
         refusals = self._refusals(self._only(kinds), link, depth, source, is_redirect=True)
         return next((found for found in refusals if found.rule not in _NOT_FOR_REDIRECTS), None)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from protego import Protego
 
 from sitecopy.errors import Exit, FetchError
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import limits, urls
 
 

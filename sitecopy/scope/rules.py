@@ -12,8 +12,8 @@ from sitecopy.scope import patterns
 from sitecopy.scope.actions import Actions
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.profiles.model import NONE
-from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.roots import Roots
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
@@ -132,7 +132,7 @@ class Domains(UrlFilter):
         return None
 
 
-class Clutter(UrlFilter):
+class ClutterRule(UrlFilter):
     def is_active(self) -> object:
         return self.options.profile != NONE
 
@@ -263,7 +263,7 @@ class Logout(UrlFilter):
         return None
 
 
-class Action(UrlFilter):
+class ActionRule(UrlFilter):
     def is_active(self) -> object:
         return True
 

@@ -1,4 +1,4 @@
-"""Ends loops, on the evidence of pages that bring nothing new. docs/loops.md has the rules."""
+"""Ends loops, on the evidence of pages that bring nothing new. docs/internals/loop-guards.md has the rules."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from sitecopy.scope.loops import notes
 from sitecopy.scope.loops.filters import FilterGuard
 from sitecopy.scope.loops.growth import GrowthGuard
 from sitecopy.scope.loops.lists import ListGuard
-from sitecopy.scope.loops.model import Sighting
+from sitecopy.scope.loops.model import Observation
 from sitecopy.scope.loops.returns import ReturnGuard
 from sitecopy.scope.loops.sequences import SequenceGuard
 from sitecopy.scope.loops.sessions import SessionGuard
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.refusal import Refusal
 from sitecopy.web.page_data import is_page_data
 
 RULE = notes.RULE
@@ -45,7 +45,7 @@ class Traps:
         self._sequences = SequenceGuard(memo)
         self._growth = GrowthGuard(memo)
 
-    def observe(self, seen: Sighting) -> LoopSigns:
+    def observe(self, seen: Observation) -> LoopSigns:
         if is_page_data(seen.url):
             return NO_SIGNS
         if not seen.is_shown:

@@ -30,7 +30,7 @@ _SEARCH_NAME = re.compile(RULES["name"], re.IGNORECASE)
 _SITE_FIELD = re.compile(RULES["siteField"])
 
 
-class Kind(StrEnum):
+class FormKind(StrEnum):
     SEARCH = "search"
     """A box for searching this site."""
     GET = "get"
@@ -41,7 +41,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Form:
-    kind: Kind
+    kind: FormKind
     action: str
     """Where it is sent, without a query."""
     expects_server: bool
@@ -97,11 +97,11 @@ def _parse(markup: bytes) -> turbohtml.Element | None:
     return turbohtml.parse(markup.decode(errors="replace"), positions=False).select_one("form")
 
 
-def _kind(form: turbohtml.Element, *, is_posted: bool, is_own: bool) -> Kind:
+def _kind(form: turbohtml.Element, *, is_posted: bool, is_own: bool) -> FormKind:
     names = (field.attr("name") or "" for field in form.select("input"))
     if _has_search_field(form) and (is_own or any(map(_SITE_FIELD.search, names))):
-        return Kind.SEARCH
-    return Kind.OTHER if is_posted or form.select_one("[type=password i]") else Kind.GET
+        return FormKind.SEARCH
+    return FormKind.OTHER if is_posted or form.select_one("[type=password i]") else FormKind.GET
 
 
 def _has_search_field(form: turbohtml.Element) -> bool:

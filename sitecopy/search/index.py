@@ -1,4 +1,4 @@
-"""Builds the search page and its index. docs/search.md describes the files.
+"""Builds the search page and its index. docs/internals/search-index.md describes the files.
 
 write_files(site / "_sitecopy", search_files(pages, home="../../"))
 """

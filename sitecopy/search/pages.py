@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from sitecopy.links.html.appearance import Appearance
+from sitecopy.reading.appearance import Appearance
 from sitecopy.search.index import Page
 from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody
@@ -56,7 +56,7 @@ def searchable_pages(site: Site, href_of: Callable[[str], str | None]) -> Iterat
 
 def _shown_text(site: Site, page: SavedPage) -> tuple[str, str]:
     """The title and the text, with what scripts added if a browser has seen the page."""
-    from sitecopy.links.html.main_text import main_text  # most crawls need no tree builder
+    from sitecopy.reading.main_text import main_text  # most crawls need no tree builder
 
     rendering = renderings.get(site.store, page.capture, site.run.id)
     own = main_text(page.body, page.charset)

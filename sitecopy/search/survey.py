@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from sitecopy.links.html.tokens import has_forms
-from sitecopy.search.forms import Form, Kind, forms_of
+from sitecopy.search.forms import Form, FormKind, forms_of
 from sitecopy.search.menus import menu_answers
 from sitecopy.search.pages import saved_pages
 from sitecopy.store import captures, history, renderings
@@ -59,7 +59,7 @@ def survey_forms(site: Site) -> FormSurvey:
                     menus.add(form)
             if reader.answers(form):
                 survey.scripted.add(form.action)
-            elif form.kind is Kind.SEARCH and (
+            elif form.kind is FormKind.SEARCH and (
                 form.expects_server or not _runs_scripts(site, page.capture)
             ):
                 searched_by_server.add(form.action)
@@ -103,7 +103,7 @@ class _ScriptReader:
         if not (document and _runs_scripts(self._site, page)):
             return False
         if (
-            form.kind is Kind.SEARCH
+            form.kind is FormKind.SEARCH
             and urls.split(action).path == "/"
             and not document.script_built
         ):

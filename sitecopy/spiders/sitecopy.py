@@ -24,7 +24,7 @@ from sitecopy.engine.answers import Answers
 from sitecopy.engine.callbacks import Callbacks
 from sitecopy.engine.leases import Lease
 from sitecopy.engine.links import is_site_rule
-from sitecopy.engine.parts import Parts, is_copy, parts_of, register
+from sitecopy.engine.parts import EngineParts, is_copy, parts_of, register
 from sitecopy.errors import SitecopyError
 from sitecopy.frontier.base import Job
 from sitecopy.linkextractors import SiteLinkExtractor
@@ -156,7 +156,7 @@ class SitecopySpider(CrawlSpider):
         assert lease is not None  # only the scheduler gives a request these callbacks
         return lease
 
-    def _connect(self, parts: Parts) -> None:
+    def _connect(self, parts: EngineParts) -> None:
         crawl = parts.crawl
         self._leases, self._requests, self._saver = parts.leases, parts.requests, parts.saver
         self._control, self._is_inspection = crawl.control, parts.is_inspection
@@ -225,7 +225,7 @@ def _prepare(
         if not settings.frozen:
             wiring.install(settings)  # again, in case a subclass's update_settings did not
             wiring.tune(settings, config.options, is_subclass=kind is not SitecopySpider)
-        parts = Parts(crawler, config, status, is_inspection=is_inspection)
+        parts = EngineParts(crawler, config, status, is_inspection=is_inspection)
         if parts.options.web_archive and not settings.frozen:
             wiring.use_web_archive(settings)
     except SitecopyError as error:

@@ -44,7 +44,7 @@ class PageFacts(NamedTuple):
     may_have_forms: bool
 
 
-class SavedPage(NamedTuple):
+class PageRow(NamedTuple):
     """A page that a run saved or confirmed."""
 
     url: str
@@ -161,7 +161,7 @@ def origins(store: Store, most: int) -> list[str]:
     return found
 
 
-def saved_pages(store: Store, run: int, *outcomes: Outcome) -> Iterator[SavedPage]:
+def saved_pages(store: Store, run: int, *outcomes: Outcome) -> Iterator[PageRow]:
     """Of the last run, in the order of discovery."""
     outcomes = outcomes or SAVED
     rows = store.db.execute(
@@ -174,7 +174,7 @@ def saved_pages(store: Store, run: int, *outcomes: Outcome) -> Iterator[SavedPag
         (run, *outcomes),
     )
     for url, capture, data, is_rendered in rows:
-        yield SavedPage(url, capture, page_facts(data), bool(is_rendered))
+        yield PageRow(url, capture, page_facts(data), bool(is_rendered))
 
 
 def waiting(store: Store) -> int:

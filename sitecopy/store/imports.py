@@ -24,7 +24,7 @@ class EntryKind(StrEnum):
     """One range of a body."""
 
 
-class Reference(NamedTuple):
+class RefersTo(NamedTuple):
     """What a revisit says of its original. Any of it may be missing."""
 
     record_id: str = ""
@@ -60,7 +60,7 @@ class Entry:
     """Empty if the body has to be decoded to tell."""
     fault: str = ""
     """Why the body is missing, or is not whole."""
-    reference: Reference | None = None
+    reference: RefersTo | None = None
     posted: Posted | None = None
 
 
@@ -128,7 +128,7 @@ def _entry(row: tuple[Any, ...]) -> Entry:
         payload=payload,
         media_type=media_type,
         fault=fault,
-        reference=reference and Reference(*reference),
+        reference=reference and RefersTo(*reference),
         posted=posted and Posted(*posted),
     )
 

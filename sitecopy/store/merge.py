@@ -10,11 +10,11 @@ from pathlib import Path
 
 from sitecopy.store import (
     actions,
-    asides,
     captures,
     database,
     gaps,
     posts,
+    rejected,
     renderings,
     runs,
     visits,
@@ -110,10 +110,10 @@ class Carrier:
 
     def aside(self, url: str) -> None:
         """The URL's error or doubted answer, if the shard has a sound one."""
-        if theirs := asides.get(self._from, self.shard.run.id, url):
+        if theirs := rejected.get(self._from, self.shard.run.id, url):
             with suppress(DamagedBody):
                 ours = theirs._replace(capture=self.capture(theirs.capture))
-                asides.put(self._to, self._run, url, ours)
+                rejected.put(self._to, self._run, url, ours)
 
     def _post(self, theirs: posts.SavedPost) -> None:
         ours = posts.get(self._to, self._run, theirs.name)

@@ -1,4 +1,4 @@
--- Format 1. docs/store-format.md explains every column; change the two together.
+-- Format 1. docs/internals/store-format.md explains every column; change the two together.
 
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY,

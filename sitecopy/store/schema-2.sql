@@ -1,4 +1,4 @@
--- What format 2 adds to format 1. docs/store-format.md explains every column.
+-- What format 2 adds to format 1. docs/internals/store-format.md explains every column.
 --
 -- These are whole tables, so that a reader of a format 1 store can make empty ones in `temp`.
 

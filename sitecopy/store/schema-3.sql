@@ -1,4 +1,4 @@
--- What format 3 adds to format 2. docs/store-format.md explains every column.
+-- What format 3 adds to format 2. docs/internals/store-format.md explains every column.
 --
 -- These are whole tables, so that a reader of an older store can make empty ones in `temp`.
 -- migration.py does what SQL alone cannot.

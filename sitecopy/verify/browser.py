@@ -9,7 +9,7 @@ from itertools import islice
 from playwright.async_api import Browser, Error, async_playwright
 
 from sitecopy.render import browser as browsers
-from sitecopy.render.disk import DiskReader, Reading, path_of
+from sitecopy.render.disk import DiskReader, DiskReading, path_of
 from sitecopy.store import renderings, visits
 from sitecopy.store.records import Capture, Outcome
 from sitecopy.store.renderings import Rendering
@@ -72,7 +72,7 @@ class _PageChecker:
             self._inspection.pages += 1
             self._judge(path, reading, rendering)
 
-    def _judge(self, path: str, reading: Reading, rendering: Rendering | None) -> None:
+    def _judge(self, path: str, reading: DiskReading, rendering: Rendering | None) -> None:
         faults, notes = self._inspection.faults, self._inspection.notes
         if reading.problem:
             faults.append(Fault(FaultKind.CONTENT_DIFFERS, path, reading.problem))

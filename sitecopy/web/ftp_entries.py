@@ -50,7 +50,7 @@ _LONGEST_LINE = 8192
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FtpEntry:
     name: str
     is_directory: bool = False
     target: str = ""
@@ -59,7 +59,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[FtpEntry, ...] = ()
     """With `.` and `..`, if the server lists them."""
     unread: tuple[str, ...] = ()
     """Lines that may stand for files, and gave no name."""
@@ -84,7 +84,7 @@ def _is_heading(line: str) -> bool:
     return bool(_NO_ENTRY.fullmatch(line)) and _list_entry(line) is None
 
 
-def _gather(found: Iterable[tuple[str, Entry | None]]) -> Listing:
+def _gather(found: Iterable[tuple[str, FtpEntry | None]]) -> Listing:
     entries, unread = [], []
     for line, entry in found:
         if entry and (entry := _bare(entry)) and len(line) < _LONGEST_LINE:
@@ -94,17 +94,17 @@ def _gather(found: Iterable[tuple[str, Entry | None]]) -> Listing:
     return Listing(tuple(entries), tuple(unread))
 
 
-def _bare(entry: Entry) -> Entry | None:
+def _bare(entry: FtpEntry) -> FtpEntry | None:
     """Some servers give a whole path, or end a directory's name with a slash."""
     name = entry.name.removesuffix("/").removeprefix("./")
     if name.startswith("/"):
         name = name.rpartition("/")[2]
     if not name or "/" in name:
         return None
-    return Entry(name, entry.is_directory or entry.name.endswith("/"), entry.target)
+    return FtpEntry(name, entry.is_directory or entry.name.endswith("/"), entry.target)
 
 
-def _unpadded(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+def _unpadded(entries: tuple[FtpEntry, ...]) -> tuple[FtpEntry, ...]:
     """Spaces that every name begins with are the column's. Others are part of the name."""
     if len(entries) < 2:
         return entries
@@ -112,30 +112,30 @@ def _unpadded(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
     return tuple(replace(entry, name=entry.name[pad:]) for entry in entries) if pad else entries
 
 
-def _list_entry(line: str) -> Entry | None:
+def _list_entry(line: str) -> FtpEntry | None:
     if match := _UNIX.fullmatch(line):
         if match["kind"] != "l":
-            return Entry(match["name"], match["kind"] == "d")
+            return FtpEntry(match["name"], match["kind"] == "d")
         name, _, target = match["name"].partition(" -> ")
-        return Entry(name, target=target)
+        return FtpEntry(name, target=target)
     if match := _DOS.fullmatch(line):
         if match["kind"] in (None, "DIR"):
-            return Entry(match["name"], bool(match["kind"]))
-        return Entry(re.sub(r" \[[^[]*\]$", "", match["name"]), match["kind"] != "SYMLINK")
+            return FtpEntry(match["name"], bool(match["kind"]))
+        return FtpEntry(re.sub(r" \[[^[]*\]$", "", match["name"]), match["kind"] != "SYMLINK")
     if match := _EPLF.fullmatch(line):
-        return Entry(match["name"], "/" in match["facts"].split(","))
+        return FtpEntry(match["name"], "/" in match["facts"].split(","))
     if re.match(r"(?i)([^ ]*;)?type=", line):
         return _mlsd_entry(line)
     if match := _VMS.fullmatch(line):
-        return Entry(match["name"], bool(match["kind"]))
+        return FtpEntry(match["name"], bool(match["kind"]))
     return None
 
 
-def _mlsd_entry(line: str) -> Entry | None:
+def _mlsd_entry(line: str) -> FtpEntry | None:
     if not (match := _MLSD.fullmatch(line)):
         return None
     pairs = (fact.partition("=") for fact in match["facts"].split(";"))
     facts = {name.lower(): value for name, _, value in pairs}
     kind, _, target = facts.get("type", "").partition(":")
     name = {"cdir": ".", "pdir": ".."}.get(kind.lower(), match["name"])
-    return Entry(name, kind.lower() in ("dir", "cdir", "pdir"), target)
+    return FtpEntry(name, kind.lower() in ("dir", "cdir", "pdir"), target)

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from sitecopy.util import templates
 from sitecopy.util.text import plural
-from sitecopy.web.ftp_entries import Entry, Listing
+from sitecopy.web.ftp_entries import FtpEntry, Listing
 
 UNREAD_HEADER = "sitecopy-unread"
 """Holds the `unread_note`, so that a stored listing still tells what it lacks."""
@@ -52,7 +52,7 @@ def unread_note(listing: Listing) -> str:
     return f"{plural(len(listing.unread), 'line')} gave no name, such as {example}"
 
 
-def _way_back(entry: Entry) -> str:
+def _way_back(entry: FtpEntry) -> str:
     """For a symbolic link such as `debian -> .`, under which the tree would repeat without end."""
     target = entry.target.rstrip("/")
     return f"{target}/" if set(target.split("/")) <= {".", ".."} else ""

@@ -1,4 +1,4 @@
-"""Bounds on what one URL may cost. docs/limits.md lists them for users."""
+"""Bounds on what one URL may cost. docs/reference/gaps-and-limits.md lists them for users."""
 
 URL_LENGTH = 16_384
 HEADER_LENGTH = 128 << 10

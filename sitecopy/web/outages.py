@@ -44,7 +44,7 @@ class Health(Enum):
 
 
 @dataclass(slots=True)
-class _Host:
+class _HostOutage:
     pages: deque[str] = field(default_factory=lambda: deque(maxlen=_PROBE_URLS))
     files: deque[str] = field(default_factory=lambda: deque(maxlen=_PROBE_URLS))
     """Probed only if there is no page: a proxy may serve files while the site behind it is down."""
@@ -65,7 +65,7 @@ class Outages:
         """
         self._shared = shared
         self._patience = patience
-        self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
+        self._hosts: defaultdict[str, _HostOutage] = defaultdict(_HostOutage)
 
     def answered(self, host: str, url: str, sent: float, *, is_page: bool) -> None:
         """The host has given a good answer, and `url` is cheap enough to probe it with."""
@@ -110,13 +110,13 @@ class Outages:
             if state.watch:
                 state.watch.cancel()
 
-    async def _watch(self, host: str, state: _Host, probe: Probe) -> Health:
+    async def _watch(self, host: str, state: _HostOutage, probe: Probe) -> Health:
         try:
             return await self._probe_until_up(host, state, probe)
         finally:
             state.watch = None
 
-    async def _probe_until_up(self, host: str, state: _Host, probe: Probe) -> Health:
+    async def _probe_until_up(self, host: str, state: _HostOutage, probe: Probe) -> Health:
         known = list(state.pages or state.files)
         sent = time.monotonic()
         failure = await probe(known[0])

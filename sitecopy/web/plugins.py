@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 
-class Anchor(IntEnum):
+class RelativeTo(IntEnum):
     """What a reference is relative to. The numbers are part of the store's format."""
 
     BASE = 0
@@ -41,7 +41,7 @@ class Reference(NamedTuple):
     text: str
     is_page: bool = False
     """Somewhere to go. Anything else is loaded."""
-    anchor: int = Anchor.BASE
+    anchor: int = RelativeTo.BASE
     trust: int = Trust.GUESSED
 
 

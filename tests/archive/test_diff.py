@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from sitecopy.history import noise
+from sitecopy.reading import noise
 from tests.commands import crawl, sitecopy
 from tests.origin import PNG, Answer
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from sitecopy.web.ftp_entries import Entry, Listing, read_list, read_mlsd
+from sitecopy.web.ftp_entries import FtpEntry, Listing, read_list, read_mlsd
 
 # A file's line and a directory's, up to the name.
 FORMS = {
@@ -57,7 +57,7 @@ def test_any_name_comes_back_as_it_is(form):
         name = "".join(chance.choices(PIECES, k=chance.randint(1, 5)))
         is_directory = chance.random() < 0.5
         text = sent(FORMS[form][is_directory] + name, end=chance.choice(("\n", "\r\n", "\r\r\n")))
-        expected = Listing((Entry(sent(name, end=""), is_directory),))
+        expected = Listing((FtpEntry(sent(name, end=""), is_directory),))
         assert (read_mlsd if form == "mlsd" else read_list)(text) == expected, text
 
 
@@ -69,7 +69,7 @@ def test_no_column_is_taken_for_the_date():
         date = chance.choice(("Jan  3  2018", "Mai 13 12:00", "3 Jan 12:00", "2018-01-03 12:00"))
         name = chance.choice(("a", "2018 report", "12 b", "May 2018 notes"))
         line = " ".join(("-rw-r--r--", "1", *owners, size, date, name))
-        assert read_list(sent(line)).entries == (Entry(name),), line
+        assert read_list(sent(line)).entries == (FtpEntry(name),), line
 
 
 def test_no_damaged_line_goes_unnoticed():
@@ -87,14 +87,19 @@ def test_links_padding_and_paths():
     file = FORMS["vsftpd"][0]
     link = "lrwxrwxrwx 1 a b 7 Jan 03  2018 now -> ../v1/"
     text = sent("total 12", "insgesamt 1,5M", "", link, f"{file}/pub/a", f"{file}b/", f"{file} c")
-    entries = (Entry("now", target="../v1/"), Entry("a"), Entry("b", True), Entry(" c"))
+    entries = (FtpEntry("now", target="../v1/"), FtpEntry("a"), FtpEntry("b", True), FtpEntry(" c"))
     assert read_list(text) == Listing(entries)
-    assert read_list(sent(f"{file}   a", f"{file}    b")).entries == (Entry("a"), Entry(" b"))
+    assert read_list(sent(f"{file}   a", f"{file}    b")).entries == (FtpEntry("a"), FtpEntry(" b"))
 
 
 def test_mlsd_names_the_directory_itself_in_any_way():
     text = sent("type=cdir; /pub", "type=pdir; /", "type=OS.unix=slink:.; self", " bare")
-    entries = (Entry(".", True), Entry("..", True), Entry("self", target="."), Entry("bare"))
+    entries = (
+        FtpEntry(".", True),
+        FtpEntry("..", True),
+        FtpEntry("self", target="."),
+        FtpEntry("bare"),
+    )
     assert read_mlsd(text) == Listing(entries)
 
 
@@ -107,7 +112,7 @@ def test_vms():
         "               213/216  29-JAN-1996 03:33:12  [ANN]  (RWED,RWED,,)",
         "Total of 2 files, 214/225 blocks.",
     )
-    entries = (Entry("SUB", True), Entry("A_VERY_LONG_NAME_ON_ITS_OWN_LINE.TXT"))
+    entries = (FtpEntry("SUB", True), FtpEntry("A_VERY_LONG_NAME_ON_ITS_OWN_LINE.TXT"))
     assert read_list(text) == Listing(entries)
 
 
@@ -125,5 +130,5 @@ def test_vms():
 )
 def test_what_gives_no_name_is_kept(line):
     listing = read_list(sent(FORMS["vsftpd"][0] + "a", line))
-    assert listing.entries == (Entry("a"),)
+    assert listing.entries == (FtpEntry("a"),)
     assert [unread[:99] for unread in listing.unread] == [line[:99]]

@@ -7,7 +7,7 @@ import pytest
 
 from sitecopy.frontier.sqlite import SqliteMemo
 from sitecopy.scope import resolver
-from sitecopy.scope.refusal import Refused
+from sitecopy.site.refusal import Refused
 from sitecopy.store.catalog import Store
 
 PUBLIC = "93.184.216.34"

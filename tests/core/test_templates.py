@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from sitecopy.web.ftp_entries import Entry, Listing
+from sitecopy.web.ftp_entries import FtpEntry, Listing
 from sitecopy.web.ftp_listing import listing_page
 from tests.commands import ROOT, crawl, run, sitecopy
 from tests.origin import page
@@ -12,7 +12,7 @@ from tests.origin import page
 def test_an_ftp_listing_keeps_its_released_bytes():
     """Other bytes would make every stored listing count as changed in the next update."""
     names = ["<a> & \"b\" 'c'", "caf\xc3\xa9", "\xff"]
-    listing = Listing((Entry("sub", is_directory=True), *map(Entry, names)))
+    listing = Listing((FtpEntry("sub", is_directory=True), *map(FtpEntry, names)))
     assert listing_page("/it's/", listing).decode() == (
         '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>Index of /it&#x27;s/</title>\n'
         "<h1>Index of /it&#x27;s/</h1>\n<ul>\n"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sitecopy.links.find import find_links
 from sitecopy.scope.loops import evidence
-from sitecopy.scope.loops.model import Prints, Sighting
+from sitecopy.scope.loops.model import Fingerprints, Observation
 from sitecopy.scope.traps import Traps
 from sitecopy.web.documents import Role
 
@@ -81,8 +81,8 @@ def guarded_crawl(site, start="/", *, most=3000, keeps=lambda target: True):
 
 def _sighting(url, body):
     if isinstance(body, bytes):
-        return Sighting(url, hashlib.sha256(body).hexdigest(), "application/octet-stream")
+        return Observation(url, hashlib.sha256(body).hexdigest(), "application/octet-stream")
     data = body.encode()
     document = find_links(data, url, "text/html", "utf-8")
-    prints = Prints.unpack(evidence.gather(url, data, document).pack())
-    return Sighting(url, hashlib.sha256(data).hexdigest(), "text/html", prints, document.links)
+    prints = Fingerprints.unpack(evidence.gather(url, data, document).pack())
+    return Observation(url, hashlib.sha256(data).hexdigest(), "text/html", prints, document.links)

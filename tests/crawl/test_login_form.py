@@ -10,7 +10,7 @@ import turbohtml
 
 from sitecopy.crawl.exchange import Reply
 from sitecopy.crawl.login_page import LoginPage
-from sitecopy.links.html import login_form
+from sitecopy.reading import login_form
 from sitecopy.store.records import Head
 from sitecopy.store.spool import Body
 from sitecopy.web.access.credentials import Login

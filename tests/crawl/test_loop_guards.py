@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
-from sitecopy.scope.loops.model import NO_PRINTS, Prints
+from sitecopy.scope.loops.model import NO_PRINTS, Fingerprints
 from tests.crawl.guarded import guarded_crawl, token
 from tests.origin import page
 
@@ -184,8 +184,10 @@ def test_no_alias_leads_to_a_page_that_was_not_saved():
 
 
 def test_prints_of_an_earlier_version_are_ignored():
-    assert Prints.unpack(("0123456789abcdef", "0123456789abcdef", "empty", "", "")) == NO_PRINTS
-    assert Prints.unpack(Prints(undated="x").pack()) == Prints(undated="x")
+    assert (
+        Fingerprints.unpack(("0123456789abcdef", "0123456789abcdef", "empty", "", "")) == NO_PRINTS
+    )
+    assert Fingerprints.unpack(Fingerprints(undated="x").pack()) == Fingerprints(undated="x")
 
 
 @pytest.mark.parametrize("noise", NOISE)

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from sitecopy.config.options import Options
-from sitecopy.links.html.anchors import anchors_of
+from sitecopy.reading.anchors import anchors_of
 from sitecopy.scope.actions import Actions
 from sitecopy.scope.roots import Roots
 from sitecopy.web import url_patterns, urls

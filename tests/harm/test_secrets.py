@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import pytest
 
-from sitecopy.links import tokens as named
+from sitecopy.reading import token_fields as named
 from sitecopy.web import tokens
 from sitecopy.web.access.secrets import Secret, Secrets
 from sitecopy.web.posts import Post

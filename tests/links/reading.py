@@ -1,7 +1,7 @@
 """Short ways to put a document through the finder and the rewriter."""
 
 from sitecopy.links.find import find_links
-from sitecopy.links.rewrite import rewrite
+from sitecopy.links.splice import splice
 
 SITE = "http://site.test"
 URL = SITE + "/dir/page.html"
@@ -30,5 +30,5 @@ def saved(body, media_type="text/html", charset=None, *, targets=None, refresh="
         targets = {url: f"S{number}" for number, url in enumerate(distinct, 1)}
     else:
         targets = {SITE + path: target for path, target in targets.items()}
-    result = rewrite(data, document, targets, **options)
+    result = splice(data, document, targets, **options)
     return result.decode() if isinstance(body, str) else result

@@ -9,7 +9,7 @@ import pytest
 from sitecopy.links import harvest, players, playlists
 from sitecopy.links.binaries import pdf
 from sitecopy.links.binaries.find import Binary, look_inside
-from sitecopy.web.plugins import Anchor, Player, Trust
+from sitecopy.web.plugins import Player, RelativeTo, Trust
 from tests.links import binaries as b
 from tests.links.binaries import CLASS, EVERYWHERE, PLAYLIST
 from tests.links.reading import SITE, find, saved
@@ -165,7 +165,7 @@ def test_applet_whose_code_base_comes_last():
     (embed,) = find(page).embeds
     assert embed.player.archives == (SITE + "/dir/java/c.jar",)
     assert [(each.text, each.anchor) for each in embed.references] == [
-        ("a/B.class", Anchor.CLASS_PATH)
+        ("a/B.class", RelativeTo.CLASS_PATH)
     ]
     assert saved(page) == page
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sitecopy.links.rewrite import rewrite
+from sitecopy.links.splice import splice
 from sitecopy.web.documents import Role
 from tests.links.reading import SITE, URL, find, saved, urls
 
@@ -137,7 +137,7 @@ def test_a_custom_property_is_seen_from_the_sheet_that_uses_it(written, path, fi
     assert SITE + path in [link.url for link in document.links]
     sheet = SITE + "/theme/css/s.css"
     targets = {sheet: "../theme/css/s.css", SITE + path: file}
-    result = rewrite(body, document, targets, read={sheet: b"p{background:var(--h)}"}.get)
+    result = splice(body, document, targets, read={sheet: b"p{background:var(--h)}"}.get)
     assert f"--h:url({expected})" in result.decode()
 
 

@@ -8,7 +8,7 @@ import tinycss2
 import turbohtml
 
 from sitecopy.links.references import Resolver
-from sitecopy.links.rewrite import rewrite
+from sitecopy.links.splice import splice
 from sitecopy.web.urls import resolve, without_userinfo
 from tests.links.reading import SITE, URL, find
 
@@ -88,6 +88,6 @@ def test_rewritten_document_links_to_the_targets(pieces, media_type, codec):
         body = text.encode(codec)
         document = find(body, media_type, codec)
         targets = {link.url: f"it's({n})&amp;" for n, link in enumerate(document.links)}
-        again = find(rewrite(body, document, targets), media_type)
+        again = find(splice(body, document, targets), media_type)
         expected = [resolve(targets[link.url], URL) for link in document.links]
         assert {link.url for link in again.links} == set(expected), text

@@ -1,6 +1,6 @@
 import pytest
 
-from sitecopy.links.rewrite import rewrite
+from sitecopy.links.splice import splice
 from sitecopy.web.documents import Role
 from tests.links.reading import SITE, find, saved, urls
 
@@ -129,4 +129,4 @@ def test_embedding_is_bounded():
 
 def test_plan_of_another_body_is_refused():
     with pytest.raises(ValueError, match="another body"):
-        rewrite(b"<p>", find("<a href=a>"), {})
+        splice(b"<p>", find("<a href=a>"), {})

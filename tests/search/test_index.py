@@ -6,7 +6,7 @@ import pytest
 
 from sitecopy.search import index, postings
 from sitecopy.search.files import write_files
-from sitecopy.search.forms import Kind, forms_of
+from sitecopy.search.forms import FormKind, forms_of
 from sitecopy.search.index import Page, search_files
 from sitecopy.search.query import Index, snippet
 
@@ -67,14 +67,17 @@ def test_the_snippet_has_the_word():
 @pytest.mark.parametrize(
     ("markup", "kind"),
     [
-        ("<form action=/><input name=s>", Kind.SEARCH),
-        ("<form role=search method=POST><input name=x>", Kind.SEARCH),
-        ("<form action=//engine.test><input name=q><input type=hidden name=sites>", Kind.SEARCH),
-        ("<form action=//library.test><input type=search name=q>", Kind.GET),
-        ("<form class=research><input name=year>", Kind.GET),
-        ("<form class=search><input name=from><input name=to>", Kind.GET),
-        ("<form method=post><input name=q><textarea></textarea>", Kind.OTHER),
-        ("<form><input name=s><input type=password name=p>", Kind.OTHER),
+        ("<form action=/><input name=s>", FormKind.SEARCH),
+        ("<form role=search method=POST><input name=x>", FormKind.SEARCH),
+        (
+            "<form action=//engine.test><input name=q><input type=hidden name=sites>",
+            FormKind.SEARCH,
+        ),
+        ("<form action=//library.test><input type=search name=q>", FormKind.GET),
+        ("<form class=research><input name=year>", FormKind.GET),
+        ("<form class=search><input name=from><input name=to>", FormKind.GET),
+        ("<form method=post><input name=q><textarea></textarea>", FormKind.OTHER),
+        ("<form><input name=s><input type=password name=p>", FormKind.OTHER),
         ("<form method=dialog><input name=q>", None),
         ("<form action=javascript:go()><input name=q>", None),
         ("<form action='http://['><input name=q>", None),

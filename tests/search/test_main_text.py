@@ -2,7 +2,7 @@
 
 import pytest
 
-from sitecopy.links.html.main_text import PageText, main_text
+from sitecopy.reading.main_text import PageText, main_text
 
 LINKS = "<a href=/a>Recent post</a> <a href=/b>Older post</a>"
 

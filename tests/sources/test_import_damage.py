@@ -11,7 +11,7 @@ import pytest
 
 from sitecopy.errors import SitecopyError
 from sitecopy.sources.warc.records import Flaw, records
-from sitecopy.sources.warc.streams import Allowance, Stream
+from sitecopy.sources.warc.streams import Stream, UnpackLimit
 from tests.commands import sitecopy, tree
 from tests.origin import page
 from tests.sources.warcs import (
@@ -38,7 +38,7 @@ PACKINGS = {
 def read(data):
     """The blocks of the sound records, and how many flaws there are."""
     blocks, flaws = [], 0
-    for found in records(Stream(io.BytesIO(data), Allowance(len(data)))):
+    for found in records(Stream(io.BytesIO(data), UnpackLimit(len(data)))):
         if isinstance(found, Flaw):
             flaws += 1
         else:

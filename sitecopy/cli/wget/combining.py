@@ -7,7 +7,7 @@ import re
 from urllib.parse import quote
 
 from sitecopy.cli.wget import hsts
-from sitecopy.cli.wget.model import OFF, ON, Call, Refusal, Where
+from sitecopy.cli.wget.model import OFF, ON, Call, Unsupported, Where
 from sitecopy.config import option_values
 from sitecopy.config.url_lists.entries import WEB_URL
 from sitecopy.errors import Exit, SitecopyError
@@ -33,7 +33,7 @@ def combine(call: Call) -> None:
         call.values["warc_file"] = re.sub(r"(?i)\.warc(\.gz)?\Z", "", name) + ".warc"
     if call.noted.get("--iri") == OFF:
         reason = "they are encoded as a browser encodes them"
-        call.refusals["--no-iri"] = Refusal("--no-iri", reason, Where.LINKS, stops=False)
+        call.refusals["--no-iri"] = Unsupported("--no-iri", reason, Where.LINKS, stops=False)
     elif charset := call.noted.get("--local-encoding"):
         call.values.setdefault("input_encoding", charset)
 

@@ -40,10 +40,10 @@ class CommandLine:
 
 
 def read(argv: list[str], fail: Callable[[str], NoReturn]) -> CommandLine:
-    return _Reader(argv, fail).read()
+    return _ArgumentReader(argv, fail).read()
 
 
-class _Reader:
+class _ArgumentReader:
     def __init__(self, argv: list[str], fail: Callable[[str], NoReturn]) -> None:
         self._words = deque(argv)
         self._fail = fail

@@ -21,7 +21,7 @@ class Where(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Refusal:
+class Unsupported:
     """Something that was asked for and cannot be done."""
 
     flag: str
@@ -42,7 +42,7 @@ class Call:
     environment: dict[str, str] = field(default_factory=dict)
     headers: dict[str, str] = field(default_factory=dict)
     """By flag, the header lines that it adds. An empty --header does not clear these."""
-    refusals: dict[str, Refusal] = field(default_factory=dict)
+    refusals: dict[str, Unsupported] = field(default_factory=dict)
     """By flag, so that a later one can take back what an earlier one asked for."""
     noted: dict[str, str] = field(default_factory=dict)
     """By flag, the values that mean something only together with others."""

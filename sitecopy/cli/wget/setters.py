@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from sitecopy.cli import flags
-from sitecopy.cli.wget.model import ON, Call, Refusal, Setter
+from sitecopy.cli.wget.model import ON, Call, Setter, Unsupported
 from sitecopy.config import option_values
 from sitecopy.errors import Exit, SitecopyError
 
@@ -30,7 +30,7 @@ def one_of(flag: str, *choices: str) -> Setter:
     return check
 
 
-def refuse(refusal: Refusal, unless: tuple[str, ...]) -> Setter:
+def refuse(refusal: Unsupported, unless: tuple[str, ...]) -> Setter:
     """`unless`: the values that ask for what is done anyway."""
 
     def note(call: Call, value: str) -> None:

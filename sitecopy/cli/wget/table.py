@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sitecopy.cli.flags import metavar_of
 from sitecopy.cli.wget import setters
-from sitecopy.cli.wget.model import OFF, Flag, Refusal, Setter, Where
+from sitecopy.cli.wget.model import OFF, Flag, Setter, Unsupported, Where
 from sitecopy.cli.wget.setters import noted, nothing, one_of, refuse
 from sitecopy.config.options import SPECS
 
@@ -33,7 +33,7 @@ def _refused(
 ) -> Flag:
     """A switch is refused when it is on, as it is written here."""
     flag, equals, _ = names.split()[0].partition("=")
-    apply = refuse(Refusal(flag, reason, where, stops), unless if equals else (OFF,))
+    apply = refuse(Unsupported(flag, reason, where, stops), unless if equals else (OFF,))
     return _flag(names, apply, f"{'refused' if stops else 'a warning'}{where.value}: {reason}")
 
 

@@ -6,14 +6,14 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from sitecopy.config.url_lists.entries import WEB_URL, Entry, ListError
+from sitecopy.config.url_lists.entries import WEB_URL, ListEntry, ListError
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _URL_KEYS = ("url", "uri", "href", "link")
 _NOT_BOOKMARKS = ("trash", "meta_info", "annos")
 
 
-def from_html(text: str) -> list[Entry]:
+def from_html(text: str) -> list[ListEntry]:
     import turbohtml  # slow to import, and most crawls have no such list
 
     found = []
@@ -23,11 +23,11 @@ def from_html(text: str) -> list[Entry]:
             if url and not url.startswith("#") and not _SCHEME.match(url):
                 message = f"the link {url!r} is relative; make it a whole URL, or remove it"
                 raise ListError(message, token.line)
-            found.append(Entry(f"line {token.line}", url))
+            found.append(ListEntry(f"line {token.line}", url))
     return [entry for entry in found if WEB_URL.match(entry.url)]
 
 
-def from_json(text: str) -> list[Entry]:
+def from_json(text: str) -> list[ListEntry]:
     """Also a list of URLs, or of objects that have one, as `sitecopy list --json` writes."""
     try:
         urls = [url.strip() for url in _urls_in(json.loads(text), is_list_of_urls=True)]
@@ -37,7 +37,7 @@ def from_json(text: str) -> list[Entry]:
     except (RecursionError, ValueError):
         raise ListError("this JSON is no list of bookmarks; export them again") from None
     return [
-        Entry(f"entry {number}", url)
+        ListEntry(f"entry {number}", url)
         for number, url in enumerate(urls, 1)
         if WEB_URL.match(url) or (url and not _SCHEME.match(url))
     ]

@@ -9,7 +9,7 @@ FILE_NAME = re.compile(r".+\.[A-Za-z][A-Za-z0-9]{0,7}")
 WEB_URL = re.compile(r"(?:https?|ftps?)://", re.IGNORECASE)
 
 
-class Entry(NamedTuple):
+class ListEntry(NamedTuple):
     place: str
     """Where it stands in the file, such as "line 3"."""
     url: str

@@ -7,14 +7,14 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from sitecopy.config.url_lists.entries import FILE_NAME, WEB_URL, Entry, ListError
+from sitecopy.config.url_lists.entries import FILE_NAME, WEB_URL, ListEntry, ListError
 from sitecopy.web import limits
 
 _ENDS_A_URL = re.compile(r"/\Z|\.[A-Za-z][A-Za-z0-9]{0,7}\Z|\A([^/]*//)?[^/]*\Z")
 _LAST_WORD = re.compile(r"([,;])([^\W\d_]+)[:!?]?\Z")
 
 
-def entries(lines: Sequence[str], skip: int = 0) -> list[Entry]:
+def entries(lines: Sequence[str], skip: int = 0) -> list[ListEntry]:
     """Without blank lines, comments and the first `skip` lines."""
     rows = []
     for number, line in enumerate(lines[skip:], skip + 1):
@@ -30,7 +30,7 @@ def entries(lines: Sequence[str], skip: int = 0) -> list[Entry]:
             raise ListError(f"{line!r} has two URLs; give each a line of its own", number)
         if "\t" not in line and not line.startswith('"'):
             _check_end(number, url, name, separators)
-    return [Entry(f"line {number}", url, name) for number, _, url, name in rows]
+    return [ListEntry(f"line {number}", url, name) for number, _, url, name in rows]
 
 
 def _check_end(number: int, url: str, name: str, separators: set[str]) -> None:

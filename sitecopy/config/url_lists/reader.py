@@ -10,7 +10,7 @@ import zlib
 from sitecopy.config import userfiles
 from sitecopy.config.url_lists import bookmarks, plain, sitemap, table
 from sitecopy.config.url_lists.context import Context
-from sitecopy.config.url_lists.entries import WEB_URL, Entry, ListError
+from sitecopy.config.url_lists.entries import WEB_URL, ListEntry, ListError
 from sitecopy.errors import SitecopyError
 from sitecopy.web import limits, urls
 
@@ -31,11 +31,11 @@ _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # around a list that was paste
 _JSON = re.compile(r'\s*(?:\{|\[\s*[\[\]{"])')
 
 
-def read(path: str, charset: str = "", context: Context | None = None) -> list[Entry]:
+def read(path: str, charset: str = "", context: Context | None = None) -> list[ListEntry]:
     return entries(userfiles.read_bytes(path, _OPTION), path, charset, context)
 
 
-def entries(data: bytes, path: str, charset: str, context: Context | None) -> list[Entry]:
+def entries(data: bytes, path: str, charset: str, context: Context | None) -> list[ListEntry]:
     """`path` names the list in errors."""
     try:
         text = userfiles.text_of(_unpacked(data), path, _OPTION, charset)
@@ -45,7 +45,7 @@ def entries(data: bytes, path: str, charset: str, context: Context | None) -> li
         raise SitecopyError(f"{_OPTION}: {where}: {error}") from None
 
 
-def parse(text: str) -> list[Entry]:
+def parse(text: str) -> list[ListEntry]:
     text = _FENCE.sub("", text)
     if _MARKUP.match(text):
         return sitemap.entries(text) if _SITEMAP.search(text) else bookmarks.from_html(text)
@@ -56,7 +56,7 @@ def parse(text: str) -> list[Entry]:
     return plain.entries(lines) if found is None else found
 
 
-def _in_context(text: str, context: Context) -> list[Entry]:
+def _in_context(text: str, context: Context) -> list[ListEntry]:
     base = context.base
     if context.is_page or (base and _MARKUP.match(text) and not _SITEMAP.search(text)):
         return _of_page(text, context)
@@ -65,13 +65,13 @@ def _in_context(text: str, context: Context) -> list[Entry]:
     return [entry._replace(url=urls.resolve(entry.url, base) or entry.url) for entry in parse(text)]
 
 
-def _of_page(text: str, context: Context) -> list[Entry]:
+def _of_page(text: str, context: Context) -> list[ListEntry]:
     found = []
     for number, url in enumerate(context.page_links(text, context.base or _NO_BASE), 1):
         if url.startswith(_NO_BASE):
-            found.append(Entry(f"link {number}", url.removeprefix(_NO_BASE), lacks_base=True))
+            found.append(ListEntry(f"link {number}", url.removeprefix(_NO_BASE), lacks_base=True))
         elif WEB_URL.match(url):
-            found.append(Entry(f"link {number}", url))
+            found.append(ListEntry(f"link {number}", url))
     return found
 
 

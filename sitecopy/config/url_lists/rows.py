@@ -32,7 +32,7 @@ def is_url(cell: str) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TableRow:
     line: int
     last_line: int
     cells: tuple[str, ...]
@@ -56,12 +56,12 @@ class Row:
 @dataclass(frozen=True, slots=True)
 class Shape:
     delimiter: str
-    header: Row | None
+    header: TableRow | None
     fit: tuple[bool, Rank, int]
     """The greater, the likelier that this is the file's delimiter."""
 
 
-def read(lines: Sequence[str], delimiter: str, skip: int = 0) -> Iterator[Row]:
+def read(lines: Sequence[str], delimiter: str, skip: int = 0) -> Iterator[TableRow]:
     """Without empty rows, comments and the first `skip` lines."""
     is_comment = _comment_pattern(lines, delimiter).match
     source = [line + "\n" for line in (*lines[skip:], "")]
@@ -76,7 +76,7 @@ def read(lines: Sequence[str], delimiter: str, skip: int = 0) -> Iterator[Row]:
             if reader.line_num > done + 1:  # a stray quote would swallow the rows after it
                 record = source[done : reader.line_num]
                 list(csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True))
-            row = Row(skip + done + 1, skip + reader.line_num, tuple(map(_clean, cells)))
+            row = TableRow(skip + done + 1, skip + reader.line_num, tuple(map(_clean, cells)))
             done = reader.line_num
             if row.filled:
                 yield row
@@ -109,7 +109,7 @@ def shape_of(lines: Sequence[str]) -> Shape | None:
 
 
 def _shape(lines: Sequence[str], delimiter: str) -> Shape | None:
-    rows: list[Row] = []
+    rows: list[TableRow] = []
     with suppress(ListError):  # it is reported when the table is read, if this is one
         rows.extend(islice(read(lines, delimiter), _ROWS_SAMPLED))
     header = _titled_header(rows) or _other_header(rows)
@@ -123,7 +123,7 @@ def _shape(lines: Sequence[str], delimiter: str) -> Shape | None:
     return None
 
 
-def _titled_header(rows: Sequence[Row]) -> Row | None:
+def _titled_header(rows: Sequence[TableRow]) -> TableRow | None:
     """The row above the URLs that has a title such as "URL". A heading may name the site."""
     header, urls_above = None, 0
     for row in rows:
@@ -141,7 +141,7 @@ def _titled_header(rows: Sequence[Row]) -> Row | None:
     return header
 
 
-def _other_header(rows: Sequence[Row]) -> Row | None:
+def _other_header(rows: Sequence[TableRow]) -> TableRow | None:
     """Whatever its titles, a row of words directly above the URLs and as wide as theirs."""
     first = next((number for number, row in enumerate(rows) if row.has_url), 0)
     if not first:

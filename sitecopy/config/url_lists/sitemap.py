@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from xml.parsers import expat
 
-from sitecopy.config.url_lists.entries import Entry, ListError
+from sitecopy.config.url_lists.entries import ListEntry, ListError
 from sitecopy.util.text import plural
 
 
-def entries(text: str) -> list[Entry]:
-    reader = _Reader(text)
+def entries(text: str) -> list[ListEntry]:
+    reader = _SitemapReader(text)
     if reader.sitemaps:
         raise ListError(
             f"it is a sitemap index, which lists {plural(len(reader.sitemaps), 'sitemap')} and no "
@@ -19,12 +19,12 @@ def entries(text: str) -> list[Entry]:
     return reader.pages
 
 
-class _Reader:
+class _SitemapReader:
     """Collects each `loc` that stands directly in a `url` or a `sitemap`."""
 
     def __init__(self, text: str) -> None:
-        self.pages: list[Entry] = []
-        self.sitemaps: list[Entry] = []
+        self.pages: list[ListEntry] = []
+        self.sitemaps: list[ListEntry] = []
         self._open: list[str] = []
         self._text: list[str] = []
         # XML forbids white space before its declaration, but many generators put some there.
@@ -55,9 +55,9 @@ class _Reader:
     def _end(self, _name: str) -> None:
         url = "".join(self._text).strip()
         if url and self._open[1:] == ["url", "loc"]:
-            self.pages.append(Entry(f"line {self._line}", url))
+            self.pages.append(ListEntry(f"line {self._line}", url))
         elif url and self._open[1:] == ["sitemap", "loc"]:
-            self.sitemaps.append(Entry(f"line {self._line}", url))
+            self.sitemaps.append(ListEntry(f"line {self._line}", url))
         self._open.pop()
 
     def _refuse_entity(self, name: str, *_: object) -> None:

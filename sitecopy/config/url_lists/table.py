@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 
 from sitecopy.config.url_lists import plain, rows, titles
-from sitecopy.config.url_lists.entries import FILE_NAME, WEB_URL, Entry, ListError
-from sitecopy.config.url_lists.rows import Row, is_url
+from sitecopy.config.url_lists.entries import FILE_NAME, WEB_URL, ListEntry, ListError
+from sitecopy.config.url_lists.rows import TableRow, is_url
 from sitecopy.config.url_lists.titles import Rank
 
 _BROWSERS_OWN = re.compile(
@@ -17,7 +17,7 @@ _BROWSERS_OWN = re.compile(
 )
 
 
-def entries(lines: Sequence[str]) -> list[Entry] | None:
+def entries(lines: Sequence[str]) -> list[ListEntry] | None:
     """None if the lines are a plain list."""
     shape = rows.shape_of(lines)
     if shape is None:
@@ -37,12 +37,12 @@ def entries(lines: Sequence[str]) -> list[Entry] | None:
             _check_width(row, width, column, shape.delimiter)
     names = _name_column(header, data, column) if header else None
     return [
-        Entry(f"line {row.line}", row.cell(column), "" if names is None else row.cell(names))
+        ListEntry(f"line {row.line}", row.cell(column), "" if names is None else row.cell(names))
         for row in data
     ]
 
 
-def _titled_list(lines: Sequence[str], header: Row) -> list[Entry]:
+def _titled_list(lines: Sequence[str], header: TableRow) -> list[ListEntry]:
     """A plain list under a title, or columns that only spaces set apart."""
     found = plain.entries(lines, header.last_line)
     first, *others = header.cells[0].split(None, 1)
@@ -56,7 +56,7 @@ def _is_for_names(title: str) -> bool:
     return titles.is_local_name(title) or titles.may_be_local_name(title)
 
 
-def _url_column(header: Row | None, data: Sequence[Row]) -> int:
+def _url_column(header: TableRow | None, data: Sequence[TableRow]) -> int:
     """By its title among those that hold URLs. A page's title can look like a host name."""
     top = header or data[0]
     columns = range(len(top.cells))
@@ -80,7 +80,7 @@ def _url_column(header: Row | None, data: Sequence[Row]) -> int:
     return found[0]
 
 
-def _has_entry(row: Row, column: int) -> bool:
+def _has_entry(row: TableRow, column: int) -> bool:
     cell = row.cell(column)
     if _BROWSERS_OWN.match(cell):
         return False
@@ -99,7 +99,7 @@ def _has_entry(row: Row, column: int) -> bool:
     return True
 
 
-def _check_width(row: Row, width: int, column: int, delimiter: str) -> None:
+def _check_width(row: TableRow, width: int, column: int, delimiter: str) -> None:
     """A cell too many may be the end of the URL, cut off at a comma that was not quoted."""
     if any(row.cells[width:]):
         raise ListError(
@@ -109,7 +109,7 @@ def _check_width(row: Row, width: int, column: int, delimiter: str) -> None:
         )
 
 
-def _name_column(header: Row, data: Sequence[Row], url_column: int) -> int | None:
+def _name_column(header: TableRow, data: Sequence[TableRow], url_column: int) -> int | None:
     for column, title in enumerate(header.cells):
         if column != url_column and titles.is_local_name(title):
             return column

@@ -39,7 +39,7 @@ class _Mention(NamedTuple):
     page: Capture
 
 
-class Contents:
+class TableOfContents:
     """A site's pages, each once however many addresses it has."""
 
     def __init__(self, site: Site) -> None:

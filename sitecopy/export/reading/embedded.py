@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from sitecopy.export.reading.omissions import Omission, Omissions
 from sitecopy.links import charsets
-from sitecopy.links.rewrite import rewrite
+from sitecopy.links.splice import splice
 from sitecopy.store import captures
 from sitecopy.store.records import Capture
 from sitecopy.store.site import Site
@@ -116,7 +116,7 @@ class EmbeddedFiles:
                 else self._in_sheet(link)
                 for link in document.links
             }
-            body, charset = rewrite(body, document, targets), document.charset
+            body, charset = splice(body, document, targets), document.charset
         css = charsets.decode(body, charset).string.lstrip("\ufeff")
         return re.sub(r"(?i)</(?=style)", r"<\\/", css)
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import turbohtml
 from turbohtml import E, Element
 
-from sitecopy.export.reading.contents import Contents
+from sitecopy.export.reading.contents import TableOfContents
 from sitecopy.export.reading.embedded import TOKEN, EmbeddedFiles
 from sitecopy.export.reading.omissions import Omission, Omissions
 from sitecopy.export.reading.still import still_page
@@ -37,7 +37,7 @@ class InlinePages:
     def __init__(
         self,
         site: Site,
-        contents: Contents,
+        contents: TableOfContents,
         pages: Sequence[Capture],
         files: EmbeddedFiles,
         omissions: Omissions,

@@ -12,7 +12,7 @@ from turbohtml import E, Element, clean
 from sitecopy.export.reading.omissions import Omissions
 from sitecopy.export.reading.still import still_page
 from sitecopy.export.secrets import secrets_of
-from sitecopy.links.html.main_text import main_part, title_of
+from sitecopy.reading.main_text import main_part, title_of
 from sitecopy.store.records import Capture
 from sitecopy.store.site import Site
 from sitecopy.util import atomic

@@ -18,11 +18,11 @@ import turbohtml
 from turbohtml import E
 
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.export.reading.contents import Contents
+from sitecopy.export.reading.contents import TableOfContents
 from sitecopy.export.reading.embedded import EmbeddedFiles, TooLarge
 from sitecopy.export.reading.inline_pages import InlinePages
 from sitecopy.export.reading.omissions import Omissions
-from sitecopy.links.html.main_text import title_of
+from sitecopy.reading.main_text import title_of
 from sitecopy.store.records import Capture
 from sitecopy.store.site import Site
 from sitecopy.util import atomic, templates
@@ -42,7 +42,7 @@ _CORNER = (
 
 
 def write(
-    site: Site, contents: Contents, pages: Sequence[Capture], path: Path, max_size: int
+    site: Site, contents: TableOfContents, pages: Sequence[Capture], path: Path, max_size: int
 ) -> Omissions:
     """Linked files are the first to be left out. If that is not enough, nothing is written."""
     room = max_size or MAX_SIZE
@@ -62,7 +62,7 @@ def write(
 
 def _write(
     site: Site,
-    contents: Contents,
+    contents: TableOfContents,
     pages: Sequence[Capture],
     path: Path,
     room: int,

@@ -11,7 +11,7 @@ from sitecopy.export.reading.omissions import Omission, Omissions
 from sitecopy.links import charsets
 from sitecopy.links.find import find_links
 from sitecopy.links.html.attributes import LAZY
-from sitecopy.links.rewrite import rewrite
+from sitecopy.links.splice import splice
 from sitecopy.store import captures, renderings
 from sitecopy.store.records import Capture, Edit
 from sitecopy.store.site import Site
@@ -30,7 +30,7 @@ def still_page(
     read: Callable[[str], bytes | None] | None = None,
 ) -> turbohtml.Document:
     """`reference` gives what to write for a link, or None for its whole URL. `read` is as for
-    `rewrite`.
+    `splice`.
     """
     rendering = renderings.get(site.store, page, site.run.id)
     frozen = rendering and rendering.frozen
@@ -41,7 +41,7 @@ def still_page(
         body, document = site.store.bodies.read(page.content), captures.document(site.store, page)
     document = document or Document((), charset=page.head.headers.content_type[1])
     targets = {link.url: text for link in document.links if (text := reference(link))}
-    body = rewrite(body, document, targets, read=read)
+    body = splice(body, document, targets, read=read)
     markup = secrets.scrub_text(charsets.decode(body, document.charset).string)
     tree = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
     tree.remove("script")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from sitecopy.folder.offline.ledger import Record
+from sitecopy.folder.offline.ledger import LedgerEntry
 from sitecopy.folder.offline.support import FOLDER, MARK, PAGE_MARK, SupportFile, key_of
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.util import atomic
@@ -17,12 +17,12 @@ from sitecopy.util import atomic
 def install(
     root: Path,
     files: Iterable[SupportFile],
-    known: Mapping[str, Record],
+    known: Mapping[str, LedgerEntry],
     *,
     afresh: bool = False,
     keep: Callable[[str], bool],
     set_aside: Callable[[str], None],
-) -> dict[str, Record]:
+) -> dict[str, LedgerEntry]:
     """Write those that have changed, and remove our files that are not among them.
 
     Gives the record of each file; `known` is what the last call gave. `afresh` trusts no file
@@ -30,7 +30,7 @@ def install(
     changed is first given to `set_aside`.
     """
     wanted: set[int] = set()  # hashes take less room than paths
-    records: dict[str, Record] = {}
+    records: dict[str, LedgerEntry] = {}
     for file in files:
         path, key = root / file.path, key_of(file.fingerprint)
         wanted.add(hash(str(path)))
@@ -50,7 +50,7 @@ def install(
                         set_aside(file.path)
                     path.parent.mkdir(parents=True, exist_ok=True)
                     atomic.write(path, content)
-                records[file.path] = Record(key, hashlib.sha256(content).hexdigest())
+                records[file.path] = LedgerEntry(key, hashlib.sha256(content).hexdigest())
     for directory, _, names in os.walk(root / FOLDER, topdown=False):
         for path in (Path(directory, name) for name in names):
             is_unwanted = hash(str(path)) not in wanted and _is_ours(path)
@@ -70,7 +70,7 @@ def _is_due(path: Path, file: SupportFile) -> bool:
     return not path.exists() or (not _begins_with(path, file.opening) and _is_ours(path))
 
 
-def _is_edited(data: bytes, record: Record | None) -> bool:
+def _is_edited(data: bytes, record: LedgerEntry | None) -> bool:
     """One of ours with another key than its record's was written by a run that was then killed."""
     if not data.startswith((MARK, PAGE_MARK)):
         return True

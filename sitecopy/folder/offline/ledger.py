@@ -18,7 +18,7 @@ from sitecopy.util import atomic
 _NAME = "support.json"
 
 
-class Record(NamedTuple):
+class LedgerEntry(NamedTuple):
     """One support file."""
 
     key: str
@@ -32,7 +32,7 @@ class Record(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Ledger:
     edition: str
-    files: dict[str, Record]
+    files: dict[str, LedgerEntry]
     """By path in the folder."""
     stamp: str = ""
     """Stands for the site that the search index and the answers to forms were made from."""
@@ -42,7 +42,7 @@ class Ledger:
         """None if there is none that can be read, as in a copy by the first release."""
         try:
             fields = json.loads((store / _NAME).read_bytes())
-            files = {path: Record(*record) for path, record in fields["files"].items()}
+            files = {path: LedgerEntry(*record) for path, record in fields["files"].items()}
             return cls(fields["edition"], files, fields.get("stamp", ""))
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return None

@@ -14,9 +14,9 @@ from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 from sitecopy.web import media
 from sitecopy.web.documents import Document, Role
-from sitecopy.web.plugins import Anchor, Embed, Player, Reference
+from sitecopy.web.plugins import Embed, Player, Reference, RelativeTo
 
-_BY_THE_MOVIE = (Anchor.FILE, Anchor.MOVIE)
+_BY_THE_MOVIE = (RelativeTo.FILE, RelativeTo.MOVIE)
 
 
 class Movies:
@@ -69,7 +69,7 @@ class Movies:
                     continue
                 self.loaded.add(held.url)
                 if reference.anchor in _BY_THE_MOVIE:
-                    asked = players.target(reference._replace(anchor=Anchor.BASE), file, player)
+                    asked = players.target(reference._replace(anchor=RelativeTo.BASE), file, player)
                     if asked and self._holdings.final(asked.url) is None:
                         self.moves[asked.url] = held.url
                 if (held.url, player) not in self._seen:

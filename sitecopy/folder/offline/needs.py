@@ -122,7 +122,7 @@ class Reader:
                 if script and is_script(script):
                     yield self.of_script(script.id)
                 elif script is None and not link.guess:
-                    yield Needs(runtime=True)  # it comes from the web, and may do anything
+                    yield Needs(runtime=True)  # the copy lacks it, so its needs are unknown
 
     def _read_script(self, number: int) -> Needs:
         script = captures.get(self._store, number)

@@ -8,12 +8,12 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sitecopy.folder.offline.markup import TEXT_ONLY, Edit, edited, set_attribute
 from sitecopy.folder.offline.scripts import adapt, as_classic, may_need_adapting
 from sitecopy.folder.offline.support import plain_pieces
 from sitecopy.links import charsets
 from sitecopy.links.html.tokens import Tag, stops, text_end
 from sitecopy.links.source import Base, Source
+from sitecopy.present.markup import TEXT_ONLY, Splice, edited, set_attribute
 
 HELD = "sitecopy/"
 """Before a script's type, this keeps the browser from running it, and tells the runtime to."""
@@ -71,7 +71,7 @@ def adapt_page(page: bytes, charset: str, script_at: Callable[[str], Script | No
         page = codecs.BOM_UTF8 + page.decode(charset, "replace").lstrip("\ufeff").encode()
         charset = "utf-8"
     adapter = _Adapter(charsets.query_codec(charset), script_at)
-    edits: list[Edit] = []
+    edits: list[Splice] = []
     for tag, end in script_elements(page):
         edits += adapter.script(tag, end) if tag.name == "script" else adapter.handlers(tag)
     return edited(page, edits)
@@ -83,7 +83,7 @@ class _Adapter:
         self._script_at = script_at
         self._after_module = False
 
-    def script(self, tag: Tag, end: int) -> Iterator[Edit]:
+    def script(self, tag: Tag, end: int) -> Iterator[Splice]:
         kind = tag.keyword("type")
         is_module = kind == b"module"
         if is_module or kind == b"importmap":
@@ -98,15 +98,15 @@ class _Adapter:
             pieces = adapt(code.decode(self._codec, "replace"), None)
             yield set_attribute(tag, "sitecopy-pieces", json.dumps(plain_pieces(pieces)))
         elif kind != b"importmap" and (adapted := self._adapted(code)):
-            yield Edit(tag.end, end, adapted)
+            yield Splice(tag.end, end, adapted)
 
-    def handlers(self, tag: Tag) -> Iterator[Edit]:
+    def handlers(self, tag: Tag) -> Iterator[Splice]:
         for name, (start, _, _, end) in tag.attributes.items():
             if name.startswith("on") and (adapted := self._adapted(tag.get(name))):
                 value = adapted.replace(b"&", b"&amp;").replace(b'"', b"&quot;")
-                yield Edit(start, end, b'%s="%s"' % (name.encode("latin-1"), value))
+                yield Splice(start, end, b'%s="%s"' % (name.encode("latin-1"), value))
 
-    def _external(self, tag: Tag, is_module: bool) -> Iterator[Edit]:
+    def _external(self, tag: Tag, is_module: bool) -> Iterator[Splice]:
         if script := self._script_at(tag.get("src").decode("latin-1")):
             if "sitecopy-src" not in tag.attributes:
                 yield set_attribute(tag, "sitecopy-src", script.url)

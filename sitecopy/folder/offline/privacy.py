@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import re
 
-from sitecopy.folder.offline.markup import edited, set_attribute, tags
 from sitecopy.links.html.head import opening_end
+from sitecopy.present.markup import edited, set_attribute, tags
 
 POLICY = (
     '<meta http-equiv="Content-Security-Policy" data-sitecopy="" '

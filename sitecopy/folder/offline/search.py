@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from sitecopy.folder.offline.ledger import Ledger, Record, edition
+from sitecopy.folder.offline.ledger import Ledger, LedgerEntry, edition
 from sitecopy.folder.offline.support import FOLDER, SupportFile, href_of
 from sitecopy.search import answers, index
 from sitecopy.search.pages import searchable_pages
@@ -26,7 +26,7 @@ def stamp(site: Site) -> str:
     return f"{edition()} {options.search} {options.convert_links} {fingerprint(site)}"
 
 
-def records_in(ledger: Ledger) -> dict[str, Record]:
+def records_in(ledger: Ledger) -> dict[str, LedgerEntry]:
     """Those of its records that are of these files."""
     return {path: record for path, record in ledger.files.items() if path.startswith(_DIRECTORIES)}
 

@@ -10,9 +10,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Set
 
-from sitecopy.folder.offline.markup import Edit, edited, tags
 from sitecopy.folder.offline.support import FORMS_SCRIPT_PATH, RUNTIME_PATH
 from sitecopy.links.html.tokens import Tag
+from sitecopy.present.markup import Splice, edited, tags
 
 WRITTEN = "sitecopy-"
 
@@ -48,7 +48,7 @@ def adapt_css(css: bytes) -> bytes:
 def adapt_markup(original: bytes, rewritten: bytes, names: Set[str]) -> bytes:
     """Note in `rewritten` what the attributes `names` were, and adapt its style elements."""
     edits = [
-        Edit(tag.end, end, adapt_css(rewritten[tag.end : end]))
+        Splice(tag.end, end, adapt_css(rewritten[tag.end : end]))
         for tag, end in tags(rewritten, ("style",))
     ]
     before, after = _by_element(original), _by_element(rewritten)
@@ -68,7 +68,7 @@ def _by_element(page: bytes) -> defaultdict[str, list[Tag]]:
     return found
 
 
-def _notes(old: Tag, new: Tag, names: Set[str]) -> Iterator[Edit]:
+def _notes(old: Tag, new: Tag, names: Set[str]) -> Iterator[Splice]:
     for name in names & old.attributes.keys() & new.attributes.keys():
         if old.get(name) != new.get(name):
             was = old.attributes[name]
@@ -76,4 +76,4 @@ def _notes(old: Tag, new: Tag, names: Set[str]) -> Iterator[Edit]:
             note = b' %s="%s"' % ((WRITTEN + name).encode(), value)
             if name == "href" and new.get(name).startswith((b"http:", b"https:")):
                 note += b' sitecopy-static=""'  # the runtime must not take it for a script's link
-            yield Edit(new.name_end, new.name_end, note)
+            yield Splice(new.name_end, new.name_end, note)

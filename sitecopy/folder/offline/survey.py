@@ -22,7 +22,7 @@ _FOR_MOVIES = ("application/x-shockwave-flash", "video/x-flv", "text/xml", "appl
 _ALWAYS_READ = re.compile(r"\.vtt(\?|$)|[?&](\w*callback|jsonp\w*|cb)=|=jQuery\d", re.IGNORECASE)
 
 
-class Survey:
+class RuntimeSurvey:
     """Is given every capture of the folder, and can then answer for each."""
 
     def __init__(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Callable, Mapping
 
-from sitecopy.folder.offline.markup import edited, set_attribute, tags
+from sitecopy.present.markup import edited, set_attribute, tags
 from sitecopy.web.documents import Document
 
 _MOST_EMBEDDED = 8 << 20

@@ -16,11 +16,11 @@ from sitecopy.folder.offline.needs import LARGEST_WRAPPED, Holdings, is_script
 from sitecopy.folder.offline.notices import Notices
 from sitecopy.folder.offline.pages import Script, adapt_page
 from sitecopy.folder.offline.support import ManifestEntry, SupportFile
-from sitecopy.folder.offline.survey import Survey, images_of
+from sitecopy.folder.offline.survey import RuntimeSurvey, images_of
 from sitecopy.folder.offline.tracks import embed_tracks
 from sitecopy.links.find import find_links
 from sitecopy.links.html.tokens import has_forms
-from sitecopy.links.rewrite import rewrite
+from sitecopy.links.splice import splice
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.search.answers import script_tag
 from sitecopy.store import renderings
@@ -102,13 +102,13 @@ class OfflineView:
         targets: Mapping[str, str],
         read: Callable[[str], bytes | None] | None = None,
     ) -> bytes:
-        """A document's bytes in the folder. The other arguments are those of `rewrite`."""
+        """A document's bytes in the folder. The other arguments are those of `splice`."""
         if capture.content.media_type == "text/css":
-            return selectors.adapt_css(rewrite(body, document, targets, read=read))
+            return selectors.adapt_css(splice(body, document, targets, read=read))
         is_page = capture.content.media_type in media.HTML
         if not is_page:
             stand_in = _nothing_from_the_web if capture.content.media_type == _SVG else None
-            return rewrite(body, document, targets, read=read, stand_in=stand_in)
+            return splice(body, document, targets, read=read, stand_in=stand_in)
         head = self.forms_tag(capture, path, document, targets) if has_forms(body) else ""
         rewritten = partial(self._rewritten, capture.url, path, body, document, targets, read)
         if capture.head.edit is Edit.BROWSER:  # its scripts have done their work
@@ -172,7 +172,7 @@ class OfflineView:
             return f"{_href(path, file)}?{query}" if file else None
 
         head = privacy.POLICY + head
-        page = rewrite(
+        page = splice(
             body,
             document,
             targets,
@@ -191,7 +191,7 @@ class OfflineView:
     ) -> Iterator[SupportFile]:
         """All that belongs under _sitecopy/. `urls` gives what the folder holds, in order."""
         movies = self._movies and Movies(self._store, self._holdings)
-        survey = Survey(self._store, self._holdings, self._needs, movies)
+        survey = RuntimeSurvey(self._store, self._holdings, self._needs, movies)
         for url, capture, _ in self._held(urls()):
             if url == capture.url:
                 survey.add(capture, self._rendering, self.choice)

@@ -1,4 +1,4 @@
-"""One crawl over many workers, coordinated by Redis. docs/fleets.md has the design."""
+"""One crawl over many workers, coordinated by Redis. docs/internals/scheduling.md has the design."""
 
 from sitecopy.frontier.redis.fleet import Fleet
 

@@ -1,4 +1,4 @@
--- Stands before each of the other scripts. docs/fleets.md describes the keys.
+-- Stands before each of the other scripts. docs/internals/scheduling.md describes the keys.
 
 local prefix, call = KEYS[1], cjson.decode(ARGV[1])
 local META, PAST, URLS = prefix .. 'meta', prefix .. 'past', prefix .. 'urls'

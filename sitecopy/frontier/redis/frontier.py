@@ -16,7 +16,7 @@ from typing import Any
 from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.frontier.redis.connection import Down
 from sitecopy.frontier.redis.memo import SharedMemo
-from sitecopy.frontier.redis.outbox import Entry, Outbox
+from sitecopy.frontier.redis.outbox import Outbox, OutboxEntry
 from sitecopy.frontier.redis.round import Round
 from sitecopy.frontier.sqlite import SqliteFrontier, waiting
 from sitecopy.store import runs, visits
@@ -52,9 +52,9 @@ class FleetFrontier:
         """Handed out and not yet acknowledged."""
         self._hosts_out: dict[str, str] = {}
         """Their hosts, which every call for work needs."""
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, OutboxEntry] = {}
         """The leases of the jobs that are ready or out."""
-        self._stored: list[tuple[Job, Entry | None]] = []
+        self._stored: list[tuple[Job, OutboxEntry | None]] = []
         """Acknowledged, in the store's open transaction."""
         self._is_seeded = self.is_lost = False
         self._open = 0
@@ -177,7 +177,7 @@ class FleetFrontier:
         for url, depth, role, marks, referrer, chain, lane, entry_id in rows:
             # We have it in hand already if a browser claimed it, or if Redis has been refilled.
             is_new = url not in self._out and url not in self._entries
-            self._entries[url] = Entry(lane, entry_id)
+            self._entries[url] = OutboxEntry(lane, entry_id)
             if is_new:
                 job = Job(url, depth, Role(role), marks, referrer, tuple(chain.split()))
                 self._ready.setdefault(job.host, deque()).append(job)

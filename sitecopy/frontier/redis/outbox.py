@@ -20,7 +20,7 @@ _AT_ONCE = 500
 Call = dict[str, object]
 
 
-class Entry(NamedTuple):
+class OutboxEntry(NamedTuple):
     """Where a leased job stands in Redis."""
 
     lane: str
@@ -37,7 +37,7 @@ def _offer(job: Job, *, ours: bool = False, again: bool = False) -> tuple[object
     return *_fields(job), ours, again
 
 
-def _ack(job: Job, entry: Entry | None = None) -> tuple[object, ...]:
+def _ack(job: Job, entry: OutboxEntry | None = None) -> tuple[object, ...]:
     return *_fields(job), entry or ()
 
 
@@ -66,7 +66,7 @@ class Outbox:
     def offer(self, job: Job, *, ours: bool, again: bool = False) -> None:
         self._offers.append(_offer(job, ours=ours, again=again))
 
-    def acknowledge(self, job: Job, entry: Entry | None) -> None:
+    def acknowledge(self, job: Job, entry: OutboxEntry | None) -> None:
         self._acks.append(_ack(job, entry))
 
     def restore(self, *, holdings: bool) -> None:

@@ -13,7 +13,7 @@ from sitecopy.links import strings
 from sitecopy.links.binaries.cursor import Cursor, Damaged
 from sitecopy.links.harvest import Harvest
 from sitecopy.web.documents import DocumentError
-from sitecopy.web.plugins import Anchor, Reference
+from sitecopy.web.plugins import Reference, RelativeTo
 
 # A program for several kinds of Mac has the same first bytes, and then a smaller number.
 CLASS_SIGNATURE = re.compile(rb"\xca\xfe\xba\xbe..\0[\x2d-\xff]", re.DOTALL)
@@ -95,7 +95,7 @@ def _class_path(manifest: bytes) -> Iterator[Reference]:
     if line := _CLASS_PATH.search(unfolded):
         for name in strings.decoded(line[1]).split():
             if not name.endswith(("/", ".")):  # a directory
-                yield Reference(name, anchor=Anchor.ARCHIVE)
+                yield Reference(name, anchor=RelativeTo.ARCHIVE)
 
 
 def _parse(body: bytes, harvest: Harvest) -> _Class:
@@ -137,12 +137,14 @@ def _references(found: _Class, held: set[str]) -> Iterator[Reference]:
     for name in dict.fromkeys(found.needs + by_name):
         path = f"{name}.class"
         if _CLASS_NAME.fullmatch(name) and not _PLATFORM.match(name) and path not in held:
-            yield Reference(path, anchor=Anchor.CLASS_PATH)
+            yield Reference(path, anchor=RelativeTo.CLASS_PATH)
     package = found.name[: found.name.rfind("/") + 1]
     for text in files:
         yield from strings.in_applet(text, package, held)
     yield from (
-        Reference(path, anchor=Anchor.CLASS_PATH) for path in _bundles(found) if path not in held
+        Reference(path, anchor=RelativeTo.CLASS_PATH)
+        for path in _bundles(found)
+        if path not in held
     )
 
 

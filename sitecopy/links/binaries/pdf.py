@@ -10,7 +10,7 @@ from importlib import util
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.links.harvest import Harvest
 from sitecopy.web.documents import DocumentError
-from sitecopy.web.plugins import Anchor, Reference, Trust
+from sitecopy.web.plugins import Reference, RelativeTo, Trust
 
 MAX_SECONDS = 60
 
@@ -45,5 +45,5 @@ def read(body: bytes, harvest: Harvest) -> None:
         if "problem" in report:
             raise DocumentError(report["problem"])
         harvest.add(
-            [Reference(report["url"], is_page=True, anchor=Anchor.FILE, trust=Trust.STATED)]
+            [Reference(report["url"], is_page=True, anchor=RelativeTo.FILE, trust=Trust.STATED)]
         )

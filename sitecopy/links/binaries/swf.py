@@ -12,7 +12,7 @@ from sitecopy.links.binaries import avm1, avm2
 from sitecopy.links.binaries.cursor import Cursor, Damaged
 from sitecopy.links.harvest import Harvest
 from sitecopy.web.documents import DocumentError
-from sitecopy.web.plugins import Anchor, Reference, Trust
+from sitecopy.web.plugins import Reference, RelativeTo, Trust
 
 SIGNATURE = re.compile(rb"[FCZ]WS[\x01-\x3f]")
 MAX_DEPTH = 16
@@ -96,7 +96,7 @@ class _Movie:
 
     def imports(self, tag: Cursor) -> None:
         url = strings.decoded(tag.string())
-        self._harvest.add([Reference(url, anchor=Anchor.FILE, trust=Trust.STATED)])
+        self._harvest.add([Reference(url, anchor=RelativeTo.FILE, trust=Trust.STATED)])
 
     def bytecode(self, tag: Cursor) -> None:
         avm2.read(tag, self._harvest)
@@ -162,7 +162,9 @@ class _Movie:
             self._harvest.count_text(len(data))
             listed = playlists.references(data)
             self._harvest.add(
-                each._replace(trust=Trust.GUESSED) for each in listed if each.anchor != Anchor.FILE
+                each._replace(trust=Trust.GUESSED)
+                for each in listed
+                if each.anchor != RelativeTo.FILE
             )
 
     def _skip_placement(self, tag: Cursor, flags: int) -> None:

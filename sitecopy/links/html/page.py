@@ -10,7 +10,6 @@ from sitecopy.links import css, data, json_formats
 from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.html import attributes, plugins
-from sitecopy.links.html.appearance import may_be_login_form
 from sitecopy.links.html.head import HeadEditor, parse_refresh
 from sitecopy.links.html.script_built import looks_script_built
 from sitecopy.links.html.tokens import Tag, character_data, has_forms, stops, text_end
@@ -20,6 +19,7 @@ from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
 from sitecopy.web import referrers
 from sitecopy.web.documents import Role
+from sitecopy.web.logins import may_be_login_form
 
 _MAX_TITLE = 1024
 _ANCHOR = LinkKind(Role.PAGE, "a")

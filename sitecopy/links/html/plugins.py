@@ -16,7 +16,7 @@ from sitecopy.links.html.tokens import Tag
 from sitecopy.links.plan import Action
 from sitecopy.links.source import Base, Source
 from sitecopy.web.documents import Role
-from sitecopy.web.plugins import Anchor, Embed, Player, Reference, Trust
+from sitecopy.web.plugins import Embed, Player, Reference, RelativeTo, Trust
 
 _URL_PARAMS = frozenset(("movie", "src", "url", "filename", "data", "source", "href"))
 _ARCHIVES = ("archive", "cache_archive")
@@ -127,7 +127,7 @@ def _classes(found: Findings, plugin: Plugin, base: Base) -> Iterator[Reference]
             # A guess, because the class may be in an archive.
             kind = LinkKind(Role.ASSET, plugin.tag, guess=True, action=None)
             found.form(replace(value, base=base), kind, file)
-            yield Reference(strings.decoded(file), anchor=Anchor.CLASS_PATH, trust=Trust.GIVEN)
+            yield Reference(strings.decoded(file), anchor=RelativeTo.CLASS_PATH, trust=Trust.GIVEN)
 
 
 def _as_directory(written: bytes) -> bytes:

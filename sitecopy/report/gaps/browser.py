@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from sitecopy.config.options import Options
 from sitecopy.store import captures
 from sitecopy.store.gaps import Gap, GapKind
-from sitecopy.store.history import SavedPage
+from sitecopy.store.history import PageRow
 from sitecopy.store.records import Edit
 from sitecopy.store.site import Site
 
 _NO_TEXT = "it has scripts and next to no text"
 
 
-def of_unrendered(site: Site, page: SavedPage) -> Iterator[Gap]:
+def of_unrendered(site: Site, page: PageRow) -> Iterator[Gap]:
     evidence = _NO_TEXT if page.facts.script_built else page.facts.browser_sign
     if not evidence or captures.get(site.store, page.capture).head.edit is Edit.BROWSER:
         return

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from sitecopy.folder.looks import look_at
-from sitecopy.links.html.appearance import notice_in
+from sitecopy.reading.appearance import notice_in
 from sitecopy.report.gaps.browser import of_unrendered
 from sitecopy.report.gaps.urls import BY_RULE
+from sitecopy.site.looks import look_at
 from sitecopy.store import captures, gaps, history, renderings, visits
 from sitecopy.store.gaps import Gap, GapKind
-from sitecopy.store.history import SavedPage
+from sitecopy.store.history import PageRow
 from sitecopy.store.records import Outcome
 from sitecopy.store.renderings import Choice, Rendering
 from sitecopy.store.site import Site
@@ -40,7 +40,7 @@ def of_pages(site: Site) -> Iterator[Gap]:
             yield Gap(GapKind.SAVED_NOTICE, page.url, f"it looks like {notice}")
 
 
-def _notice(site: Site, page: SavedPage) -> str:
+def _notice(site: Site, page: PageRow) -> str:
     if not notice_in(page.facts.title) or _ABOUT_NOTICES.search(page.url.split("/", 3)[-1]):
         return ""
     look = look_at(site.store, captures.get(site.store, page.capture))

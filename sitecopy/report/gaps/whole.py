@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from sitecopy.folder.looks import is_login_form
-from sitecopy.links.html.appearance import is_account_url
 from sitecopy.report.gaps.wording import AFTER_ERROR
+from sitecopy.site.looks import is_login_form
 from sitecopy.store import captures, history, renderings, shard, visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import Gap, GapKind
@@ -19,6 +18,7 @@ from sitecopy.store.site import Site
 from sitecopy.util.text import plural
 from sitecopy.web import urls
 from sitecopy.web.documents import Document, Role
+from sitecopy.web.logins import is_account_url
 
 _SCRIPTS = re.compile(rb"<script\b[^>]*+>(.*?)</script|\bon\w+=(\"[^\"]*+|'[^']*+)", re.I | re.S)
 _MAKES_LINKS = re.compile(

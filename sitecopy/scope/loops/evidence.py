@@ -13,14 +13,14 @@ from sitecopy.scope.loops import (
     stamps,
 )
 from sitecopy.scope.loops.markup import Markup
-from sitecopy.scope.loops.model import NO_PRINTS, Prints
+from sitecopy.scope.loops.model import NO_PRINTS, Fingerprints
 from sitecopy.web import urls
 from sitecopy.web.documents import Document, Role
 
 _LARGEST_PAGE = 512 << 10
 
 
-def gather(url: str, body: bytes, document: Document) -> Prints:
+def gather(url: str, body: bytes, document: Document) -> Fingerprints:
     if len(body) > _LARGEST_PAGE:
         return NO_PRINTS
     # Reading the source is costly, so first see whether the URLs allow any kind of loop.
@@ -55,4 +55,4 @@ def gather(url: str, body: bytes, document: Document) -> Prints:
             )
         if deeper:
             found["unplaced"], found["outline"] = growth.prints(url, page, links)
-    return Prints(**found)
+    return Fingerprints(**found)

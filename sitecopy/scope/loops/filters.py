@@ -12,9 +12,9 @@ from urllib.parse import unquote_plus
 
 from sitecopy.frontier.base import Memo
 from sitecopy.scope.loops.markup import Markup
-from sitecopy.scope.loops.model import Sighting, print_of
+from sitecopy.scope.loops.model import Observation, print_of
 from sitecopy.scope.loops.notes import Holds, Notes, cut
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
@@ -140,7 +140,7 @@ class FilterGuard:
         self._variants = Notes(memo, "selection", _Variants)
         self._tallies = Notes(memo, "order", _Tally)
 
-    def observe(self, seen: Sighting) -> str:
+    def observe(self, seen: Observation) -> str:
         """Gives an earlier URL, if this is the same page with its filters in another order."""
         mine = _selection(seen.url)
         if not (seen.is_page and _has_order(mine)):

@@ -11,9 +11,9 @@ from urllib.parse import quote, unquote
 from sitecopy.frontier.base import Memo
 from sitecopy.scope.loops import markup, stamps
 from sitecopy.scope.loops.markup import Markup
-from sitecopy.scope.loops.model import Sighting, print_of
-from sitecopy.scope.loops.notes import Leads, Notes, cut
-from sitecopy.scope.refusal import Refusal
+from sitecopy.scope.loops.model import Observation, print_of
+from sitecopy.scope.loops.notes import AliasLeads, Notes, cut
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
@@ -101,9 +101,9 @@ class GrowthGuard:
 
     def __init__(self, memo: Memo) -> None:
         self._copies = Notes(memo, "copies", _Copies)
-        self._leads = Leads(memo, "copies-lead")
+        self._leads = AliasLeads(memo, "copies-lead")
 
-    def observe(self, seen: Sighting) -> bool:
+    def observe(self, seen: Observation) -> bool:
         """Whether the page's deeper links lead only to itself."""
         url, prints = seen.url, seen.prints
         for key in self._leads.news_for(url, prints.outline or seen.digest).split():

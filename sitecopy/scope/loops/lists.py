@@ -12,9 +12,9 @@ from zlib import crc32
 from sitecopy.frontier.base import Memo
 from sitecopy.scope.loops import returns
 from sitecopy.scope.loops.markup import Markup
-from sitecopy.scope.loops.model import Sighting
+from sitecopy.scope.loops.model import Observation
 from sitecopy.scope.loops.notes import Notes, cut
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.refusal import Refusal
 from sitecopy.web.documents import Link
 
 _IDLE_ORDERS = 300
@@ -106,7 +106,7 @@ class _List:
 
 
 @dataclass(frozen=True)
-class _Selection:
+class _ListSelection:
     is_known: bool = False
     """It was fetched, or cut."""
     has_unsorted: bool = False
@@ -118,11 +118,11 @@ class ListGuard:
 
     def __init__(self, memo: Memo) -> None:
         self._lists = Notes(memo, "list", _List)
-        self._selections = Notes(memo, "list-selection", _Selection)
+        self._selections = Notes(memo, "list-selection", _ListSelection)
         # Too many for the memo. One that is forgotten counts as new, so more is fetched.
         self._shown: set[int] = set()
 
-    def observe(self, seen: Sighting) -> None:
+    def observe(self, seen: Observation) -> None:
         address = seen.url.partition("?")[0]
         if not (seen.prints.sorters or "?" in seen.url):
             return
@@ -170,7 +170,7 @@ class ListGuard:
         """
         return sum(self._selections.get(wider.selection).is_known for wider in view.wider()) > 1
 
-    def _shows_more(self, address: str, seen: Sighting) -> bool:
+    def _shows_more(self, address: str, seen: Observation) -> bool:
         """A view that links to no others is compared as a whole."""
         words = seen.prints.words
         pieces = [words[at : at + _HASH_DIGITS] for at in range(0, len(words), _HASH_DIGITS)]

@@ -17,7 +17,7 @@ def print_of(*parts: str) -> str:
 
 
 @dataclass(frozen=True)
-class Prints:
+class Fingerprints:
     """Hashes of a page, each blind to what one kind of loop varies.
 
     A field is empty where the page cannot be part of that kind of loop.
@@ -53,22 +53,22 @@ class Prints:
         return (_VERSION, *values) if any(values) else ()
 
     @classmethod
-    def unpack(cls, stored: Sequence[str]) -> Prints:
-        """Prints that another version stored were blind to other things, and prove nothing."""
+    def unpack(cls, stored: Sequence[str]) -> Fingerprints:
+        """Those that another version stored were blind to other things, and prove nothing."""
         return cls(*stored[1:]) if stored and stored[0] == _VERSION else NO_PRINTS
 
 
-NO_PRINTS = Prints()
+NO_PRINTS = Fingerprints()
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class Observation:
     """A page or a file that a URL gave."""
 
     url: str
     digest: str
     media_type: str
-    prints: Prints = NO_PRINTS
+    prints: Fingerprints = NO_PRINTS
     links: Sequence[Link] = ()
     is_shown: bool = True
     """Whether it is to have a file, so that other URLs can be names for it."""

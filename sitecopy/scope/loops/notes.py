@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from sitecopy.frontier.base import Memo
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.refusal import Refusal
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -44,7 +44,7 @@ class Notes(Generic[_Note]):
         self._memo.set(f"{self._topic} {key}", json.dumps(vars(note)))
 
 
-class Leads:
+class AliasLeads:
     """Pages that look alike may still lead to different things, which only fetching those shows."""
 
     def __init__(self, memo: Memo, topic: str) -> None:

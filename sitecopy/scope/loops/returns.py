@@ -13,9 +13,9 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 from sitecopy.frontier.base import Memo
 from sitecopy.scope.loops.markup import Markup
-from sitecopy.scope.loops.model import Sighting, print_of
+from sitecopy.scope.loops.model import Observation, print_of
 from sitecopy.scope.loops.notes import Holds, Notes, cut
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link
 
@@ -104,7 +104,7 @@ class _First:
 
 
 @dataclass(frozen=True)
-class _Tally:
+class _ReturnTally:
     """What other ways back have done to the pages of one pattern."""
 
     alike: int = 0
@@ -120,9 +120,9 @@ class ReturnGuard:
         self._memo = memo
         self._holds = holds
         self._firsts = Notes(memo, "return", _First)
-        self._tallies = Notes(memo, "returns", _Tally)
+        self._tallies = Notes(memo, "returns", _ReturnTally)
 
-    def observe(self, seen: Sighting) -> str:
+    def observe(self, seen: Observation) -> str:
         """Gives an earlier URL, if this is the same page with another way back."""
         self._note_origin(seen.url, (link.url for link in seen.links))
         mine = self._way_back(seen.url)

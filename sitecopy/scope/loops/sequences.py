@@ -13,14 +13,14 @@ from urllib.parse import unquote
 from sitecopy.frontier.base import Memo
 from sitecopy.scope.loops import markup, stamps
 from sitecopy.scope.loops.markup import Markup
-from sitecopy.scope.loops.model import Sighting, print_of
-from sitecopy.scope.loops.notes import Leads, Notes, cut
-from sitecopy.scope.refusal import Refusal
+from sitecopy.scope.loops.model import Observation, print_of
+from sitecopy.scope.loops.notes import AliasLeads, Notes, cut
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
 
-class Kind(StrEnum):
+class SequenceKind(StrEnum):
     """What a page that says nothing new looks like."""
 
     EMPTY = "empty"
@@ -29,7 +29,12 @@ class Kind(StrEnum):
     NUMBERED = "numbered"
 
 
-_PATIENCE = {Kind.EMPTY: 120, Kind.IDENTICAL: 500, Kind.DATED: 1000, Kind.NUMBERED: 5000}
+_PATIENCE = {
+    SequenceKind.EMPTY: 120,
+    SequenceKind.IDENTICAL: 500,
+    SequenceKind.DATED: 1000,
+    SequenceKind.NUMBERED: 5000,
+}
 """How many such pages of one pattern may come in a row."""
 _MOST_PATIENCE = max(_PATIENCE.values())
 _REMEMBERED_PRINTS = 24
@@ -84,7 +89,7 @@ def may_be_in_sequence(url: str, size: int, links: Sequence[str]) -> bool:
     return any(link != url and pattern(link) == pattern(url) for link in links)
 
 
-def prints(url: str, page: Markup, links: Sequence[Link]) -> tuple[str, str, Kind]:
+def prints(url: str, page: Markup, links: Sequence[Link]) -> tuple[str, str, SequenceKind]:
     """`Prints.undated`, `Prints.tokens` and `Prints.sequence`."""
     parts, own = urls.split(url), _numbers(url)
     near = {str(number + step).lstrip("0") for number in own for step in (-1, 0, 1)}
@@ -125,13 +130,13 @@ def prints(url: str, page: Markup, links: Sequence[Link]) -> tuple[str, str, Kin
     if is_dated:
         targets = "\n".join(sorted(set(map(pattern, onward))))
         leads_on = any(pattern(link) != pattern(url) and own & _numbers(link) for link in onward)
-        kind = Kind.DATED if leads_on else Kind.EMPTY
+        kind = SequenceKind.DATED if leads_on else SequenceKind.EMPTY
     else:
         targets = unnumbered("\n".join(onward).replace(parts.origin, ""))
-        kind = Kind.IDENTICAL if content == plain and parts.query else Kind.NUMBERED
+        kind = SequenceKind.IDENTICAL if content == plain and parts.query else SequenceKind.NUMBERED
     undated = print_of(*content, targets, *exact)
     if len(text) <= _LONGEST_EMPTY_TEXT and _SAYS_EMPTY.search(f" {text}"):
-        return undated, "", Kind.EMPTY
+        return undated, "", SequenceKind.EMPTY
     return undated, "" if plain == (text, page.tags) else print_of(*blind(text, page.tags)), kind
 
 
@@ -196,9 +201,9 @@ class SequenceGuard:
 
     def __init__(self, memo: Memo) -> None:
         self._runs = Notes(memo, "run", _Run)
-        self._leads = Leads(memo, "run-lead")
+        self._leads = AliasLeads(memo, "run-lead")
 
-    def observe(self, seen: Sighting) -> bool:
+    def observe(self, seen: Observation) -> bool:
         """Whether the page says nothing new."""
         prints = seen.prints
         # An empty calendar exports a different empty file for each date.
@@ -219,7 +224,7 @@ class SequenceGuard:
             recent = (prints.undated, *run.recent)[:_REMEMBERED_PRINTS]
             self._runs.put(key, _Run(recent=recent, recent_tokens=tokens))
             return False
-        patience = _PATIENCE[Kind(prints.sequence)]
+        patience = _PATIENCE[SequenceKind(prints.sequence)]
         left = _MOST_PATIENCE if has_new_tokens else min(run.left, patience) - 1
         self._runs.put(key, _Run(left, run.recent, run.left_but_for_tokens - 1, tokens))
         self._leads.watch((link.url for link in seen.links if pattern(link.url) != key), key)

@@ -14,10 +14,10 @@ from dataclasses import dataclass, replace
 
 from sitecopy.frontier.base import Memo
 from sitecopy.scope.loops import markup, stamps
-from sitecopy.scope.loops.model import Sighting, print_of
+from sitecopy.scope.loops.model import Observation, print_of
 from sitecopy.scope.loops.notes import Holds, Notes, cut
 from sitecopy.scope.loops.stamps import Stamped
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
@@ -113,7 +113,7 @@ class SessionGuard:
         self._forms = Notes(memo, "stamped", _Form)
         self._first_links = Notes(memo, "stamped-links", _FirstLinks)
 
-    def observe(self, seen: Sighting) -> str:
+    def observe(self, seen: Observation) -> str:
         """Gives an earlier URL, if this is shown to be the same page."""
         readings = stamps.readings(seen.url)
         if not readings and seen.prints.unstamped:
@@ -144,13 +144,13 @@ class SessionGuard:
                 return cut(f"{reason}; each page was fetched {_MOST_FETCHES} times")
         return None
 
-    def _note_lists(self, seen: Sighting) -> None:
+    def _note_lists(self, seen: Observation) -> None:
         forms = Counter(stamps.split(link).form for link in _stamped_links(seen.url, seen.links))
         for form, count in forms.items():
             if count >= _LIST_LENGTH and form != stamps.split(seen.url).form:
                 self._memo.set(f"listed {form}", "1")
 
-    def _observe_as(self, reading: Stamped, seen: Sighting) -> str:
+    def _observe_as(self, reading: Stamped, seen: Observation) -> str:
         links = _stamped_links(seen.url, seen.links) if seen.is_page else []
         before = self._forms.get(reading.form)
         form = _with_sighting(before, reading, seen)
@@ -174,7 +174,12 @@ class SessionGuard:
         return same_as
 
     def _is_shown_made_up(
-        self, reading: Stamped, form: _Form, renewed: list[Stamped], seen: Sighting, is_alike: bool
+        self,
+        reading: Stamped,
+        form: _Form,
+        renewed: list[Stamped],
+        seen: Observation,
+        is_alike: bool,
     ) -> bool:
         """Whether the page's own stamps, and those that changed in its links, are made up."""
         if not (is_alike or form.fetched >= _MOST_FETCHES):
@@ -234,7 +239,7 @@ def _key(reading: Stamped) -> str:
     return f"made-up {reading.form} {' '.join(sorted(reading.names))}"
 
 
-def _with_sighting(form: _Form, reading: Stamped, seen: Sighting) -> _Form:
+def _with_sighting(form: _Form, reading: Stamped, seen: Observation) -> _Form:
     content = seen.prints.unstamped or seen.digest
     untokened = seen.prints.untokened or seen.digest
     if not form.fetched:
@@ -258,7 +263,7 @@ def _with_sighting(form: _Form, reading: Stamped, seen: Sighting) -> _Form:
     )
 
 
-def _clock_lead(seen: Sighting) -> float | None:
+def _clock_lead(seen: Observation) -> float | None:
     links = _stamped_links(seen.url, seen.links)
     times = [int(s.value[:10]) for link in links for s in stamps.split(link).stamps if s.is_clock]
     return max(times) - time.time() if times else None

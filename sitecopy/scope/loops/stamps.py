@@ -20,7 +20,7 @@ _MOST_NAMES_APART = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Stamp:
+class UrlStamp:
     name: str
     """Of the parameter; for a path segment, a slash and its position."""
     value: str
@@ -49,7 +49,7 @@ class Stamped:
 
     form: str
     """The URL without those stamps."""
-    stamps: tuple[Stamp, ...]
+    stamps: tuple[UrlStamp, ...]
 
     @property
     def names(self) -> frozenset[str]:
@@ -69,12 +69,12 @@ def is_now(number: str) -> bool:
 @lru_cache(maxsize=8192)
 def split(url: str, only: frozenset[str] | None = None) -> Stamped:
     """Take out every stamp, or those with a name in `only`."""
-    stamps: list[Stamp] = []
+    stamps: list[UrlStamp] = []
 
     def take(name: str, value: str, written: str) -> str:
         if only is not None and name not in only:
             return written
-        stamps.append(Stamp(name, value))
+        stamps.append(UrlStamp(name, value))
         return ""
 
     def field(match: re.Match[str]) -> str:

@@ -1,1 +1,1 @@
-"""What is known about a site's software, as data. docs/profiles.md has the format."""
+"""What is known about a site's software, as data. docs/reference/profiles.md has the format."""

@@ -17,8 +17,8 @@ from sitecopy.scope.profiles.model import (
     AUTO,
     NONE,
     Clutter,
+    ClutterKind,
     Find,
-    Kind,
     Profile,
     Same,
     StandIn,
@@ -109,10 +109,10 @@ def _read(key: str, annotation: str, value: object, where: str) -> Any:
         if not isinstance(value, bool):
             raise _Fault(f"{where}{key} must be true or false")
         return value
-    if annotation == "Kind":
-        if value not in list(Kind):
-            raise _Fault(f"{where}{key} must be one of {', '.join(Kind)}")
-        return Kind(str(value))
+    if annotation == "ClutterKind":
+        if value not in list(ClutterKind):
+            raise _Fault(f"{where}{key} must be one of {', '.join(ClutterKind)}")
+        return ClutterKind(str(value))
     if annotation == "tuple[str, ...]":
         items = value if isinstance(value, list) else [value]
         return tuple(_read(key, "str", item, where) for item in items)
@@ -150,7 +150,7 @@ def check(profile: Profile) -> None:
             for part in ("match", "at", "unless"):
                 groups += _groups(getattr(rule, part, ""), names, where + part)
             _require_known(getattr(rule, "url", ""), names + groups, where + "url")
-            if isinstance(rule, Find) and rule.read is not Kind.PAGE and not rule.at:
+            if isinstance(rule, Find) and rule.read is not ClutterKind.PAGE and not rule.at:
                 raise _Fault(f"{where}at must say which {rule.read} to read")
             if isinstance(rule, StandIn) and rule.separator and "part" not in groups:
                 raise _Fault(f"{where}with a separator, match needs a group (?P<part>...)")

@@ -8,7 +8,7 @@ from sitecopy.config.options import Options
 from sitecopy.scope import patterns
 from sitecopy.scope.profiles import files
 from sitecopy.scope.profiles.installation import Installation
-from sitecopy.scope.refusal import Refusal
+from sitecopy.site.refusal import Refusal
 from sitecopy.store import profiles
 from sitecopy.store.profiles import Recognised
 from sitecopy.store.site import Site

@@ -11,13 +11,13 @@ from functools import cache
 
 from sitecopy.scope.canonical import without_parameters
 from sitecopy.scope.profiles import placeholders
-from sitecopy.scope.profiles.model import Clutter, Find, Kind, Profile
-from sitecopy.scope.refusal import Refusal
+from sitecopy.scope.profiles.model import Clutter, ClutterKind, Find, Profile
+from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
 RULE = "profile"
-_ROLES = {Kind.PAGE: Role.PAGE, Kind.FILE: Role.ASSET, Kind.LIST: Role.SITEMAP}
+_ROLES = {ClutterKind.PAGE: Role.PAGE, ClutterKind.FILE: Role.ASSET, ClutterKind.LIST: Role.SITEMAP}
 
 
 class Installation:
@@ -64,14 +64,16 @@ class Installation:
         found = filter(None, (self._url(template, {}, page) for template in self.profile.lists))
         return (Link(url, Role.SITEMAP, guess=True) for url in found)
 
-    def finds_for(self, url: str, kind: Kind) -> list[tuple[Find, re.Match[str]]]:
+    def finds_for(self, url: str, kind: ClutterKind) -> list[tuple[Find, re.Match[str]]]:
         """The rules that read this document, each with what its `at` has matched."""
         target = _target(url)
         rules = (rule for rule in self.profile.find if rule.read is kind)
         tried = ((rule, self._search(rule.at or self.profile.within, target)) for rule in rules)
         return [(rule, place) for rule, place in tried if place]
 
-    def links(self, url: str, kind: Kind, text: Callable[[], str], *, is_html: bool) -> list[Link]:
+    def links(
+        self, url: str, kind: ClutterKind, text: Callable[[], str], *, is_html: bool
+    ) -> list[Link]:
         """What the rules find in a document, whose `text` is asked for only if one reads it."""
         unescape = html.unescape if is_html else _from_json
         links = []

@@ -9,7 +9,7 @@ from enum import StrEnum
 AUTO, NONE = "auto", "none"
 
 
-class Kind(StrEnum):
+class ClutterKind(StrEnum):
     """What a URL is to the crawl."""
 
     PAGE = "page"
@@ -48,8 +48,8 @@ class Find:
 
     match: str
     url: str
-    kind: Kind = Kind.FILE
-    read: Kind = Kind.PAGE
+    kind: ClutterKind = ClutterKind.FILE
+    read: ClutterKind = ClutterKind.PAGE
     at: str = ""
     required: bool = False
 

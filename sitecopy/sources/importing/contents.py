@@ -17,7 +17,7 @@ from sitecopy.links.binaries import find as binaries
 from sitecopy.links.binaries.find import Binary
 from sitecopy.links.find import can_hold_links
 from sitecopy.sources.importing import spooling
-from sitecopy.sources.warc.streams import Allowance
+from sitecopy.sources.warc.streams import UnpackLimit
 from sitecopy.store import captures
 from sitecopy.store.imports import Entry
 from sitecopy.store.records import Capture, Content, Edit
@@ -31,7 +31,7 @@ _LONGEST_CHAIN = 8
 _ROLES = (Role.PAGE, Role.ASSET)
 
 
-def read(site: Site, entry: Entry, held: Capture | None, allowance: Allowance) -> Fresh:
+def read(site: Site, entry: Entry, held: Capture | None, allowance: UnpackLimit) -> Fresh:
     """A body that is like the one `held` is not parsed. Raises FetchError."""
     store, head, kind = site.store, entry.head, entry.media_type
     if entry.fault:

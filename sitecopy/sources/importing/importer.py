@@ -17,12 +17,12 @@ from sitecopy.folder.layouts import COPY
 from sitecopy.report import write_report
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.sources.importing import ranges, revisits, survey, timeline
-from sitecopy.sources.importing.intake import Intake, Reading
+from sitecopy.sources.importing.intake import Intake, IntakeTotals
 from sitecopy.sources.importing.placing import Placer, newest_version
 from sitecopy.sources.importing.starts import with_starts
 from sitecopy.sources.warc import containers
-from sitecopy.sources.warc.records import Record
-from sitecopy.sources.warc.streams import Allowance
+from sitecopy.sources.warc.records import WarcRecord
+from sitecopy.sources.warc.streams import UnpackLimit
 from sitecopy.store import gaps, imports, profiles, runs, shard, visits
 from sitecopy.store.catalog import Store, find_store
 from sitecopy.store.gaps import DOUBTS, Gap, GapKind
@@ -33,7 +33,7 @@ from sitecopy.store.site import Site
 
 @dataclass(frozen=True, slots=True)
 class Imported:
-    reading: Reading
+    reading: IntakeTotals
     runs: range
     """Those that were added: none, if the copy had it all."""
     gaps: GapList
@@ -68,7 +68,7 @@ def import_files(
                 raise SitecopyError(
                     "the files hold no answer to a GET, so there is nothing to save"
                 )
-            allowance = Allowance(sum(file.stat().st_size for file in files))
+            allowance = UnpackLimit(sum(file.stat().st_size for file in files))
             folder = _add_runs(store, base, options, allowance)
             if reading.had_credentials:
                 runs.note_credentials(store, folder.site.run.id)
@@ -90,7 +90,7 @@ def _check(files: Sequence[Path]) -> None:
         if cause := containers.other_format(file):
             raise SitecopyError(f"cannot import {file}: {cause}", Exit.FILE)
         is_named = file.name.lower().endswith((".warc", ".warc.gz", ".wacz")) and files[1:]
-        if not (is_named or any(isinstance(one, Record) for one in containers.contents(file))):
+        if not (is_named or any(isinstance(one, WarcRecord) for one in containers.contents(file))):
             cause = "it holds no WARC record" if file.stat().st_size else "it is empty"
             raise SitecopyError(f"cannot import {file}: {cause}", Exit.FILE)
 
@@ -101,7 +101,7 @@ def _forget_doubted(site: Site) -> None:
             imports.forget(site.store, visit.url, visit.time)
 
 
-def _read(store: Store, base: Site | None, files: Sequence[Path]) -> tuple[Reading, bool]:
+def _read(store: Store, base: Site | None, files: Sequence[Path]) -> tuple[IntakeTotals, bool]:
     """Also says whether the copy has learnt anything."""
     intake, known = Intake(store), imports.flaws(store)
     for file in files:
@@ -122,7 +122,7 @@ class _Runs:
     """Begins one run after another, each dated by the captures that it holds."""
 
     def __init__(
-        self, store: Store, base: Site | None, options: Options, allowance: Allowance
+        self, store: Store, base: Site | None, options: Options, allowance: UnpackLimit
     ) -> None:
         self._store, self._base, self._options, self._allowance = store, base, options, allowance
         self._dates: tuple[float, float] | None = None
@@ -149,7 +149,7 @@ class _Runs:
         return Placer(Site(store, run), base, self._allowance)
 
 
-def _add_runs(store: Store, base: Site | None, options: Options, allowance: Allowance) -> Folder:
+def _add_runs(store: Store, base: Site | None, options: Options, allowance: UnpackLimit) -> Folder:
     """The last is left running, since its files are yet to be written."""
     starts, series = (
         timeline.run_starts(imports.steps(store)),
@@ -179,7 +179,7 @@ def _add_runs(store: Store, base: Site | None, options: Options, allowance: Allo
         evidence = f"the crawl of run {base.run.id} did not reach its end"
         gaps.add(store, site.run.id, [Gap(GapKind.STOPPED, options.start[0], evidence)])
     imports.carry_forward(store, base.run.id if base else 1, site.run.id, survey.RENEWED)
-    survey.Survey(series.placer.folder).carry_out()
+    survey.ImportSurvey(series.placer.folder).carry_out()
     return series.placer.folder
 
 
@@ -191,7 +191,7 @@ def _has_turned_back(site: Site, base: Site) -> bool:
     return False
 
 
-def _finish(folder: Folder, reading: Reading, added: range) -> Imported:
+def _finish(folder: Folder, reading: IntakeTotals, added: range) -> Imported:
     store, run = folder.site.store, runs.get(folder.site.store)
     status = Status("", "")
     status.paths.append(store.path / "status.json")
@@ -221,7 +221,11 @@ def _finish(folder: Folder, reading: Reading, added: range) -> Imported:
 
 
 def _result(
-    site: Site, reading: Reading, added: range, found: GapList, name: str | None = entry_page.NAME
+    site: Site,
+    reading: IntakeTotals,
+    added: range,
+    found: GapList,
+    name: str | None = entry_page.NAME,
 ) -> Imported:
     entry = site.store.folder / name if name else None
     has_rules = bool(visits.refusals_by_rule(site.store, site.run.id))

@@ -18,10 +18,10 @@ from sitecopy.sources.warc import containers, digests, messages
 from sitecopy.sources.warc.containers import Seed
 from sitecopy.sources.warc.messages import Payload, Request
 from sitecopy.sources.warc.pairing import Label, Pairing
-from sitecopy.sources.warc.records import Flaw, Record
+from sitecopy.sources.warc.records import Flaw, WarcRecord
 from sitecopy.store import imports
 from sitecopy.store.catalog import Store
-from sitecopy.store.imports import Entry, EntryKind, FileFlaw, Posted, Reference
+from sitecopy.store.imports import Entry, EntryKind, FileFlaw, Posted, RefersTo
 from sitecopy.store.records import Edit, Head
 from sitecopy.store.spool import Body
 from sitecopy.util.text import printable
@@ -41,7 +41,7 @@ _EDITS = {edit.value: edit for edit in Edit}
 
 
 @dataclass(slots=True)
-class Reading:
+class IntakeTotals:
     """What one import's files have held."""
 
     responses: int = 0
@@ -67,7 +67,7 @@ class Intake:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.reading = Reading()
+        self.reading = IntakeTotals()
 
     def read(self, path: Path) -> None:
         name, pairing, reading = printable(path.name), Pairing(), self.reading
@@ -78,7 +78,7 @@ class Intake:
             if isinstance(found, Seed):
                 reading.seeds += filter(None, [target_of(found.url)])
                 continue
-            if isinstance(found, Record):
+            if isinstance(found, WarcRecord):
                 if last in marks:
                     passed.add(last)
                 last, fault = found.mark, self._take(found, pairing)
@@ -93,7 +93,7 @@ class Intake:
         if not flaws:
             reading.mended |= {f for f in known if f.mark in passed and (f.mark or f.file == name)}
 
-    def _take(self, record: Record, pairing: Pairing) -> str:
+    def _take(self, record: WarcRecord, pairing: Pairing) -> str:
         """Gives what keeps a sound record from being understood, or ""."""
         stated = record.get("warc-target-uri")
         url = target_of(stated)
@@ -113,7 +113,7 @@ class Intake:
         pairing.add_response(label, self._entry(record, label, fetched))
         return ""
 
-    def _entry(self, record: Record, label: Label, fetched: float) -> Entry:
+    def _entry(self, record: WarcRecord, label: Label, fetched: float) -> Entry:
         head = _head(record, label.url, fetched)
         entry = Entry(
             key=b"",
@@ -123,7 +123,7 @@ class Intake:
             digest=digests.normal(record.get("warc-payload-digest")),
         )
         if record.kind == "revisit" or entry.head.status == 304:
-            original = Reference(
+            original = RefersTo(
                 _bare(record.get("warc-refers-to")),
                 target_of(record.get("warc-refers-to-target-uri")) or "",
                 _date(record.get("warc-refers-to-date")),
@@ -142,7 +142,7 @@ class Intake:
         identity = (entry.url, fetched, entry.record_id, entry.head.status, entry.payload, fault)
         return replace(entry, key=hashlib.sha256(ascii(identity).encode()).digest()[:16])
 
-    def _with_body(self, entry: Entry, record: Record) -> Entry:
+    def _with_body(self, entry: Entry, record: WarcRecord) -> Entry:
         head, payload = entry.head, Payload(record, entry.head.headers)
         is_partial = bool(record.get("warc-truncated") or record.get("warc-segment-number"))
         if entry.digest and not (record.block_check or is_partial):
@@ -193,7 +193,7 @@ def _date(text: str) -> float | None:
     return seconds if 0 <= seconds < _LAST_DATE else None
 
 
-def _head(record: Record, url: str, fetched: float) -> Head | None:
+def _head(record: WarcRecord, url: str, fetched: float) -> Head | None:
     """A resource record has none, and gets one that states its type."""
     kind, is_http = record.get("content-type"), url.startswith("http")
     if kind.lower().startswith("application/http") or (is_http and record.kind != "resource"):
@@ -246,7 +246,7 @@ def _is_decoded(body: Body, coding: str, length: int | None) -> bool:
     return False
 
 
-def _cut(record: Record, head: Head, payload: Payload, body: Body) -> str:
+def _cut(record: WarcRecord, head: Head, payload: Payload, body: Body) -> str:
     """Why the body is only a beginning, or ""."""
     if reason := record.get("warc-truncated"):
         return f"the crawler kept only its beginning ({reason[:40]})"

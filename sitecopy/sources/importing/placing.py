@@ -6,23 +6,23 @@ from collections import Counter
 from dataclasses import replace
 
 from sitecopy.crawl import classify
+from sitecopy.crawl.checks import AnswerChecks
 from sitecopy.crawl.classify import Fresh
 from sitecopy.crawl.draft import likeness_of
 from sitecopy.crawl.exchange import Reply
-from sitecopy.crawl.scrutiny import Scrutiny
 from sitecopy.errors import Exit, FetchError
-from sitecopy.folder import completion
 from sitecopy.folder.folder import Folder
-from sitecopy.folder.review import Review
 from sitecopy.frontier.base import Job, Mark
+from sitecopy.site import completion
+from sitecopy.site.review import Review
 from sitecopy.sources.importing import contents, spooling
-from sitecopy.sources.warc.streams import Allowance
-from sitecopy.store import asides, captures, gaps, posts, visits
-from sitecopy.store.asides import Aside
+from sitecopy.sources.warc.streams import UnpackLimit
+from sitecopy.store import captures, gaps, posts, rejected, visits
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.imports import Entry
 from sitecopy.store.posts import SavedPost
 from sitecopy.store.records import SAVED, Capture, Content, Edit, Gone, Outcome, Version, Visit
+from sitecopy.store.rejected import Rejected
 from sitecopy.store.site import Site
 from sitecopy.web import codings, statuses
 
@@ -36,13 +36,13 @@ class Placer:
     it is in the history, and `put_back` then makes the newer one stand again.
     """
 
-    def __init__(self, site: Site, base: Site | None, allowance: Allowance) -> None:
+    def __init__(self, site: Site, base: Site | None, allowance: UnpackLimit) -> None:
         self.folder = Folder(site)
         self.totals = Counter[str]()
         self._site, self._store, self._run = site, site.store, site.run.id
         self._base = base
         self._allowance = allowance
-        self._scrutiny = Scrutiny(site, None, replaces_files=True)
+        self._checks = AnswerChecks(site, None, replaces_files=True)
 
     def place(self, entry: Entry) -> None:
         if entry.posted:
@@ -139,7 +139,7 @@ class Placer:
     ) -> Visit:
         reply = Reply(entry.head, spooling.stored(self._store, entry.payload))
         failure = classify.status_failure(reply)
-        asides.put(self._store, self._run, entry.url, Aside(self._unread(entry), ""))
+        rejected.put(self._store, self._run, entry.url, Rejected(self._unread(entry), ""))
         visit = replace(visit, detail=failure.detail, exit_code=failure.code)
         is_gone = entry.head.status in statuses.GONE
         if earlier and earlier.capture:
@@ -173,8 +173,8 @@ class Placer:
             capture = self._capture(entry, fresh)
             job = Job(entry.url, visit.depth, marks=Mark.NOT_A_START)
             is_judged = has_whole and not is_past
-            if doubt := self._scrutiny.doubt(job, fresh, held) if is_judged else None:
-                asides.put(self._store, self._run, entry.url, Aside(capture, doubt.kind))
+            if doubt := self._checks.doubt(job, fresh, held) if is_judged else None:
+                rejected.put(self._store, self._run, entry.url, Rejected(capture, doubt.kind))
                 return doubt.applied_to(visit)
             visit = replace(visit, validators="")
         self.folder.put(Version(entry.url, capture), earlier)

@@ -11,7 +11,7 @@ from sitecopy.sources.warc import digests
 from sitecopy.store import imports
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import Store
-from sitecopy.store.imports import Entry, EntryKind, Reference
+from sitecopy.store.imports import Entry, EntryKind, RefersTo
 from sitecopy.store.records import Edit
 from sitecopy.store.site import Site
 from sitecopy.web.headers import RawHeaders
@@ -35,7 +35,7 @@ def resolve(store: Store, held: Site | None) -> None:
 
 def _originals(store: Store, held: Site | None, revisit: Entry) -> Iterator[Entry]:
     """The surest first."""
-    reference = revisit.reference or Reference()
+    reference = revisit.reference or RefersTo()
     if reference.record_id:
         named = imports.with_record_id(store, reference.record_id)
         yield from (one for one in named if not _contradicts(one, revisit))

@@ -9,11 +9,10 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import quote
 
+from sitecopy.crawl.checks import page_for_file
 from sitecopy.crawl.follow import refused_visit
 from sitecopy.crawl.plugins import PluginLinks
 from sitecopy.crawl.profiling import Profiler
-from sitecopy.crawl.record import Record
-from sitecopy.crawl.scrutiny import page_for_file
 from sitecopy.errors import Exit
 from sitecopy.folder.folder import Folder
 from sitecopy.frontier.base import Job, Mark
@@ -22,8 +21,9 @@ from sitecopy.report.gaps import is_gap_rule
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
 from sitecopy.scope.profiles.in_force import Profiles
-from sitecopy.scope.refusal import Refusal
 from sitecopy.scope.roots import Roots
+from sitecopy.site.recorder import Record
+from sitecopy.site.refusal import Refusal
 from sitecopy.store import captures, gaps, imports, visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import Gap, GapKind
@@ -48,7 +48,7 @@ _LACKING = {
 }
 
 
-class Survey:
+class ImportSurvey:
     """For the last run of an import, once that has the visits of the whole copy."""
 
     def __init__(self, folder: Folder) -> None:

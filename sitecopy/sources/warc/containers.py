@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from sitecopy.sources.warc.records import Flaw, Record, records
-from sitecopy.sources.warc.streams import READ_ERRORS, RECORD_START, Allowance, Stream
+from sitecopy.sources.warc.records import Flaw, WarcRecord, records
+from sitecopy.sources.warc.streams import READ_ERRORS, RECORD_START, Stream, UnpackLimit
 from sitecopy.web import codings
 
 _ZIP_START = b"PK\x03\x04"
@@ -56,9 +56,9 @@ def other_format(path: Path) -> str:
     return next((why for sign, why in _OTHER_FORMATS.items() if re.match(sign, start, re.S)), "")
 
 
-def contents(path: Path) -> Iterator[Record | Flaw | Seed]:
+def contents(path: Path) -> Iterator[WarcRecord | Flaw | Seed]:
     """Nothing is unpacked to disk, so the names inside a zip are only ever text."""
-    allowance = Allowance(path.stat().st_size)
+    allowance = UnpackLimit(path.stat().st_size)
     with path.open("rb") as file:
         is_zip = file.read(4) == _ZIP_START
         archive = None
@@ -73,8 +73,8 @@ def contents(path: Path) -> Iterator[Record | Flaw | Seed]:
 
 
 def _of_zip(
-    file: IO[bytes], archive: zipfile.ZipFile, allowance: Allowance
-) -> Iterator[Record | Flaw | Seed]:
+    file: IO[bytes], archive: zipfile.ZipFile, allowance: UnpackLimit
+) -> Iterator[WarcRecord | Flaw | Seed]:
     package = next(_objects(archive, "datapackage.json", is_list=False), {})
     yield from map(Seed, _seeds(archive, package))
     resources, names = package.get("resources"), set(archive.namelist())
@@ -94,8 +94,8 @@ def _of_zip(
 
 
 def _of_member(
-    file: IO[bytes], archive: zipfile.ZipFile, member: zipfile.ZipInfo, allowance: Allowance
-) -> Iterator[Record | Flaw]:
+    file: IO[bytes], archive: zipfile.ZipFile, member: zipfile.ZipInfo, allowance: UnpackLimit
+) -> Iterator[WarcRecord | Flaw]:
     if member.is_dir() or member.filename.startswith("__MACOSX/"):
         return
     with _open(archive, member) as checked:

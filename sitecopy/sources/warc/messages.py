@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from sitecopy.sources.warc.records import Record
+from sitecopy.sources.warc.records import WarcRecord
 from sitecopy.store.records import Head
 from sitecopy.web import limits, posts
 from sitecopy.web.access.redaction import RECORDED_HEADERS, redacted
@@ -32,7 +32,7 @@ class Request:
     has_credentials: bool
 
 
-def read_request(record: Record) -> Request:
+def read_request(record: WarcRecord) -> Request:
     first, headers = _head(record)
     kept = redacted(RawHeaders(pair for pair in headers if RECORDED_HEADERS.fullmatch(pair[0])))
     body = b""
@@ -50,7 +50,7 @@ def read_request(record: Record) -> Request:
     )
 
 
-def read_head(record: Record, fetched: float) -> Head | None:
+def read_head(record: WarcRecord, fetched: float) -> Head | None:
     """The response's, past any interim one, and without the values of cookies. None if not HTTP."""
     while True:
         first, headers = _head(record)
@@ -62,7 +62,7 @@ def read_head(record: Record, fetched: float) -> Head | None:
             return Head(int(line[2]), redacted(headers), fetched, line[3].strip(), protocol)
 
 
-def _head(record: Record) -> tuple[str, RawHeaders]:
+def _head(record: WarcRecord) -> tuple[str, RawHeaders]:
     lines: list[bytes] = []
     room = _LONGEST_HEAD
     while (line := record.readline()) and not (lines and line in _BLANK):
@@ -80,7 +80,7 @@ def _head(record: Record) -> tuple[str, RawHeaders]:
 class Payload:
     """The rest of a record, without its chunks' framing. Some writers have removed that already."""
 
-    def __init__(self, record: Record, headers: RawHeaders) -> None:
+    def __init__(self, record: WarcRecord, headers: RawHeaders) -> None:
         self._record = record
         self._may_be_chunked = "chunked" in headers.get("transfer-encoding").lower()
         self.is_cut = False

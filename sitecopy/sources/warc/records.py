@@ -32,7 +32,7 @@ class Flaw:
     evidence: str
 
 
-class Record:
+class WarcRecord:
     """A header, and a block to read before the next record is asked for.
 
     Damage makes the block end early. Only `finish` says whether what was read is right.
@@ -118,7 +118,7 @@ class Record:
             self.fault, self.has_wrong_length = "a record does not match its digest", not blanks
 
 
-def records(stream: Stream) -> Iterator[Record | Flaw]:
+def records(stream: Stream) -> Iterator[WarcRecord | Flaw]:
     """Every record whose header can be read, and one Flaw for each stretch of damage."""
     after, count, returns, is_lost = "", 0, 0, False
     following: bytes | Damage | None = None
@@ -130,7 +130,7 @@ def records(stream: Stream) -> Iterator[Record | Flaw]:
                 following = stream.find_record() if is_lost else _first_line(stream)
             if not following:
                 return
-            record = Record(stream, _header(stream, following))
+            record = WarcRecord(stream, _header(stream, following))
             yield record
             if record.finish():
                 is_lost = False

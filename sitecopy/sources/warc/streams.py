@@ -34,7 +34,7 @@ class Damage(Exception):
         """The offset of a gzip member whose content, though it has been read, is wrong."""
 
 
-class Allowance:
+class UnpackLimit:
     """How many bytes one file may still unpack to, however its layers multiply them."""
 
     def __init__(self, size: int) -> None:
@@ -61,7 +61,7 @@ class _Piece(NamedTuple):
 class Stream:
     """A buffered reader. Each method that reads raises Damage, once for each damaged place."""
 
-    def __init__(self, file: IO[bytes], allowance: Allowance) -> None:
+    def __init__(self, file: IO[bytes], allowance: UnpackLimit) -> None:
         self._file = file
         self._allowance = allowance
         self.is_gzipped = _is_gzipped(file)

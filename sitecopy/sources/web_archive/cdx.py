@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode
 
 from sitecopy.errors import Exit, FetchError
 from sitecopy.sources.web_archive.addresses import read_stamp
-from sitecopy.sources.web_archive.client import Client, Text
+from sitecopy.sources.web_archive.client import ArchiveClient, Text
 from sitecopy.sources.web_archive.mementos import UNKNOWN, Memento
 from sitecopy.web import urls
 
@@ -32,7 +32,7 @@ class NotAnIndex(FetchError):
 
 
 @dataclass(frozen=True, slots=True)
-class Batch:
+class CdxPage:
     """One reply."""
 
     rows: list[Row]
@@ -41,12 +41,12 @@ class Batch:
     """It is in the Wayback Machine's form."""
 
 
-def read_batch(text: str) -> Batch:
+def read_batch(text: str) -> CdxPage:
     """Raises ValueError."""
     if text.lstrip().startswith("["):
         table = json.loads(text)
         if all(isinstance(row, dict) for row in table):
-            return Batch(table, is_table=not table)
+            return CdxPage(table, is_table=not table)
         if not all(isinstance(row, list) for row in table):
             raise ValueError("no table")
         key = ""
@@ -54,9 +54,9 @@ def read_batch(text: str) -> Batch:
             key = "".join(map(str, table.pop()))
         header, *rows = table
         named = [dict(zip(map(str, header), row, strict=True)) for row in rows if row]
-        return Batch(list(named), key, is_table=True)
+        return CdxPage(list(named), key, is_table=True)
     lines, _, key = text.replace("\r\n", "\n").rstrip().partition("\n\n")
-    return Batch([_read_line(line) for line in lines.split("\n") if line.strip()], key.strip())
+    return CdxPage([_read_line(line) for line in lines.split("\n") if line.strip()], key.strip())
 
 
 def _read_line(line: str) -> Row:
@@ -72,7 +72,7 @@ def _read_line(line: str) -> Row:
 class CdxIndex:
     """Gives every row of a query, over however many replies, or raises FetchError."""
 
-    def __init__(self, client: Client, endpoint: str, replay: str) -> None:
+    def __init__(self, client: ArchiveClient, endpoint: str, replay: str) -> None:
         self._client = client
         self._endpoint = endpoint
         self._replay = replay
@@ -132,7 +132,7 @@ class CdxIndex:
                     yield memento
         self._needs_pages |= paged > plain
 
-    async def _batches(self, query: Mapping[str, object]) -> AsyncIterator[Batch]:
+    async def _batches(self, query: Mapping[str, object]) -> AsyncIterator[CdxPage]:
         query = {**query, "showResumeKey": "true"}
         if self._resumes:  # pywb would take the limit, and give no key to go on with
             query["limit"] = _ROWS_AT_ONCE
@@ -151,11 +151,11 @@ class CdxIndex:
         match = _PAGE_COUNT.match(answer.text[:200]) if answer.head.status == 200 else None
         return int(match[1]) if match else 1
 
-    async def _batch(self, query: Mapping[str, object], resume_key: str = "") -> Batch:
+    async def _batch(self, query: Mapping[str, object], resume_key: str = "") -> CdxPage:
         answer = await self._ask(query, resume_key)
         status, is_page = answer.head.status, "html" in answer.head.headers.content_type[0]
         if status == 404 and "no captures found" in answer.text[:200].lower():
-            return Batch([])  # as pywb says it before version 2.5
+            return CdxPage([])  # as pywb says it before version 2.5
         if status != 200:
             code = Exit.AUTH if status == 401 else Exit.SERVER
             raise NotAnIndex(f"the web archive's index answered {status}", code)
@@ -172,7 +172,7 @@ class CdxIndex:
             url += "&resumeKey=" + quote(resume_key, safe="%+" if "%" in resume_key else "")
         return await self._client.text(url)
 
-    def _mementos(self, batch: Batch) -> Iterator[Memento]:
+    def _mementos(self, batch: CdxPage) -> Iterator[Memento]:
         """Without what pywb offers as merely similar, and without the answers to POSTs."""
         for row in batch.rows:
             original, stamp = str(row.get("original") or row.get("url")), str(row["timestamp"])

@@ -61,7 +61,7 @@ class Text:
     text: str
 
 
-class Client:
+class ArchiveClient:
     """An error that the archive replays is an answer. Its own errors are tried again."""
 
     def __init__(self, options: Options, gate: Gate, outages: Outages, send: Send) -> None:

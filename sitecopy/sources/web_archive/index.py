@@ -13,7 +13,7 @@ from sitecopy.config.web_archives import Period
 from sitecopy.errors import Exit, FetchError, SitecopyError
 from sitecopy.sources.web_archive.addresses import Services
 from sitecopy.sources.web_archive.cdx import CdxIndex, NotAnIndex
-from sitecopy.sources.web_archive.client import Client, Unavailable
+from sitecopy.sources.web_archive.client import ArchiveClient, Unavailable
 from sitecopy.sources.web_archive.mementos import Memento, Shortlist, key_of, server_of
 from sitecopy.sources.web_archive.timemaps import TimeGate, TimeMaps
 from sitecopy.util.text import plural
@@ -30,10 +30,10 @@ class NoArchive(SitecopyError):
     """Ends the run."""
 
 
-class Index:
+class ArchiveIndex:
     """One listing of the site answers for most URLs. Any other is looked up by itself."""
 
-    def __init__(self, options: Options, client: Client) -> None:
+    def __init__(self, options: Options, client: ArchiveClient) -> None:
         self._options = options
         self._client = client
         self.period = Period.of(options.at)

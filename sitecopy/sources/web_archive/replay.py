@@ -13,9 +13,9 @@ from sitecopy.crawl.exchange import Reply
 from sitecopy.errors import Exit, FetchError
 from sitecopy.frontier.base import Job
 from sitecopy.sources.web_archive import addresses, heads
-from sitecopy.sources.web_archive.client import MOST_HOPS, Client, Read, Unavailable
+from sitecopy.sources.web_archive.client import MOST_HOPS, ArchiveClient, Read, Unavailable
 from sitecopy.sources.web_archive.cuts import CutShort, CutWatch
-from sitecopy.sources.web_archive.index import Index
+from sitecopy.sources.web_archive.index import ArchiveIndex
 from sitecopy.sources.web_archive.mementos import UNKNOWN, Memento, Shortlist, day, key_of
 from sitecopy.store.gaps import NOT_ARCHIVED
 from sitecopy.store.records import Head, Version
@@ -52,7 +52,7 @@ class _Useless(Exception):
 class Replayer:
     """Tries a URL's captures in the index's order, and fetches none that the copy holds."""
 
-    def __init__(self, archive: str, client: Client, index: Index) -> None:
+    def __init__(self, archive: str, client: ArchiveClient, index: ArchiveIndex) -> None:
         self._archive = archive
         self._client = client
         self._index = index

@@ -8,7 +8,7 @@ from email.utils import formatdate
 from sitecopy.config.web_archives import Period
 from sitecopy.errors import Exit, FetchError
 from sitecopy.sources.web_archive import addresses
-from sitecopy.sources.web_archive.client import MOST_HOPS, Client, head_only
+from sitecopy.sources.web_archive.client import MOST_HOPS, ArchiveClient, head_only
 from sitecopy.sources.web_archive.heads import WebLink, web_links
 from sitecopy.sources.web_archive.mementos import Memento, key_of, server_of
 from sitecopy.web import urls
@@ -22,7 +22,7 @@ _LINK_FORMAT = "application/link-format"
 class TimeMaps:
     """Lists a URL's captures from the TimeMap at a prefix."""
 
-    def __init__(self, client: Client, prefix: str) -> None:
+    def __init__(self, client: ArchiveClient, prefix: str) -> None:
         self._client = client
         self._prefix = prefix
 
@@ -34,7 +34,7 @@ class TimeMaps:
 class TimeGate:
     """Asks for the capture nearest to a date, and takes the others that the answer points to."""
 
-    def __init__(self, client: Client, prefix: str, period: Period) -> None:
+    def __init__(self, client: ArchiveClient, prefix: str, period: Period) -> None:
         self._client = client
         self._prefix = prefix
         self._headers = {"Accept-Datetime": formatdate(period.last, usegmt=True)}
@@ -72,7 +72,7 @@ def _check(status: int) -> None:
         raise FetchError(f"the web archive's index answered {status}", code)
 
 
-async def _read_timemap(client: Client, first: str, url: str) -> AsyncIterator[Memento]:
+async def _read_timemap(client: ArchiveClient, first: str, url: str) -> AsyncIterator[Memento]:
     """A long one comes in pages, which link to each other."""
     pages = [first]
     for page in pages:

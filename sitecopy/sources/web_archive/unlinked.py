@@ -5,8 +5,8 @@ from __future__ import annotations
 from sitecopy.crawl.control import Control
 from sitecopy.crawl.follow import Follower
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.scope.refusal import Refusal
-from sitecopy.sources.web_archive.index import Index
+from sitecopy.site.refusal import Refusal
+from sitecopy.sources.web_archive.index import ArchiveIndex
 from sitecopy.sources.web_archive.mementos import Memento, day, place_of
 from sitecopy.store import gaps, visits
 from sitecopy.store.gaps import Gap, GapKind
@@ -22,7 +22,9 @@ _GRACE = 366 * 86400
 class Unlinked:
     """Queues them once the links have run out, so that a linked URL keeps its role and depth."""
 
-    def __init__(self, site: Site, index: Index, follower: Follower, control: Control) -> None:
+    def __init__(
+        self, site: Site, index: ArchiveIndex, follower: Follower, control: Control
+    ) -> None:
         self._site = site
         self._index = index
         self._follower = follower

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from sitecopy.errors import Exit
-from sitecopy.links.html.appearance import Appearance
+from sitecopy.reading.appearance import Appearance
 from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import Outcome, Visit
 from sitecopy.web import urls
@@ -38,7 +38,7 @@ class Doubt:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class PageLook:
     """One version of a page."""
 
     url: str
@@ -60,12 +60,12 @@ def places(url: str, document: Document) -> set[str]:
     return {part.path + part.query for part in parts if part.host.removeprefix("www.") == host}
 
 
-def may_be_doubted(new: Page) -> bool:
+def may_be_doubted(new: PageLook) -> bool:
     """False for most pages, whose earlier version then need not be read."""
     return bool(new.look.is_short or new.look.passwords or new.look.notice)
 
 
-def doubt_about(new: Page, old: Page, *, renders: bool) -> Doubt | None:
+def doubt_about(new: PageLook, old: PageLook, *, renders: bool) -> Doubt | None:
     """`renders`: a browser will fill a page that is built by scripts."""
     look = new.look
     if look.keeps_words_of(old.look) and look.title == old.look.title:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from sitecopy.crawl.tally import Tally
 from sitecopy.folder.folder import Folder
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns
-from sitecopy.store import asides, captures, gaps, visits
-from sitecopy.store.asides import Aside
+from sitecopy.store import captures, gaps, rejected, visits
 from sitecopy.store.bodies import Packed
 from sitecopy.store.captures import Parsed
 from sitecopy.store.gaps import Gap
 from sitecopy.store.records import Capture, Outcome, Version, Visit
+from sitecopy.store.rejected import Rejected
 from sitecopy.store.spool import Body
 from sitecopy.util.text import format_size, printable
 from sitecopy.web.documents import Link
@@ -94,8 +94,8 @@ class Recorder:
         if record.former and record.version:
             record.earlier = self._folder.hand_over(record.former, visit.url)
         if record.aside:
-            asides.put(
-                self._store, visit.run, visit.url, Aside(self._add(record.aside), visit.rule)
+            rejected.put(
+                self._store, visit.run, visit.url, Rejected(self._add(record.aside), visit.rule)
             )
         if record.gap:
             gaps.add(self._store, visit.run, [record.gap])

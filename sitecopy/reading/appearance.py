@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
 
 from sitecopy.links import charsets
-from sitecopy.web import urls, verbs
+from sitecopy.web import logins, verbs
 
 if TYPE_CHECKING:
     import turbohtml
@@ -19,30 +18,6 @@ LARGEST = 2 << 20
 _SHORT = 1500
 _BRIEF = 400
 _BARE = 80
-_HEAD = 8 << 10
-
-_PASSWORD = re.compile(rb"type\s*=\s*[\"']?password", re.IGNORECASE)
-_TITLE = re.compile(rb"<title[^>]*+>([^<]{0,200})", re.IGNORECASE)
-_LOG_IN = (
-    r"(?:log|sign)[-_ ]?(?:in|on)|anmeld(?:en|ung)|connexion|se connecter|iniciar sesi[oó]n"
-    r"|accedi|inloggen|entrar|вход|войти"
-)
-_LOGIN_HEADING = re.compile(
-    rf"\b(?:{_LOG_IN}|session (?:has )?(?:expired|timed out)|authenticat\w+|password.protected"
-    r"|members only)\b|登录|登入|ログイン|로그인",
-    re.IGNORECASE,
-)
-# With no field for a password, as with single sign-on, the title must say nothing else.
-_LOGIN_TITLE = re.compile(
-    rf"(?:^|[-|:·] )\s*(?:please )?(?:{_LOG_IN}|(?:your )?session (?:has )?(?:expired|timed out))"
-    r"(?: required| to continue)?\s*(?:$|[-|:·] )",
-    re.IGNORECASE,
-)
-_LOGIN_URL = re.compile(
-    rf"(?<![a-z])(?:(?:user)?(?:{_LOG_IN})|sso|saml2?|o?auth(?:orize|enticate)?|sessions?/new)"
-    r"(?![a-z])"
-)
-_ACCOUNT_URL = re.compile(r"passw|regist|sign[-_]?up|(?:create|new)[-_]?account")
 _NOTICES = {
     "a parked domain": r"domain(?: name)?(?: \S+)? (?:is |may be |might be )?(?:for sale|parked)"
     r"|domain(?: name)?(?: \S+)? (?:has |is )?expired|buy this domain|parked (?:domain|free)"
@@ -61,23 +36,6 @@ _NOTICES = {
     r"|default web ?site page|^iis windows",
 }
 _NOTICE = [(name, re.compile(words, re.IGNORECASE)) for name, words in _NOTICES.items()]
-
-
-def may_be_login_form(page: bytes) -> bool:
-    """A quick test, which is false of nearly every page that is none."""
-    if b"assword" in page and _PASSWORD.search(page):
-        return True
-    title = _TITLE.search(page, 0, _HEAD)
-    return title is not None and _LOGIN_TITLE.search(title[1].decode(errors="replace")) is not None
-
-
-def is_login_url(url: str) -> bool:
-    return _LOGIN_URL.search(_words_of(url)) is not None
-
-
-def is_account_url(url: str) -> bool:
-    """Whether a form that asks for a password is what one would expect at this URL."""
-    return is_login_url(url) or _ACCOUNT_URL.search(_words_of(url)) is not None
 
 
 def notice_in(text: str) -> str:
@@ -114,7 +72,7 @@ class Appearance:
         actions = [each.attr("href") or each.attr("action") for each in tree.select("a, form")]
         offers_logout = any(verbs.is_logout(action) for action in actions if action)
         offers_login = bool(tree.select("form[method=post i]")) or any(
-            _LOGIN_URL.search(action.lower()) for action in actions if action
+            logins.URL.search(action.lower()) for action in actions if action
         )
         # Some frameworks put a whole page into one form, which is then no mere login box.
         forms = [form for field in fields if (form := field.closest("form"))]
@@ -150,8 +108,8 @@ class Appearance:
         if self.passwords > 1 or self.offers_logout or len(self.content) > _SHORT:
             return False
         if not self.passwords:
-            return self.offers_login and self.is_short and bool(_LOGIN_TITLE.search(self.title))
-        is_announced = any(map(_LOGIN_HEADING.search, (self.title, self.heading)))
+            return self.offers_login and self.is_short and bool(logins.TITLE.search(self.title))
+        is_announced = any(map(logins.HEADING.search, (self.title, self.heading)))
         return is_announced or self.is_bare
 
     @property
@@ -170,8 +128,3 @@ class Appearance:
 
 def _text_of(nodes: list[turbohtml.Element] | list[turbohtml.Document]) -> str:
     return " ".join(" ".join(text for node in nodes for text in node.stripped_strings).split())
-
-
-def _words_of(url: str) -> str:
-    parts = urls.split(url)
-    return unquote(f"{parts.host.partition('.')[0]}{parts.path}{parts.query}").lower()

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from sitecopy.folder.doubts import Page
-from sitecopy.links.html import appearance
-from sitecopy.links.html.appearance import Appearance
+from sitecopy.reading import appearance
+from sitecopy.reading.appearance import Appearance
+from sitecopy.site.doubts import PageLook
 from sitecopy.store import captures
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import Store
@@ -23,11 +23,11 @@ def look_at(store: Store, capture: Capture) -> Appearance | None:
         return None
 
 
-def page_of(store: Store, capture: Capture) -> Page | None:
+def page_of(store: Store, capture: Capture) -> PageLook | None:
     look = look_at(store, capture)
     document = captures.document(store, capture) if look else None
     is_recovered = capture.head.edit is Edit.RECOVERED
-    return Page(capture.url, document, look, is_recovered) if look and document else None
+    return PageLook(capture.url, document, look, is_recovered) if look and document else None
 
 
 def is_login_form(store: Store, capture: Capture) -> bool:

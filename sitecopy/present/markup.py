@@ -17,13 +17,13 @@ _ANCHOR_START = re.compile(rb"<a\s")
 _ANCHOR = re.compile(b"<a" + REST_OF_TAG)
 
 
-class Edit(NamedTuple):
+class Splice(NamedTuple):
     start: int
     end: int
     text: bytes
 
 
-def edited(page: bytes, edits: Iterable[Edit]) -> bytes:
+def edited(page: bytes, edits: Iterable[Splice]) -> bytes:
     pieces, done = [], 0
     for edit in sorted(edits):
         pieces += [page[done : edit.start], edit.text]
@@ -31,11 +31,11 @@ def edited(page: bytes, edits: Iterable[Edit]) -> bytes:
     return b"".join([*pieces, page[done:]])
 
 
-def set_attribute(tag: Tag, name: str, value: str) -> Edit:
+def set_attribute(tag: Tag, name: str, value: str) -> Splice:
     text = f'{name}="{html.escape(value)}"'.encode("ascii", "xmlcharrefreplace")
     if attribute := tag.attributes.get(name):
-        return Edit(attribute.start, attribute.end, text)
-    return Edit(tag.name_end, tag.name_end, b" " + text)
+        return Splice(attribute.start, attribute.end, text)
+    return Splice(tag.name_end, tag.name_end, b" " + text)
 
 
 def tags(page: bytes, elements: tuple[str, ...]) -> Iterator[tuple[Tag, int]]:

@@ -26,7 +26,7 @@ _LINK_IF_SAVED = int(Action.LINK_IF_SAVED)  # an enum's members are slow to look
 _PRINTABLE = "".join(map(chr, range(0x21, 0x7F))).translate(dict.fromkeys(b'"<>'))
 
 
-def rewrite(
+def splice(
     body: bytes,
     document: Document,
     targets: Mapping[str, str],

@@ -10,7 +10,7 @@ from sitecopy.folder.offline import ruffle
 from sitecopy.folder.offline.movies import Movies
 from sitecopy.links.html.head import parse_refresh
 from sitecopy.replay import documents, posts
-from sitecopy.replay.addresses import PREFIX, SCRIPT, Addresses
+from sitecopy.replay.addresses import PREFIX, SCRIPT, ReplayAddresses
 from sitecopy.replay.shells import Shells
 from sitecopy.scope.canonical import Canonical
 from sitecopy.store import captures, history
@@ -86,8 +86,8 @@ class Replay:
         first = next(filter(None, map(site.final, starts)), None)
         self.start = first.url if first else starts[0]
 
-    def addresses(self, base: str) -> Addresses:
-        return Addresses(base, urls.split(self.start).origin, self._origins)
+    def addresses(self, base: str) -> ReplayAddresses:
+        return ReplayAddresses(base, urls.split(self.start).origin, self._origins)
 
     def answer(
         self, base: str, method: str, target: str, asked: Mapping[str, str], body: bytes = b""
@@ -137,7 +137,7 @@ class Replay:
         return self._answer_with(capture, asked, addresses)
 
     def _answer_with(
-        self, capture: Capture, asked: Mapping[str, str], addresses: Addresses
+        self, capture: Capture, asked: Mapping[str, str], addresses: ReplayAddresses
     ) -> ReplayResponse:
         try:
             return self._content(capture, asked, addresses.seen_from(capture.url))
@@ -159,7 +159,7 @@ class Replay:
         return self._shells.for_url(url) if "text/html" in asked.get("accept", "") else None
 
     def _content(
-        self, capture: Capture, asked: Mapping[str, str], addresses: Addresses
+        self, capture: Capture, asked: Mapping[str, str], addresses: ReplayAddresses
     ) -> ReplayResponse:
         content, bodies = capture.content, self._site.store.bodies
         if not bodies.looks_intact(content.payload):
@@ -182,7 +182,7 @@ class Replay:
         return ReplayResponse(status, headers, content.size, bodies.decoded(content))
 
     def _for_browser(
-        self, capture: Capture, asked: Mapping[str, str], addresses: Addresses
+        self, capture: Capture, asked: Mapping[str, str], addresses: ReplayAddresses
     ) -> bytes | None:
         content, store = capture.content, self._site.store
         if asked.get("sec-fetch-dest", "") in _ORIGINAL_FOR or content.size > limits.DOCUMENT_SIZE:
@@ -211,7 +211,7 @@ class Replay:
                 return
 
 
-def _script(addresses: Addresses) -> bytes:
+def _script(addresses: ReplayAddresses) -> bytes:
     settings = {"main": addresses.main, "held": sorted(addresses.held)}
     return documents.with_hooks(["replay/replay.js"], settings).encode()
 
@@ -223,7 +223,7 @@ def _line(value: str) -> str:
     )
 
 
-def _headers(capture: Capture, addresses: Addresses) -> Headers:
+def _headers(capture: Capture, addresses: ReplayAddresses) -> Headers:
     stored = capture.head.headers
     headers = [(name, _line(value)) for name, value in stored if not _NOT_REPLAYED.fullmatch(name)]
     if not stored.get("content-type"):

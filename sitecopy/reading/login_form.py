@@ -10,9 +10,9 @@ from urllib.parse import unquote_plus, urlencode
 import turbohtml
 
 from sitecopy.links import charsets
-from sitecopy.links.html.appearance import is_login_url
 from sitecopy.web import urls
 from sitecopy.web.access.credentials import Login
+from sitecopy.web.logins import is_login_url
 
 _PASSWORD = "input[type=password i][name]:not([disabled])"
 _SIGN_UP = re.compile(r"/(?:register|sign[-_]?up|join)(?:\.\w+|/)?$", re.IGNORECASE)

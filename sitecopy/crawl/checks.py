@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from sitecopy.crawl.classify import Fresh
 from sitecopy.crawl.decoding import unpacked
-from sitecopy.folder import doubts
-from sitecopy.folder.doubts import Doubt, Page
-from sitecopy.folder.looks import page_of
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.links.html import appearance
-from sitecopy.links.html.appearance import Appearance
+from sitecopy.reading import appearance
+from sitecopy.reading.appearance import Appearance
+from sitecopy.site import doubts
+from sitecopy.site.doubts import Doubt, PageLook
+from sitecopy.site.looks import page_of
 from sitecopy.store import captures
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Capture, Content, Edit, Head, Version
 from sitecopy.store.site import Site
 from sitecopy.util.text import shortened
-from sitecopy.web import ftp_listing, media, overruns, urls
+from sitecopy.web import ftp_listing, logins, media, overruns, urls
 from sitecopy.web.access.credentials import Credentials
 from sitecopy.web.documents import Document, Link, Role
 
 _PROVISIONAL = (202, 204)
 
 
-class Scrutiny:
-    """Judges one answer at a time. `folder.review` judges them together, when the run ends."""
+class AnswerChecks:
+    """Judges one answer at a time. `site.review` judges them together, when the run ends."""
 
     def __init__(
         self, site: Site, credentials: Credentials | None, *, replaces_files: bool
@@ -63,7 +63,9 @@ class Scrutiny:
         if new is None or not doubts.may_be_doubted(new):
             return None
         # What is too large to look at, or damaged, was no form or notice.
-        old = page_of(self._store, held) or Page(held.url, Document(()), Appearance.of(b"<img>"))
+        old = page_of(self._store, held) or PageLook(
+            held.url, Document(()), Appearance.of(b"<img>")
+        )
         return doubts.doubt_about(new, old, renders=self._options.render != "off")
 
     def _lapse(self, job: Job, fresh: Fresh) -> Doubt | None:
@@ -71,7 +73,7 @@ class Scrutiny:
         parsed, credentials = fresh.found.parsed, self._credentials
         if not (credentials and credentials.in_use and parsed and parsed.document.may_be_login):
             return None
-        if appearance.is_account_url(job.asked_for) or job.asked_for == credentials.login_url:
+        if logins.is_account_url(job.asked_for) or job.asked_for == credentials.login_url:
             return None
         page = _page(job.url, fresh) if self._options.recursive else None
         if page is None or not page.look.is_login_form or self._options.accept_changes:
@@ -129,10 +131,10 @@ def _doubt_about_file(job: Job, fresh: Fresh, held: Content) -> Doubt | None:
     return Doubt(GapKind.PAGE_FOR_FILE, f"{content.media_type} in place of {held.media_type}")
 
 
-def _page(url: str, fresh: Fresh) -> Page | None:
+def _page(url: str, fresh: Fresh) -> PageLook | None:
     content, parsed, reply = fresh.found.content, fresh.found.parsed, fresh.reply
     is_page = content.media_type in media.HTML and content.size <= appearance.LARGEST
     if not (is_page and parsed and reply.body):
         return None
     data = b"".join(unpacked(reply.body, content.coding))
-    return Page(url, parsed.document, Appearance.of(data, reply.head.headers.content_type[1]))
+    return PageLook(url, parsed.document, Appearance.of(data, reply.head.headers.content_type[1]))

@@ -10,26 +10,26 @@ from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 
 
-class Aside(NamedTuple):
+class Rejected(NamedTuple):
     capture: Capture
     doubt: str
     """A GapKind, or "" for an error status."""
 
 
-def put(store: Store, run: int, url: str, aside: Aside) -> None:
+def put(store: Store, run: int, url: str, aside: Rejected) -> None:
     row = (run, store.url_id(url), aside.capture.id, aside.doubt)
     store.db.execute("INSERT OR REPLACE INTO asides VALUES (?, ?, ?, ?)", row)
 
 
-def get(store: Store, run: int, url: str) -> Aside | None:
+def get(store: Store, run: int, url: str) -> Rejected | None:
     row = store.db.execute(
         "SELECT capture, doubt FROM asides "
         "WHERE run = ? AND url = (SELECT id FROM urls WHERE url = ?)",
         (run, url),
     ).fetchone()
-    return row and Aside(captures.get(store, row[0]), row[1])
+    return row and Rejected(captures.get(store, row[0]), row[1])
 
 
-def of_run(store: Store, run: int) -> Iterator[Aside]:
+def of_run(store: Store, run: int) -> Iterator[Rejected]:
     rows = store.db.execute("SELECT capture, doubt FROM asides WHERE run = ?", (run,))
-    return (Aside(captures.get(store, number), doubt) for number, doubt in rows)
+    return (Rejected(captures.get(store, number), doubt) for number, doubt in rows)

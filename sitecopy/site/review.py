@@ -10,19 +10,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sitecopy.folder import doubts
-from sitecopy.folder.completion import TEMPORARY_REDIRECTS, PutVersion
-from sitecopy.folder.doubts import Doubt, Page
-from sitecopy.folder.looks import is_login_form, page_of
-from sitecopy.links.html.appearance import is_account_url, is_login_url
-from sitecopy.store import asides, gaps, history, visits
-from sitecopy.store.asides import Aside
+from sitecopy.site import doubts
+from sitecopy.site.completion import TEMPORARY_REDIRECTS, PutVersion
+from sitecopy.site.doubts import Doubt, PageLook
+from sitecopy.site.looks import is_login_form, page_of
+from sitecopy.store import gaps, history, rejected, visits
 from sitecopy.store.gaps import Gap, GapKind
-from sitecopy.store.history import SavedPage
+from sitecopy.store.history import PageRow
 from sitecopy.store.moves import are_twins
 from sitecopy.store.records import SAVED, Capture, Outcome, Version, Visit
+from sitecopy.store.rejected import Rejected
 from sitecopy.store.site import Site
 from sitecopy.web import urls
+from sitecopy.web.logins import is_account_url, is_login_url
 
 _MANY = 3
 _LONGEST_CHAIN = 64
@@ -103,7 +103,7 @@ class Review:
                 evidence = f"{len(held):,} saved URLs now redirect to {end[:200]}"
                 self._take_back(visit, Doubt(GapKind.SENT_AWAY, evidence))
 
-    def _doubt_about(self, new: Page, held: Capture) -> Doubt | None:
+    def _doubt_about(self, new: PageLook, held: Capture) -> Doubt | None:
         if old := page_of(self._store, held):
             return doubts.doubt_about(new, old, renders=self._renders)
         return (
@@ -112,7 +112,7 @@ class Review:
 
     def _review_pages(self) -> None:
         """Pages that differed from each other, and are now all one page."""
-        by_title: defaultdict[str, list[SavedPage]] = defaultdict(list)
+        by_title: defaultdict[str, list[PageRow]] = defaultdict(list)
         run = self._site.run.id
         for page in history.saved_pages(self._store, run, Outcome.CHANGED):
             if not (self._renders and page.facts.script_built):
@@ -130,7 +130,7 @@ class Review:
                 if impression in doubted:
                     self._take_back_alike(alike, 0)
 
-    def _by_impression(self, pages: Iterable[SavedPage]) -> dict[int, list[str]]:
+    def _by_impression(self, pages: Iterable[PageRow]) -> dict[int, list[str]]:
         found: defaultdict[int, list[str]] = defaultdict(list)
         for page in pages:
             if (impression := self._impression(self._site.final(page.url))) is not None:
@@ -173,7 +173,7 @@ class Review:
         now, before = self._site.version(url), self._site.before(url)
         assert now is not None
         if answer := now.redirect if visit.outcome is Outcome.REDIRECT else now.capture:
-            asides.put(self._store, run, url, Aside(answer, doubt.kind))
+            rejected.put(self._store, run, url, Rejected(answer, doubt.kind))
         if held := self._held(url):
             before = Version(url, held)
         self._put(before or Version(url), now)
