@@ -1,4 +1,7 @@
-"""Measures fleets: python -m benchmarks.fleet [WORK ...]. docs/internals/performance.md has the method."""
+"""Measures fleets: python -m benchmarks.fleet [WORK ...].
+
+docs/internals/performance.md has the method.
+"""
 
 import argparse
 import asyncio

@@ -1,4 +1,7 @@
-"""Times copies made with a browser, of sites served on this machine. See docs/internals/performance.md."""
+"""Times copies made with a browser, of sites served on this machine.
+
+See docs/internals/performance.md.
+"""
 
 from __future__ import annotations
 

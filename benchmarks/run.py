@@ -1,4 +1,7 @@
-"""Races sitecopy and its peers against loopback origins. docs/internals/performance.md has the method."""
+"""Races sitecopy and its peers against loopback origins.
+
+docs/internals/performance.md has the method.
+"""
 
 from __future__ import annotations
 

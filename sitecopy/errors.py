@@ -47,7 +47,10 @@ class SitecopyError(Exception):
 
 
 class FetchError(SitecopyError):
-    """Costs one URL; the crawl goes on."""
+    """A failure that costs one URL; the crawl goes on."""
+
+    gap = ""
+    """Its GapKind, where the exit code and the status do not tell that."""
 
 
 class TransientError(FetchError):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 @dataclass
 class Resource:
-    """What became of one URL. docs/reference/extending.md describes the fields, which feeds export."""
+    """What became of one URL. Feeds export the fields; see docs/reference/extending.md."""
 
     url: str
     outcome: str = ""

@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.history.difference import Comparison
+from sitecopy.site import snapshot
+from sitecopy.site.snapshot import Site
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
 from sitecopy.store.history import Change, ChangeKind
-from sitecopy.store.site import Site
 from sitecopy.util.text import plural, printable
 from sitecopy.web import urls
 
@@ -68,7 +69,7 @@ def _sites(store: Store, numbers: list[int]) -> tuple[Site, Site]:
 
 def _changes(old: Site, new: Site, *, of_source: bool) -> Iterator[Change | None]:
     """None stands for a URL that differs only outside its main text."""
-    for change in history.changes(old.store, old.run.id, new.run.id):
+    for change in snapshot.changes(old.store, old.run.id, new.run.id):
         is_compared = change.kind is ChangeKind.CHANGED and not of_source
         yield None if is_compared and Comparison(old, new, change.url).has_same_text else change
 

@@ -14,7 +14,7 @@ from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export import export
 from sitecopy.export.reading.omissions import Omissions
 from sitecopy.folder.edits import Edits
-from sitecopy.store import history
+from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
 from sitecopy.util.text import format_size, printable
 
@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     pages = [checked_url(typed, "--page: ") for typed in arguments.page]
     omissions, edits = Omissions(), Edits()
     with Store.open(arguments.folder) as store:
-        site = history.snapshot(store, arguments.run)
+        site = snapshot.of_run(store, arguments.run)
         given = {name: getattr(arguments, name) for name in Options().of(Group.ABOUT)}
         about = {name: text for name, text in given.items() if text}
         site.run = replace(site.run, options=replace(site.run.options, **about))

@@ -14,10 +14,10 @@ from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.report import listing
 from sitecopy.report.listing import Row
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import SAVED, Outcome
-from sitecopy.store.site import Site
 from sitecopy.util.text import format_size, printable
 
 _COLUMNS = [column.name for column in fields(Row)]

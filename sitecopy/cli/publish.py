@@ -11,9 +11,9 @@ from sitecopy.cli.parser import Parser, path_for
 from sitecopy.errors import Exit
 from sitecopy.publish import rules
 from sitecopy.publish.addresses import base_url
-from sitecopy.publish.destination import NEW
+from sitecopy.publish.directory import NEW
 from sitecopy.publish.publisher import Publication, publish
-from sitecopy.store import history
+from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
 from sitecopy.util.text import plural, printable
 
@@ -53,7 +53,7 @@ def add_arguments(parser: Parser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     base, out = base_url(arguments.base_url), Path(arguments.out)
     with Store.open(arguments.folder) as store:
-        site = history.snapshot(store, None)
+        site = snapshot.of_run(store, None)
         done = publish(
             site,
             out,

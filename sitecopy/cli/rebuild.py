@@ -10,9 +10,9 @@ from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.offline import ruffle
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from sitecopy.util.paths import user_path
 from sitecopy.util.text import plural, printable
 

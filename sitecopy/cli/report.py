@@ -10,9 +10,9 @@ import webbrowser
 from sitecopy import report
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from sitecopy.util.text import printable
 
 

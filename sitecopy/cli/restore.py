@@ -9,7 +9,7 @@ from pathlib import Path
 from sitecopy.cli.parser import Parser, path_for
 from sitecopy.errors import Exit
 from sitecopy.history.restore import restore
-from sitecopy.store import history
+from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
 from sitecopy.util.text import format_size, plural, printable
 
@@ -25,7 +25,7 @@ def add_arguments(parser: Parser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     root = Path(arguments.out).absolute()
     with Store.open(arguments.folder) as store:
-        site = history.snapshot(store, arguments.run)
+        site = snapshot.of_run(store, arguments.run)
         restored = restore(site, root)
     amount = f"{plural(restored.files, 'file')} ({format_size(restored.size)})"
     print(printable(f"Restored run {site.run.id}: {amount} in {root}"))

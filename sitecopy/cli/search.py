@@ -19,9 +19,9 @@ from sitecopy.search.index import Page, search_files
 from sitecopy.search.pages import searchable_pages
 from sitecopy.search.query import DamagedIndex, Index, snippet
 from sitecopy.search.words import query_terms
-from sitecopy.store import history
+from sitecopy.site import snapshot
+from sitecopy.site.snapshot import Site
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from sitecopy.util.text import plural, printable
 
 
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.limit < 0:
         raise SitecopyError(f"--limit {arguments.limit}: expected 0 or more", Exit.USAGE)
     with Store.open(arguments.folder) as store:
-        site = history.snapshot(store, None)
+        site = snapshot.of_run(store, None)
         try:
             with _index_of(site) as index:
                 found = index.find(query)

@@ -10,9 +10,9 @@ from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.replay import server
 from sitecopy.replay.replay import Replay
+from sitecopy.site.snapshot import Site
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from sitecopy.util.text import printable
 
 _USUAL_PORT = 8080

@@ -15,9 +15,9 @@ from sitecopy.config.options import SPECS, Group, Options
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder.edits import Edits
 from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from sitecopy.util import atomic
 from sitecopy.util.text import plural, printable
 from sitecopy.verify.files import Fault, Inspection, check_files

@@ -14,10 +14,10 @@ from sitecopy.report import listing
 from sitecopy.report.gaps import all_gaps
 from sitecopy.scope.chain import Scope
 from sitecopy.scope.profiles.in_force import Profiles
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs, visits
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import SAVED, Outcome
-from sitecopy.store.site import Site
 from sitecopy.util.text import printable
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role

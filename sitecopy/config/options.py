@@ -1,7 +1,8 @@
 """Every option, declared once.
 
 A field gives `-a name=value`, `SITECOPY_NAME` in settings.py, the `--name` flag, its help and
-its row in docs/reference/options.md. `wget=` is the default under `sitecopy wget`, where that differs.
+its row in docs/reference/options.md. `wget=` is the default under `sitecopy wget`, where that
+differs.
 """
 
 from __future__ import annotations

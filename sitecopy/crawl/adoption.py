@@ -10,14 +10,15 @@ from sitecopy.crawl.parsing import ParseTask, parse_body
 from sitecopy.errors import FetchError
 from sitecopy.folder.namer import SUPPORT_DIRECTORY, Namer
 from sitecopy.folder.naming import Naming
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, runs
 from sitecopy.store.bodies import Bodies, file_digest
 from sitecopy.store.captures import Parsed
 from sitecopy.store.files import Files, Pending, Written
 from sitecopy.store.orphans import Orphans
 from sitecopy.store.records import Capture, Content, Edit, Head, Version
-from sitecopy.store.site import Site, fit_of
 from sitecopy.store.spool import Body
+from sitecopy.store.versions import fit_of
 from sitecopy.web import limits, media, urls
 from sitecopy.web.documents import Role
 from sitecopy.web.headers import RawHeaders
@@ -64,7 +65,7 @@ class Adopter:
                 self._orphans.remove(path)
                 name = self._namer.claim(wish, self._store.url_id(url), fit, content.digest)
                 Files(self._store).put([Written(url, name, content.digest, content.size)])
-                Pending(self._store).add_referrers(url, 0)
+                Pending(self._store).touch(url)
                 return version
         return None
 
@@ -86,7 +87,7 @@ def take_in(site: Site, url: str, path: str) -> Version:
     if media_type in media.HTML and (parsed := parse_stored(store.bodies, capture, scripts=False)):
         # Its links have been rewritten: they lead to files, and are to stay as they are.
         document = replace(parsed.document, links=(), plan=b"", has_scripts=False)
-        captures.put_document(store, capture, replace(parsed, document=document).pack(), ())
+        captures.put_document(store, capture, replace(parsed, document=document).pack())
     version = Version(url, capture)
     site.put(version)
     Files(store).put([Written(url, path, sha256, stat.st_size)])

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from sitecopy.crawl.classify import Fresh
+from sitecopy.crawl.classify import Result
 from sitecopy.crawl.decoding import unpacked
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.reading import appearance
 from sitecopy.reading.appearance import Appearance
 from sitecopy.site import doubts
-from sitecopy.site.doubts import Doubt, PageLook
+from sitecopy.site.doubts import PageLook
 from sitecopy.site.looks import page_of
+from sitecopy.site.snapshot import Site
+from sitecopy.site.transition import Failure
 from sitecopy.store import captures
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Capture, Content, Edit, Head, Version
-from sitecopy.store.site import Site
 from sitecopy.util.text import shortened
 from sitecopy.web import ftp_listing, logins, media, overruns, urls
 from sitecopy.web.access.credentials import Credentials
@@ -38,7 +39,7 @@ class AnswerChecks:
         held = earlier.capture if earlier else None
         return not (self._guards_held and held and held.head.status < 300)
 
-    def doubt(self, job: Job, fresh: Fresh, held: Capture | None) -> Doubt | None:
+    def doubt(self, job: Job, fresh: Result, held: Capture | None) -> Failure | None:
         if held and held.head.status >= 300:
             return None
         if held and self._guards_held and job.role is not Role.SITEMAP:
@@ -58,7 +59,7 @@ class AnswerChecks:
             return ()
         return tuple(link._replace(guess=True) for link in old.links if link.role is Role.PAGE)
 
-    def _about_page(self, job: Job, fresh: Fresh, held: Capture) -> Doubt | None:
+    def _about_page(self, job: Job, fresh: Result, held: Capture) -> Failure | None:
         new = _page(job.url, fresh)
         if new is None or not doubts.may_be_doubted(new):
             return None
@@ -68,9 +69,9 @@ class AnswerChecks:
         )
         return doubts.doubt_about(new, old, renders=self._options.render != "off")
 
-    def _lapse(self, job: Job, fresh: Fresh) -> Doubt | None:
+    def _lapse(self, job: Job, fresh: Result) -> Failure | None:
         """One who has logged in meets a login form only at its own address."""
-        parsed, credentials = fresh.found.parsed, self._credentials
+        parsed, credentials = fresh.found and fresh.found.parsed, self._credentials
         if not (credentials and credentials.in_use and parsed and parsed.document.may_be_login):
             return None
         if logins.is_account_url(job.asked_for) or job.asked_for == credentials.login_url:
@@ -78,7 +79,9 @@ class AnswerChecks:
         page = _page(job.url, fresh) if self._options.recursive else None
         if page is None or not page.look.is_login_form or self._options.accept_changes:
             return None
-        return Doubt(GapKind.LOGIN_WALL, "a login form: the login failed or has lapsed", remedy="")
+        return doubts.doubt(
+            GapKind.LOGIN_WALL, "a login form: the login failed or has lapsed", remedy=""
+        )
 
 
 def page_for_file(job: Job, content: Content) -> Gap | None:
@@ -87,7 +90,8 @@ def page_for_file(job: Job, content: Content) -> Gap | None:
         return None
     due = media.from_name(urls.split(job.asked_for).file)
     if due.startswith(("image/", "font/", "audio/", "video/", "text/css", "text/javascript")):
-        return Gap(GapKind.PAGE_FOR_FILE, job.url, f"{content.media_type} where {due} is needed")
+        evidence = f"{content.media_type} where {due} is needed"
+        return Gap(GapKind.PAGE_FOR_FILE, job.url, evidence, referrer=job.referrer)
     return None
 
 
@@ -97,7 +101,7 @@ def unarchived_code(job: Job) -> Gap | None:
     if not (is_code and job.marks & Mark.GUESS):
         return None
     evidence = f"a script may load it (named in {shortened(job.referrer)})"
-    return Gap(GapKind.NOT_ARCHIVED, job.url, evidence)
+    return Gap(GapKind.NOT_ARCHIVED, job.url, evidence, referrer=job.referrer)
 
 
 def only_beginning(capture: Capture) -> Gap | None:
@@ -118,20 +122,24 @@ def overrun(job: Job, head: Head) -> Gap | None:
     return Gap(GapKind.OVERRUN, job.url, evidence, "ignore_length=true") if evidence else None
 
 
-def _doubt_about_file(job: Job, fresh: Fresh, held: Content) -> Doubt | None:
+def _doubt_about_file(job: Job, fresh: Result, held: Content) -> Failure | None:
+    assert fresh.found and fresh.reply
     content, status = fresh.found.content, fresh.reply.head.status
     if held.size and (not content.size or status in _PROVISIONAL):
-        return Doubt(GapKind.EMPTY, f"an empty or provisional answer ({status})")
+        return doubts.doubt(GapKind.EMPTY, f"an empty or provisional answer ({status})")
     if content.media_type not in media.HTML or held.media_type in media.HTML:
         return None
     # A page that was sent under the wrong type, or as plain text, may become a proper one.
     has_no_type = media.from_name(urls.split(job.url).file) in (*media.HTML, media.BINARY, "")
     if has_no_type and held.media_type == "text/plain" and job.role is not Role.ASSET:
         return None
-    return Doubt(GapKind.PAGE_FOR_FILE, f"{content.media_type} in place of {held.media_type}")
+    return doubts.doubt(
+        GapKind.PAGE_FOR_FILE, f"{content.media_type} in place of {held.media_type}"
+    )
 
 
-def _page(url: str, fresh: Fresh) -> PageLook | None:
+def _page(url: str, fresh: Result) -> PageLook | None:
+    assert fresh.found and fresh.reply
     content, parsed, reply = fresh.found.content, fresh.found.parsed, fresh.reply
     is_page = content.media_type in media.HTML and content.size <= appearance.LARGEST
     if not (is_page and parsed and reply.body):

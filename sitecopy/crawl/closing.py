@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sitecopy.config import cookie_files
 from sitecopy.config.access import Access
+from sitecopy.config.modes import layout_of
 from sitecopy.crawl.budget import Budget
 from sitecopy.crawl.control import Control
 from sitecopy.crawl.files import FileWriter
@@ -17,15 +18,15 @@ from sitecopy.export import export, outputs, warc_path
 from sitecopy.export.warc_style import WarcStyle
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
-from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Frontier
 from sitecopy.report import write_report
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.site import completion
+from sitecopy.site.recorder import Recorder
 from sitecopy.site.review import Review
+from sitecopy.site.snapshot import Site
 from sitecopy.store import gaps, runs, shard, visits
 from sitecopy.store.records import Outcome, RunState
-from sitecopy.store.site import Site
 from sitecopy.store.spool import Partials
 
 # After Ctrl-C, pages that are on disk already get this long to have their links updated.
@@ -53,6 +54,7 @@ class Closer:
     def __init__(
         self,
         folder: Folder,
+        recorder: Recorder,
         frontier: Frontier,
         files: FileWriter,
         control: Control,
@@ -62,6 +64,7 @@ class Closer:
         usage: CredentialUsage,
     ) -> None:
         self._folder = folder
+        self._recorder = recorder
         self._site = folder.site
         self._options = folder.site.run.options
         self._frontier = frontier
@@ -97,16 +100,17 @@ class Closer:
     async def _complete_folder(self, ending: Ending) -> None:
         folder = self._folder
         if not folder.keeps_downloads:
-            Review(self._site, folder.put, is_logged_in=self._access.credentials.in_use).carry_out()
-        completion.name_redirects(self._site, folder.put)
+            Review(self._recorder, is_logged_in=self._access.credentials.in_use).carry_out()
+        completion.name_redirects(self._recorder)
+        if not ending.stopped_by:
+            if not self._options.frontier:  # a worker sees only its share
+                completion.mark_unlinked(self._recorder)
+                completion.delete_gone(self._recorder)
+            folder.names.finalise()
+            folder.plan_missing()
+        folder.plan_dependents()
         if ending.stopped_by:
             folder.pending.unwritten_first()
-        else:
-            if not self._options.frontier:  # a worker sees only its share
-                completion.mark_unlinked(self._site, folder.put)
-                completion.delete_gone(self._site, folder.put)
-            folder.finalise_names()
-            folder.plan_missing()
         is_interrupted = ending.stopped_by == "shutdown"
         await self._files.write_rest(_GRACE_SECONDS if is_interrupted else math.inf)
         name = folder.write_entry()

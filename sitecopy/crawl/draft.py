@@ -1,58 +1,48 @@
-"""Works out the record for a classified answer, before anything of it is stored."""
+"""Works out the record for a crawl's answer, and the links that it offers. Nothing is stored."""
 
 from __future__ import annotations
 
-import hashlib
 import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from sitecopy.config.options import Options
-from sitecopy.crawl import classify
-from sitecopy.crawl.checks import (
-    AnswerChecks,
-    only_beginning,
-    overrun,
-    page_for_file,
-    unarchived_code,
-    unread_listing,
-)
-from sitecopy.crawl.classify import Failure, Fresh, Kept, Redirect, Result, Unsaved
+from sitecopy.config.modes import conduct_of, coverage_of
+from sitecopy.crawl import checks, classify
+from sitecopy.crawl.checks import AnswerChecks
+from sitecopy.crawl.classify import Result
 from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.control import STORE_ERRORS
 from sitecopy.crawl.decoding import unpacked
 from sitecopy.crawl.exchange import Exchange, Reply
-from sitecopy.crawl.follow import Follower, refused_visit
+from sitecopy.crawl.follow import Follower
 from sitecopy.crawl.guarding import PageGuard
 from sitecopy.crawl.moving import Moving
-from sitecopy.crawl.parsing import ParseResult
 from sitecopy.crawl.plugins import PluginLinks
 from sitecopy.crawl.profiling import Profiler
 from sitecopy.errors import Exit
-from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.scope.loops.model import Fingerprints, Observation
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
-from sitecopy.site.doubts import Doubt
-from sitecopy.site.recorder import NewCapture, Record
+from sitecopy.site.recorder import Recorder, unread_capture
+from sitecopy.site.refusal import Refusal
+from sitecopy.site.transition import Answer, Failure, Held, Record, Redirect, Success, transition
 from sitecopy.store import captures, renderings
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.captures import Parsed
-from sitecopy.store.gaps import NOT_ARCHIVED, Gap, GapKind
-from sitecopy.store.records import Capture, Content, Edit, Gone, Outcome, Version, Visit
-from sitecopy.store.site import Site
+from sitecopy.store.gaps import Gap, GapKind
+from sitecopy.store.records import Capture, Outcome, Visit
 from sitecopy.store.spool import Body
-from sitecopy.web import codings, limits, media, statuses, urls
+from sitecopy.web import limits, media, statuses
 from sitecopy.web.documents import Link, Role
 
 
 class Drafter:
-    """Decides a URL's outcome, what the copy will hold for it, and which links it offers."""
+    """Adds to an answer what only a crawl knows of it, and passes it through `transition`."""
 
     def __init__(
         self,
-        site: Site,
+        recorder: Recorder,
         follower: Follower,
         traps: Traps,
         concealment: Concealment,
@@ -61,7 +51,8 @@ class Drafter:
         profiler: Profiler,
         plugins: PluginLinks,
     ) -> None:
-        self._site = site
+        self._recorder = recorder
+        self._site = site = recorder.site
         self._store = site.store
         self._run = site.run.id
         self._options = site.run.options
@@ -83,125 +74,181 @@ class Drafter:
             raise
         except Exception as error:  # a fault of ours on one odd page must not end every run
             exchange.earlier = None
-            return self._draft(exchange, classify.of_exception(exchange.job.url, error))
+            return self._draft(exchange, Result(classify.of_exception(exchange.job.url, error)))
 
     def _draft(self, exchange: Exchange, result: Result) -> Record:
-        match result:
-            case Fresh():
-                return self._fresh(exchange, result)
-            case Kept():
-                record = self._good(exchange, result.reply, result.capture, result.parsed)
-                record.parsed_packed = result.parsed_anew
-                return record
+        answer, reply, found = result.answer, result.reply, result.found
+        match answer:
+            case Success() if answer.capture.id:
+                return self._success(exchange, result, answer)
+            case Success():
+                return self._new_body(exchange, result, answer.capture)
             case Redirect():
-                return self._redirect(exchange, result)
-            case Failure(found=ParseResult()) if self._checks.may_save_error(exchange.earlier):
-                return self._saved_error(exchange, result)
+                return self._redirect(exchange, reply, answer.target)
+            case Failure() if found and self._checks.may_save_error(exchange.earlier):
+                return self._saved_error(exchange, result, answer)
             case Failure():
-                return self._failure(exchange, result)
-            case Unsaved():
-                return self._unsaved(exchange, result)
+                return self._error(exchange, reply, answer)
+            case Refusal() if exchange.job.role is Role.SITEMAP:
+                return self._record(exchange, reply, Failure(answer.reason, is_excused=True))
+        record = self._record(exchange, None if isinstance(answer, Refusal) else reply, answer)
+        if found and found.parsed:  # a file in the folder gives links, though it is not fetched
+            record.parsed, record.links = found.parsed, found.parsed.document.links
+        return record
 
-    def _visit(
-        self,
-        exchange: Exchange,
-        reply: Reply | None,
-        outcome: Outcome,
-        detail: str = "",
-        code: int = 0,
-    ) -> Visit:
-        job, last = exchange.job, exchange.last_visit
-        status, validators = (last.status, last.validators) if last else (None, "")
-        if reply:
-            status = reply.head.status
-            if outcome in (Outcome.NEW, Outcome.CHANGED):
-                validators = ""
-            elif outcome is Outcome.UNCHANGED and status != 304:
-                validators = reply.head.headers.validators
-        elif outcome in (Outcome.FAILED, Outcome.ABSENT):
-            status = None
+    def _record(self, exchange: Exchange, reply: Reply | None, answer: Answer) -> Record:
+        job, last, held = exchange.job, exchange.last_visit, Held(exchange.earlier)
+        status = reply.head.status if reply else last.status if last else None
+        if isinstance(answer, Success):
+            held = self._recorder.held(job.url, exchange.earlier)
+        elif isinstance(answer, Failure | Refusal):
+            status = reply.head.status if reply else None
         so_far = last.transferred if last and last.run == self._run else 0
-        return Visit(
+        visit = Visit(
             job.url,
             self._run,
-            outcome,
-            depth=job.depth,
-            referrer=job.referrer,
-            status=status,
-            detail=self._store.secrets.scrub_text(detail) if code else detail,
-            exit_code=code,
+            Outcome.NEW,
+            job.depth,
+            job.referrer,
+            status,
             time=time.time(),
             transferred=so_far + exchange.transferred,
-            validators=validators,
+            validators=last.validators if last else "",
         )
+        record = transition(held, answer, visit)
+        if record.visit.exit_code:
+            detail = self._store.secrets.scrub_text(record.visit.detail)
+            record.visit = replace(record.visit, detail=detail)
+        return record
 
-    def _fresh(self, exchange: Exchange, result: Fresh) -> Record:
-        job, url, reply, found = exchange.job, exchange.job.url, result.reply, result.found
-        assert reply.body is not None
+    def _new_body(self, exchange: Exchange, result: Result, capture: Capture) -> Record:
+        job, reply, found = exchange.job, result.reply, result.found
+        assert reply and found
         if job.is_start:
             self._moving.notice(job)
         held = exchange.earlier.capture if exchange.earlier else None
-        if held is None and (former := self._moving.predecessor(url)):
+        if held is None and (former := self._moving.predecessor(job.url)):
             exchange.former, held = former, former.capture
-        if found.problem and held:
-            return self._failure(exchange, Failure(found.problem, Exit.OTHER, reply))
-        likeness = likeness_of(self._options, url, found.content, found.parsed)
-        capture = Capture(0, url, self._run, self._redacted(reply.head), found.content, likeness)
-        new = NewCapture(capture, reply.body, found.packed)
+        fault = Failure(found.problem, Exit.OTHER) if found.problem else None
+        if fault and held:
+            return self._error(exchange, reply, fault)
+        if (head := self._redacted(capture.head)) is not capture.head:
+            capture = replace(capture, head=head)
         if doubt := self._checks.doubt(job, result, held):
-            return self._doubted(exchange, reply, doubt, new)
-        record = self._good(exchange, reply, capture, found.parsed)
-        record.new, record.former = new, exchange.former
-        if held and found.parsed and record.visit.outcome is Outcome.CHANGED:
-            lost = self._checks.lost_links(job, found.parsed.document, held)
-            record.links = (*record.links, *lost)
-        record.parsed_packed = found.parsed_packed
-        if found.problem:
-            record.visit = self._visit(exchange, reply, Outcome.FAILED, found.problem, Exit.OTHER)
-        return record
-
-    def _doubted(self, exchange: Exchange, reply: Reply, doubt: Doubt, new: NewCapture) -> Record:
-        record = self._failure(exchange, Failure(doubt.evidence, doubt.code, reply))
-        record.aside, record.visit = new, doubt.applied_to(record.visit)
-        job, is_held = exchange.job, record.parsed or exchange.earlier or exchange.former
-        # What is lacking is the page that redirected here, and the review will say so.
-        if (job.chain and doubt.kind is GapKind.LOGIN_WALL) or (
-            job.marks & Mark.GUESS and not is_held
-        ):
-            record.visit = replace(record.visit, outcome=Outcome.ABSENT, exit_code=Exit.OK)
-        return record
-
-    def _good(
-        self, exchange: Exchange, reply: Reply | None, capture: Capture, parsed: Parsed | None
-    ) -> Record:
-        job, earlier, options = exchange.job, exchange.earlier, self._options
-        is_page = capture.content.media_type in media.HTML
-        signs = NO_SIGNS if exchange.is_repeat else self._observe(job, capture, parsed)
-        was_shown = bool(earlier and earlier.capture and earlier.shown)
-        if signs.same_as and options.aliases and not was_shown:
-            version = Version(job.url, capture, target=signs.same_as, shown=False)
-            visit = self._visit(exchange, reply, Outcome.ALIAS, f"the same page as {signs.same_as}")
+            # Of a login wall, what is lacking is the page that redirected here.
+            is_wall = bool(job.chain) and doubt.gap == GapKind.LOGIN_WALL
+            is_guess = bool(job.marks & Mark.GUESS) and not held
+            doubt = replace(doubt, capture=capture, is_excused=is_wall or is_guess)
+            record = self._failure(exchange, reply, doubt)
         else:
-            version = Version(job.url, capture, shown=was_shown or self._shows(job, is_page))
-            visit = self._visit(exchange, reply, self._outcome(exchange, capture))
+            record = self._success(exchange, result, Success(capture, fault=fault))
+            record.former = exchange.former
+        if held and found.parsed and record.visit.outcome is Outcome.CHANGED:
+            record.links = (
+                *record.links,
+                *self._checks.lost_links(job, found.parsed.document, held),
+            )
+        record.body, record.packed = reply.body, found.packed
+        return record
+
+    def _success(self, exchange: Exchange, result: Result, answer: Success) -> Record:
+        job, options, reply, capture = exchange.job, self._options, result.reply, answer.capture
+        assert result.found
+        parsed, is_page = result.found.parsed, capture.content.media_type in media.HTML
+        is_shown = self._shows(job, is_page)
+        if options.traps and not exchange.is_repeat:
+            exchange.signs = self._observe(job, capture, parsed, is_shown)
+        same_as = exchange.signs.same_as if options.aliases else ""
+        is_sitemap = job.role is Role.SITEMAP
+        answer = Success(capture, is_shown, same_as, answer.validators, is_sitemap, answer.fault)
+        record = self._record(exchange, reply, answer)
+        record.parsed, record.parsed_packed = parsed, result.found.parsed_packed
+
         links = self._links(job, capture, parsed, reply, renders=options.render != "off")
         links += self._links_by_profile(job, capture, reply)
         if job.is_start and is_page and options.sitemaps and options.recursive:
             links += self._follower.sitemap_links(job.url)
-        record = Record(visit, earlier, version, parsed=parsed, links=links, signs=signs)
-        record.is_download = reply is not None and reply.head.status != 304
-        record.is_download &= not capture.head.edit.began_in_folder
-        head = reply.head if reply and reply.body and reply.head.status != 304 else capture.head
+        record.links = links
+
+        is_sent = reply is not None and reply.head.status != 304
+        exchange.is_download = is_sent and not capture.head.edit.began_in_folder
         record.gap = (
-            only_beginning(capture)
-            or page_for_file(job, capture.content)
-            or overrun(job, head)
-            or unread_listing(capture)
+            checks.only_beginning(capture)
+            or checks.page_for_file(job, capture.content)
+            or checks.overrun(job, reply.head if reply and reply.body and is_sent else capture.head)
+            or checks.unread_listing(capture)
         )
         if parsed and parsed.document.browser_sign and not is_page and options.render == "off":
             page, sign = job.referrer or job.url, parsed.document.browser_sign
             record.gap = Gap(GapKind.NEEDS_BROWSER, page, sign, "render=auto")
         return record
+
+    def _redirect(self, exchange: Exchange, reply: Reply | None, location: str) -> Record:
+        job = exchange.job
+        # A URL may come up twice: a server sets a cookie and sends us back.
+        if len(job.chain) >= self._options.max_redirect or job.chain.count(location) >= 2:
+            kind = "a redirect loop" if location in job.chain else "too many redirects"
+            detail = f"{kind} ({len(job.chain) + 1} in a row)"
+            return self._error(exchange, reply, Failure(detail, Exit.SERVER))
+        capture, body = self._unread(job, reply)
+        target = self._follower.redirect_target(job, location)
+        record = self._record(
+            exchange, reply, Redirect(target, capture, not job.marks & Mark.HIDDEN)
+        )
+        record.body = body
+        return record
+
+    def _error(self, exchange: Exchange, reply: Reply | None, failure: Failure) -> Record:
+        job, status = exchange.job, reply.head.status if reply else 0
+        held = exchange.earlier.capture if exchange.earlier else None
+        is_guess, is_sitemap = bool(job.marks & Mark.GUESS), job.role is Role.SITEMAP
+        code = Exit.OK if is_guess else failure.code
+        if code and status in conduct_of(self._options).network_statuses:
+            code = Exit.NETWORK
+        capture, body = self._unread(job, reply if status >= 400 and (code or held) else None)
+        is_excused = is_sitemap and is_guess and status in statuses.GONE
+        failure = replace(
+            failure, code=code, capture=capture, is_guess=is_guess, is_excused=is_excused
+        )
+        record = self._failure(exchange, reply, failure)
+        record.body = body
+        if failure.gap == GapKind.NOT_ARCHIVED:
+            record.gap = None if held else checks.unarchived_code(job)
+        elif (
+            is_sitemap and status not in statuses.GONE and self._follower.is_listed_sitemap(job.url)
+        ):
+            record.gap = Gap(GapKind.SITEMAP, job.url, failure.detail)
+        return record
+
+    def _failure(self, exchange: Exchange, reply: Reply | None, failure: Failure) -> Record:
+        job, version = exchange.job, exchange.former or exchange.earlier
+        record = self._record(exchange, reply, failure)
+        if version and (held := version.capture) and record.visit.status not in statuses.GONE:
+            # The copy keeps its page, so what that page links to is still looked after.
+            record.parsed = captures.parsed(self._store, held)
+            record.links = self._links(job, held, record.parsed, None, renders=False)
+            record.links += self._links_by_profile(job, held, None)
+        return record
+
+    def _saved_error(self, exchange: Exchange, result: Result, failure: Failure) -> Record:
+        """The record for `content_on_error`: a file, whose links are converted but not followed."""
+        job, reply, found = exchange.job, result.reply, result.found
+        assert reply and found
+        capture = Capture(0, job.url, self._run, self._redacted(reply.head), found.content, None)
+        is_shown = self._shows(job, found.content.media_type in media.HTML)
+        record = self._record(exchange, reply, Success(capture, is_shown, fault=failure))
+        record.body, record.packed = reply.body, found.packed
+        record.parsed, record.parsed_packed = found.parsed, found.parsed_packed
+        return record
+
+    def _unread(self, job: Job, reply: Reply | None) -> tuple[Capture | None, Body | None]:
+        if reply is None:
+            return None, None
+        body = reply.body or Body.of(b"")
+        if body.size > limits.ERROR_BODY:
+            body = Body.of(next(unpacked(body, ""))[: limits.ERROR_BODY])
+        head = self._redacted(reply.head)
+        return unread_capture(self._site, job.url, head, body.sha256, body.size), body
 
     def _links(
         self,
@@ -219,7 +266,7 @@ class Drafter:
         document, links = parsed.document, parsed.document.links
         if is_page:
             links = self._guard.read(job, document, partial(self._read, reply, capture))
-        if layout_of(self._options).acts_as_browser:
+        if conduct_of(self._options).acts_as_browser:
             self._follower.referrer_policies.note(job.url, capture.head.headers, document)
         may_be_rendered = document.has_scripts and capture.id
         if may_be_rendered and (rendering := renderings.get(self._store, capture, self._run)):
@@ -244,12 +291,11 @@ class Drafter:
             return self._store.bodies.read(capture.content)
         return b""
 
-    def _observe(self, job: Job, capture: Capture, parsed: Parsed | None) -> LoopSigns:
-        if not self._options.traps:
-            return NO_SIGNS
-        prints = Fingerprints.unpack(parsed.prints if parsed else ())
+    def _observe(
+        self, job: Job, capture: Capture, parsed: Parsed | None, is_shown: bool
+    ) -> LoopSigns:
+        prints = Fingerprints.unpack((parsed and parsed.prints) or ())
         links, content = parsed.document.links if parsed else (), capture.content
-        is_shown = self._shows(job, content.media_type in media.HTML)
         seen = Observation(job.url, content.digest, content.media_type, prints, links, is_shown)
         signs = self._traps.observe(seen)
         return NO_SIGNS if signs == NO_SIGNS else signs
@@ -259,111 +305,6 @@ class Drafter:
         if job.marks & Mark.HIDDEN:
             return False
         is_listing = job.url.startswith("ftp") and job.url.endswith("/")
-        if is_listing and options.recursive and not layout_of(options).saves_ftp_listings:
+        if is_listing and options.recursive and not coverage_of(options).saves_ftp_listings:
             return False
         return not is_page or self._follower.keeps(job.url)
-
-    def _outcome(self, exchange: Exchange, capture: Capture) -> Outcome:
-        if exchange.job.role is Role.SITEMAP:
-            return Outcome.CHECKED
-        is_known = exchange.earlier or exchange.former
-        before = self._site.held_before(exchange.job.url) if is_known else None
-        if not (before and before.capture) or before.gone:
-            return Outcome.UNCHANGED if capture.head.edit is Edit.ADOPTED else Outcome.NEW
-        is_same = before.capture.content.is_like(capture.content)
-        return Outcome.UNCHANGED if is_same else Outcome.CHANGED
-
-    def _redirect(self, exchange: Exchange, result: Redirect) -> Record:
-        job, earlier, reply = exchange.job, exchange.earlier, result.reply
-        # A URL may come up twice: a server sets a cookie and sends us back.
-        if len(job.chain) >= self._options.max_redirect or job.chain.count(result.target) >= 2:
-            kind = "a redirect loop" if result.target in job.chain else "too many redirects"
-            detail = f"{kind} ({len(job.chain) + 1} in a row)"
-            return self._failure(exchange, Failure(detail, Exit.SERVER, reply))
-        target = self._follower.redirect_target(job, result.target)
-        is_hidden = bool(job.marks & Mark.HIDDEN)
-        version = earlier or Version(job.url, shown=not is_hidden)
-        stored = version.redirect if version.target == target else None
-        shown = version.shown or (version.capture is None and not is_hidden)
-        version = replace(version, redirect=stored, target=target, gone=Gone.NO, shown=shown)
-        new = self._capture_of(job.url, reply) if reply and not stored else None
-        return Record(self._visit(exchange, reply, Outcome.REDIRECT, target), earlier, version, new)
-
-    def _capture_of(self, url: str, reply: Reply) -> NewCapture:
-        """For a redirect or an error, whose body is stored and never read."""
-        body, headers = reply.body or Body.of(b""), reply.head.headers
-        if body.size > limits.ERROR_BODY:
-            body = Body.of(next(unpacked(body, ""))[: limits.ERROR_BODY])
-        coding = codings.known(headers.content_encoding) if body.size else ""
-        content = Content(body.sha256, coding, body.sha256, body.size, headers.content_type[0])
-        capture = Capture(0, url, self._run, self._redacted(reply.head), content, None)
-        return NewCapture(capture, body)
-
-    def _failure(self, exchange: Exchange, failure: Failure) -> Record:
-        job, earlier, reply = exchange.job, exchange.earlier, failure.reply
-        held = earlier.capture if earlier else None
-        is_gone = reply is not None and reply.head.status in statuses.GONE
-        code = Exit.OK if job.marks & Mark.GUESS else failure.code
-        if code and reply and reply.head.status in layout_of(self._options).network_statuses:
-            code = Exit.NETWORK
-        is_error = reply is not None and reply.head.status >= 400 and (code or held)
-        aside = self._capture_of(job.url, reply) if reply and is_error else None
-        if earlier and held and is_gone and job.role is not Role.SITEMAP:
-            visit = self._visit(exchange, reply, Outcome.GONE, failure.detail, code)
-            gone = replace(earlier, gone=max(earlier.gone, Gone.MARKED))
-            return Record(visit, earlier, gone, aside=aside)
-        outcome = Outcome.FAILED if code or (held and not is_gone) else Outcome.ABSENT
-        record = Record(self._visit(exchange, reply, outcome, failure.detail, code), aside=aside)
-        if failure.detail.startswith(NOT_ARCHIVED):
-            record.gap = None if held else unarchived_code(job)
-        elif job.role is Role.SITEMAP and not is_gone and self._follower.is_listed_sitemap(job.url):
-            record.gap = Gap(GapKind.SITEMAP, job.url, failure.detail)
-        if exchange.former:
-            held = exchange.former.capture
-        if held and not is_gone:
-            # The copy keeps its page, so what that page links to is still looked after.
-            record.parsed = captures.parsed(self._store, held)
-            record.links = self._links(job, held, record.parsed, None, renders=False)
-            record.links += self._links_by_profile(job, held, None)
-        return record
-
-    def _saved_error(self, exchange: Exchange, failure: Failure) -> Record:
-        """For `content_on_error`. It gets a file, and its links are converted but not followed."""
-        job, reply, found = exchange.job, failure.reply, failure.found
-        assert reply and reply.body and found
-        capture = Capture(0, job.url, self._run, self._redacted(reply.head), found.content, None)
-        is_shown = self._shows(job, found.content.media_type in media.HTML)
-        return Record(
-            self._visit(exchange, reply, Outcome.FAILED, failure.detail, failure.code),
-            exchange.earlier,
-            Version(job.url, capture, shown=is_shown),
-            NewCapture(capture, reply.body, found.packed),
-            parsed=found.parsed,
-            parsed_packed=found.parsed_packed,
-        )
-
-    def _unsaved(self, exchange: Exchange, result: Unsaved) -> Record:
-        job, refusal, parsed = exchange.job, result.refusal, result.parsed
-        if refusal is None:
-            visit = self._visit(exchange, result.reply, Outcome.CHECKED)
-        elif job.role is Role.SITEMAP:
-            return Record(self._visit(exchange, result.reply, Outcome.ABSENT, refusal.reason))
-        else:
-            visit = refused_visit(job, self._run, refusal)
-        record = Record(visit, exchange.earlier, parsed=parsed)
-        if refusal and refusal.same_as:
-            record.version = Version(job.url, target=refusal.same_as, shown=False)
-        if parsed:
-            record.links = parsed.document.links
-        return record
-
-
-def likeness_of(options: Options, url: str, content: Content, parsed: Parsed | None) -> int | None:
-    """The same bytes at the same path are the same page, unless a script reads the query."""
-    if content.media_type not in media.HTML:
-        return None
-    parts = urls.split(url)
-    by_query = not options.aliases or (parsed and parsed.document.script_built)
-    name = (parts.file or options.default_page) + (parts.query if by_query else "")
-    key = f"{parts.authority}{parts.directory}{name} {content.digest}"
-    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:8], signed=True)

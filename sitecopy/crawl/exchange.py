@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sitecopy.folder.existing import ExistingFile
 from sitecopy.frontier.base import Job
+from sitecopy.scope.traps import NO_SIGNS, LoopSigns
 from sitecopy.store.records import Head, Version, Visit
 from sitecopy.store.spool import Body
 
@@ -60,6 +61,10 @@ class Exchange:
     """A page that is being rendered waits for it."""
     wants_server: bool = False
     """The store's word is not enough, because the user's request is not like ours."""
+    is_download: bool = False
+    """The server has sent the body, even if the store had it already."""
+    signs: LoopSigns = NO_SIGNS
+    """What the loop guards made of the answer."""
     transferred: int = 0
     failures: int = 0
     outages: int = 0

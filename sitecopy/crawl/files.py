@@ -11,11 +11,6 @@ from sitecopy.crawl.control import Control
 from sitecopy.crawl.worker import Helper
 from sitecopy.folder.folder import Folder
 
-_PATIENCE = 20.0
-"""How many seconds longer a page waits to be written while the crawl has no time to spare."""
-_BUSY = 0.6
-"""The share of a core from which this process has none."""
-
 
 class FileWriter:
     """Hands batches of pending files to the helper process, or writes them here."""
@@ -26,21 +21,12 @@ class FileWriter:
         self._control = control
         self._store = folder.site.store
         self._run = folder.site.run.id
-        self._clocks = time.monotonic(), time.process_time()
 
-    async def write_due(self) -> bool:
-        """One batch of the files whose time has come. False if there were none."""
-        # A page that is written early may have to be written again, so crawling goes first.
-        urls = self._folder.take(time.time() - (_PATIENCE if self._is_busy() else 0))
-        if urls:
+    async def write_ready(self) -> bool:
+        """Write one batch of the files whose links are settled. False if there were none."""
+        if urls := self._folder.take_ready():
             await self._write(urls, here=False, names_are_final=False)
-        self._clocks = time.monotonic(), time.process_time()
         return bool(urls)
-
-    def _is_busy(self) -> bool:
-        """Judged by the time since the last batch."""
-        wall, cpu = time.monotonic() - self._clocks[0], time.process_time() - self._clocks[1]
-        return self._helper.backlog > 0 or cpu > _BUSY * wall
 
     async def write_rest(self, seconds: float) -> None:
         """After `seconds`, only files that are not on disk at all are still written."""
@@ -49,7 +35,7 @@ class FileWriter:
         async def drain(*, here: bool) -> None:
             if not here:
                 await support
-            while urls := self._folder.take(math.inf if time.monotonic() < deadline else 0):
+            while urls := self._folder.take(written_too=time.monotonic() < deadline):
                 await self._write(urls, here=here, names_are_final=True)
                 await asyncio.sleep(0)
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from sitecopy.config.modes import conduct_of
 from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.referrers import ReferrerPolicies
-from sitecopy.folder.folder import Folder
-from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Frontier, Job, Mark
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
@@ -22,9 +21,11 @@ from sitecopy.scope.robots import Robots
 from sitecopy.scope.roots import Roots
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
 from sitecopy.site.completion import named_after_source
+from sitecopy.site.recorder import Recorder
 from sitecopy.site.refusal import Refusal
+from sitecopy.site.transition import Alias, Held, refused, transition
 from sitecopy.store import visits
-from sitecopy.store.records import SAVED, Outcome, Version, Visit
+from sitecopy.store.records import SAVED, Outcome, Visit
 from sitecopy.web import accept, urls
 from sitecopy.web.documents import Link, Role
 from sitecopy.web.page_data import is_page_data
@@ -56,7 +57,8 @@ class Follower:
 
     def __init__(
         self,
-        folder: Folder,
+        recorder: Recorder,
+        expect: Callable[[str], None],
         frontier: Frontier,
         roots: Roots,
         robots: Robots,
@@ -64,12 +66,14 @@ class Follower:
         multipliers: Multipliers,
         concealment: Concealment,
     ) -> None:
+        """`expect` is told each URL that is queued."""
         self.name_of = concealment.name_of
         self.referrer_policies = ReferrerPolicies()
-        self._folder = folder
-        self._site = folder.site
-        self._options = options = folder.site.run.options
-        self._acts_as_browser = layout_of(options).acts_as_browser
+        self._recorder = recorder
+        self._expect = expect
+        self._site = recorder.site
+        self._options = options = recorder.site.run.options
+        self._acts_as_browser = conduct_of(options).acts_as_browser
         self._frontier = frontier
         self._roots = roots
         self._robots = robots
@@ -159,6 +163,7 @@ class Follower:
 
     def offer(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
+            self._expect(job.url)
             known = self._offered.get(job.url) or job
             best = _Offer(min(job.depth, known.depth), job.marks & known.marks)
             if not job.chain:  # a redirect has been judged more leniently than a link would be
@@ -187,10 +192,10 @@ class Follower:
         # A redirect from the plain form to this one must not be turned back into a loop.
         if url == job.url or url in self._roots.starts or site.leading_to(url):
             return
-        earlier = site.version(url)
-        self._folder.put(replace(earlier or Version(url), target=job.url), earlier)
         visit = Visit(url, site.run.id, Outcome.ALIAS, job.depth, job.referrer, time=time.time())
-        visit = replace(visit, detail=f"another name for {job.url}")
+        record = transition(Held(site.version(url)), Alias(job.url), visit)
+        self._recorder.keep(record)
+        visit = record.visit
         if profile:
             visit = replace(visit, rule=PROFILE_RULE, detail=f"{visit.detail}, in {profile}")
         visits.put_unless_met(site.store, visit)
@@ -267,14 +272,5 @@ def _place(page: Job, link: Link) -> tuple[int, int]:
 
 
 def refused_visit(job: Job, run: int, refusal: Refusal) -> Visit:
-    return Visit(
-        job.url,
-        run,
-        Outcome.REFUSED,
-        depth=job.depth,
-        referrer=job.referrer,
-        rule=refusal.rule,
-        detail=refusal.reason,
-        remedy=refusal.remedy,
-        time=time.time(),
-    )
+    visit = Visit(job.url, run, Outcome.REFUSED, job.depth, job.referrer, time=time.time())
+    return refused(visit, refusal)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from sitecopy.site.snapshot import Site
 from sitecopy.store import visits
-from sitecopy.store.site import Site
 
 
 class AliasTargets:

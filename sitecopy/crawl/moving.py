@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from sitecopy.folder.layouts import layout_of
+from sitecopy.config.modes import layout_of
 from sitecopy.frontier.base import Job
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs, visits
 from sitecopy.store.moves import are_twins
 from sitecopy.store.records import SAVED, Version
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 
 

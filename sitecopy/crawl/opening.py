@@ -17,17 +17,18 @@ from sitecopy.crawl.budget import Allowance, LocalAllowance
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export import warc_path
 from sitecopy.folder.folder import Folder
-from sitecopy.folder.layouts import layout_of
+from sitecopy.folder.signs import create_store
 from sitecopy.frontier.base import Frontier
 from sitecopy.frontier.sqlite import SqliteFrontier
 from sitecopy.links.binaries import pdf
 from sitecopy.site.completion import same_scope
+from sitecopy.site.recorder import Recorder
+from sitecopy.site.snapshot import Site
 from sitecopy.store import gaps, runs
 from sitecopy.store.cache import make_room
 from sitecopy.store.catalog import Store
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Run, RunState
-from sitecopy.store.site import Site
 from sitecopy.util.locks import InUse
 from sitecopy.util.paths import file_to_write
 from sitecopy.util.text import plural, shortened
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, slots=True)
 class Opening:
     folder: Folder
+    recorder: Recorder
     frontier: Frontier
     gate: Gate
     allowance: Allowance
@@ -107,7 +109,7 @@ def open_store(config: Config, stack: ExitStack) -> tuple[Config, Store]:
 def _open(options: Options, stack: ExitStack) -> Store:
     out = Path(options.out)
     if options.writes_folder:
-        return stack.enter_context(layout_of(options).create_store(out))
+        return stack.enter_context(create_store(out, options))
     scratch = make_room(out).parent
     folder = stack.enter_context(tempfile.TemporaryDirectory(dir=scratch))
     return stack.enter_context(Store.create(Path(folder)))
@@ -150,7 +152,8 @@ def begin_run(config: Config, store: Store) -> Opening:
     if last:
         folder.follow_on(last.options, resumed=is_resumed)
     store.commit()
-    return Opening(folder, frontier, gate, allowance, rate_limit, fleet, is_resumed)
+    recorder = Recorder(folder.site, folder)
+    return Opening(folder, recorder, frontier, gate, allowance, rate_limit, fleet, is_resumed)
 
 
 def _resumes(config: Config, last: Run | None) -> bool:

@@ -12,6 +12,7 @@ from sitecopy.links.find import can_hold_links, find_links
 from sitecopy.scope.loops import evidence
 from sitecopy.store import bodies
 from sitecopy.store.captures import Parsed
+from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import Content
 from sitecopy.store.spool import Body
 from sitecopy.web import botcheck, limits, media, urls
@@ -19,6 +20,10 @@ from sitecopy.web.documents import Document, DocumentError, Role
 from sitecopy.web.headers import RawHeaders
 
 BOT_CHECK = "blocked by a bot check; sitecopy does not try to get past one"
+
+
+class BotCheck(FetchError):
+    gap = GapKind.BOT_CHECK
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +40,10 @@ class ParseTask:
     """What the store has; if the body is the same, it is not parsed again."""
     searched: frozenset[binaries.Binary] = frozenset()
     """The kinds to look inside."""
-    is_imported: bool = False
-    """Then the store has the body already, and no crawl needs evidence of loops from it."""
+    is_stored: bool = False
+    """The store has the body already."""
+    guards_loops: bool = False
+    """Whether to gather the evidence that the loop guards need."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,8 +93,8 @@ def parse_body(task: ParseTask) -> ParseResult:
     data = b"".join(kept)
     del kept
     if botcheck.is_challenge(task.headers, data if media_type in media.HTML else b""):
-        raise FetchError(BOT_CHECK, Exit.SERVER)
-    packed = None if body.path or task.is_imported else bodies.pack(body.data)
+        raise BotCheck(BOT_CHECK, Exit.SERVER)
+    packed = None if body.path or task.is_stored else bodies.pack(body.data)
     if not is_document:
         return ParseResult(result.content, packed)
     if binary:
@@ -132,7 +139,7 @@ def _find_links(
     )
     if document is None:
         return None, b""
-    has_prints = media_type in media.HTML and not task.is_imported
-    prints = evidence.gather(task.url, data, document).pack() if has_prints else ()
+    has_prints = media_type in media.HTML and task.guards_loops
+    prints = evidence.gather(task.url, data, document).pack() if has_prints else None
     parsed = Parsed(document, task.scripts, prints)
     return parsed, parsed.pack()

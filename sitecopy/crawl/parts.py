@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 from sitecopy.config import access
 from sitecopy.config.configure import Config
+from sitecopy.config.modes import layout_of
 from sitecopy.crawl import opening, profiling, remembering, source
 from sitecopy.crawl.budget import Budget
 from sitecopy.crawl.checks import AnswerChecks
@@ -26,7 +27,6 @@ from sitecopy.crawl.tally import Tally
 from sitecopy.crawl.tripwire import Tripwire
 from sitecopy.crawl.usage import CredentialUsage
 from sitecopy.crawl.worker import Helper
-from sitecopy.folder.layouts import layout_of
 from sitecopy.scope.actions import Actions
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
@@ -35,7 +35,6 @@ from sitecopy.scope.resolver import AddressGuard
 from sitecopy.scope.robots import Robots
 from sitecopy.scope.roots import Roots
 from sitecopy.scope.traps import Traps
-from sitecopy.site.recorder import Recorder
 from sitecopy.store.spool import Partials
 
 
@@ -113,7 +112,8 @@ class Crawl:
             self.starts.remember()
             store.commit()
         self.follower = Follower(
-            run.folder,
+            run.recorder,
+            run.folder.order.expect,
             run.frontier,
             roots,
             self.robots,
@@ -125,13 +125,13 @@ class Crawl:
             who.credentials, concealment, self.actions, self.follower.queued_as
         )
         self.classifier = Classifier(
-            site, BodyParser(self.helper), memo, is_busy, profiler.reads_list
+            run.recorder, BodyParser(self.helper), memo, is_busy, profiler.reads_list
         )
         self.usage = CredentialUsage(options, who, memo)
         checks = AnswerChecks(site, who.credentials, replaces_files=not run.folder.keeps_downloads)
         plugins = PluginLinks(site, memo)
         self.drafter = Drafter(
-            site,
+            run.recorder,
             self.follower,
             self.traps,
             concealment,
@@ -140,10 +140,10 @@ class Crawl:
             profiler,
             plugins,
         )
-        self.recorder = Recorder(run.folder, self.tally)
         self.files = FileWriter(run.folder, self.helper, control)
         self.closer = Closer(
             run.folder,
+            run.recorder,
             run.frontier,
             self.files,
             control,

@@ -13,19 +13,19 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from sitecopy.folder.layouts import layout_of
+from sitecopy.config.modes import coverage_of
 from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.links import players, playlists
 from sitecopy.links.binaries.find import PLUGINS, Binary
 from sitecopy.links.references import Target
 from sitecopy.scope import linked_files
 from sitecopy.scope.canonical import Canonical
-from sitecopy.site.recorder import Record
+from sitecopy.site.snapshot import Site
+from sitecopy.site.transition import Record
 from sitecopy.store import visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import SAVED, Capture, Outcome
-from sitecopy.store.site import Site
 from sitecopy.web import media, urls
 from sitecopy.web.documents import Link, Role
 from sitecopy.web.plugins import (
@@ -47,7 +47,7 @@ _LOOKED_FOR_IN_ARCHIVES = (RelativeTo.CLASS_PATH, RelativeTo.PAGE)
 
 def kinds_searched(site: Site) -> frozenset[Binary]:
     options = site.run.options
-    kinds = PLUGINS if layout_of(options).looks_inside_plugins else frozenset()
+    kinds = PLUGINS if coverage_of(options).looks_inside_plugins else frozenset()
     return kinds | {Binary.PDF} if options.file_links else kinds
 
 

@@ -16,11 +16,11 @@ from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.profiles.model import AUTO, NONE, ClutterKind, Profile
 from sitecopy.scope.profiles.recognition import Evidence
 from sitecopy.scope.roots import Roots
+from sitecopy.site.snapshot import Site
 from sitecopy.store import profiles, runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.profiles import Recognised
 from sitecopy.store.records import Content
-from sitecopy.store.site import Site
 from sitecopy.web import media, urls
 from sitecopy.web.documents import Link, Role
 

@@ -14,6 +14,7 @@ from sitecopy.folder.namer import SUPPORT_DIRECTORY, Namer
 from sitecopy.folder.naming import Naming
 from sitecopy.folder.signs import was_a_copy
 from sitecopy.links.find import can_hold_links
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, runs, salvage
 from sitecopy.store.bodies import DamagedBody, file_digest
 from sitecopy.store.catalog import STORE_NAME, Store, find_store
@@ -21,7 +22,7 @@ from sitecopy.store.database import require_sqlite
 from sitecopy.store.faults import DamagedCatalog
 from sitecopy.store.files import Files
 from sitecopy.store.orphans import Orphans
-from sitecopy.store.site import Site, fit_of
+from sitecopy.store.versions import fit_of
 from sitecopy.web.documents import Role
 
 
@@ -71,7 +72,7 @@ def _parse_again(site: Site) -> None:
         if can_hold_links(capture.content.media_type, capture.url, Role.PAGE):
             with suppress(DamagedBody):
                 if parsed := parse_stored(store.bodies, capture, scripts=scripts):
-                    captures.put_document(store, capture, parsed.pack(), ())
+                    captures.put_document(store, capture, parsed.pack())
     salvage.relink(store)
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from sitecopy.config import memory as memories
 from sitecopy.config.configure import Config
 from sitecopy.crawl.concealment import Concealment
+from sitecopy.site.snapshot import Site
 from sitecopy.store import memory, runs
-from sitecopy.store.site import Site
 from sitecopy.web.access.credentials import Credentials
 
 

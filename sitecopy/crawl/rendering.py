@@ -30,7 +30,7 @@ from sitecopy.render.renderer import (
 from sitecopy.render.responses import BrowserResponse
 from sitecopy.render.setup import Setup
 from sitecopy.scope.profiles.in_force import Profiles
-from sitecopy.store import captures, gaps, renderings
+from sitecopy.store import gaps, links, renderings
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Asked, Choice, Rendering, Use, with_repairs
@@ -105,8 +105,7 @@ class PageRenderings:
                 new = with_repairs(new, rendering.repairs)
             if new != rendering:
                 renderings.put(self._store, capture, self._run, rendering := new)
-                if self._options.writes_folder:
-                    self._folder.plan(job.url, capture)
+                self._folder.refresh(job.url)
         return rendering
 
     async def _is_current(self, job: Job, rendering: Rendering) -> bool:
@@ -123,9 +122,9 @@ class PageRenderings:
         pending = {asked.url: asked for asked in rendering.asked}
         targets = {asked.digest for asked in rendering.asked} & pending.keys()
         while turn := [asked for url, asked in pending.items() if url not in targets]:
-            links = (Link(a.url, Role.ASSET, guess=a.url in guesses) for a in turn)
+            wanted = (Link(a.url, Role.ASSET, guess=a.url in guesses) for a in turn)
             found = await asyncio.gather(
-                *(self._resources.outline(job, link, {}) for link in links)
+                *(self._resources.outline(job, link, {}) for link in wanted)
             )
             for asked, answer in zip(turn, found, strict=True):
                 if asked.digest != answer_digest(answer):
@@ -214,13 +213,12 @@ class PageRenderings:
             except RenderError as error:
                 self._count("sitecopy/render/failed")
                 logger.warning("not rendered %s (%s); its plain HTML is saved", url, error)
-                remedy = "a larger render_timeout" if "timed out" in str(error) else ""
-                gap = Gap(GapKind.NOT_RENDERED, job.url, str(error), remedy)
+                gap = Gap(GapKind.NOT_RENDERED, job.url, str(error), error.remedy)
                 gaps.add(self._store, self._run, [gap])
                 return None
         rendering = rendered.rendering
         for warning in rendering.warnings:
-            logger.warning("rendering %s: %s", url, printable(warning))
+            logger.warning("rendering %s: %s", url, printable(warning.text))
         self._count(f"sitecopy/render/{rendering.choice}")
         reason = rendering.reason and f": from disk, {printable(rendering.reason)}"
         if rendered.was_tried:
@@ -228,5 +226,6 @@ class PageRenderings:
         elif rendering.seen and not rendering.frozen:
             reason = ", as pages like it"
         logger.info("rendered %s (%s%s)", url, rendering.choice, reason)
-        captures.add_links(self._store, capture, rendered.frozen_links)
+        if rendered.frozen_links:
+            links.add(self._store, capture, rendered.frozen_links)
         return rendered

@@ -9,9 +9,9 @@ from typing import Any
 
 from sitecopy.config import web_archives
 from sitecopy.config.configure import Config
+from sitecopy.config.modes import layout_of
 from sitecopy.config.options import Options
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.folder.layouts import layout_of
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.web import urls

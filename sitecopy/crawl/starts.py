@@ -11,8 +11,8 @@ from sitecopy.crawl.exchange import Reply
 from sitecopy.frontier.base import Job
 from sitecopy.scope.resolver import AddressGuard
 from sitecopy.scope.roots import Roots
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 from sitecopy.web.access.credentials import Credentials
 

@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Iterator
 from itertools import islice
 
+from sitecopy.config.modes import layout_of
 from sitecopy.crawl.closing import Ending
 from sitecopy.crawl.tally import Tally
-from sitecopy.folder.layouts import layout_of
 from sitecopy.report.gaps import GapList, is_gap_rule
 from sitecopy.report.gaps.browser import render_command
 from sitecopy.report.provenance import Provenance
@@ -17,11 +17,11 @@ from sitecopy.scope.multipliers import option_for
 from sitecopy.scope.profiles import installation
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.profiles.model import AUTO
+from sitecopy.site.snapshot import Site
 from sitecopy.store import visits
 from sitecopy.store.files import Files
 from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import Outcome
-from sitecopy.store.site import Site
 from sitecopy.store.visits import RuleCount
 from sitecopy.util.text import format_size, plural, printable
 

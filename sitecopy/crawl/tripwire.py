@@ -16,10 +16,10 @@ from sitecopy.crawl.exchange import Exchange
 from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.scope.actions import TRIPWIRE_RULE, Actions, refusal
 from sitecopy.site.refusal import Refusal
+from sitecopy.site.snapshot import Site
 from sitecopy.store import actions as known_actions
 from sitecopy.store import gaps
 from sitecopy.store.gaps import Gap, GapKind
-from sitecopy.store.site import Site
 from sitecopy.util.text import printable, shortened
 from sitecopy.web import url_patterns, urls, verbs
 from sitecopy.web.documents import Anchor, Role

@@ -27,9 +27,9 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.writer import Batch, Writer
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")

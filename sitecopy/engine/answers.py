@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 
 from scrapy import Request
@@ -11,13 +10,13 @@ from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import Response
 
 from sitecopy.crawl import classify
-from sitecopy.crawl.classify import Classifier, Fresh, Kept, Redirect, Result, Unsaved
+from sitecopy.crawl.classify import Classifier, Result
 from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.draft import Drafter
 from sitecopy.crawl.exchange import Purpose, Reply
 from sitecopy.crawl.follow import Follower
 from sitecopy.engine.culprits import culprit
-from sitecopy.engine.leases import Lease
+from sitecopy.engine.leases import Lease, Stage
 from sitecopy.engine.links import LinkRequests
 from sitecopy.engine.queue import RequestQueue
 from sitecopy.engine.requests import Requests
@@ -27,6 +26,7 @@ from sitecopy.folder.folder import Folder
 from sitecopy.frontier.base import Job
 from sitecopy.items import Resource
 from sitecopy.site.refusal import Refusal, Refused
+from sitecopy.site.transition import Exists, Failure, Redirect, Success, failed
 from sitecopy.store.records import Outcome
 from sitecopy.web import limits, urls
 from sitecopy.web.documents import Role
@@ -34,7 +34,7 @@ from sitecopy.web.documents import Role
 LOCAL = "local"
 """The flag of a response that stands for a file which another program left in the folder."""
 
-_CUT_SHORT = Unsaved(Refusal("middleware", "an extension stopped its download"))
+_CUT_SHORT = Result(Refusal("middleware", "an extension stopped its download"))
 
 
 class Answers:
@@ -65,13 +65,11 @@ class Answers:
     async def take_response(self, lease: Lease, response: Response) -> None:
         if lease.exchange.purpose is Purpose.COPY:
             self._draft(lease, await self._classify(lease, response))
-        lease.is_answered = True
+        lease.stage = Stage.ANSWERED
 
     def take_failure(self, lease: Lease, error: BaseException) -> None:
-        lease.is_answered = True
-        if isinstance(error, Stopped):
-            lease.is_stopped = True
-        elif lease.exchange.purpose is Purpose.COPY:
+        lease.stage = Stage.STOPPED if isinstance(error, Stopped) else Stage.ANSWERED
+        if lease.stage is Stage.ANSWERED and lease.exchange.purpose is Purpose.COPY:
             self._draft(lease, _result_of(lease.job.url, error))
 
     def requests(self, lease: Lease, response: Response | None) -> Iterator[Request]:
@@ -80,7 +78,9 @@ class Answers:
         if record is None or not record.links:
             return
         whole = cache(lambda: self.whole(lease, response))
-        found = self._links.of(lease.job, record.links, whole, record.nofollow, record.signs)
+        found = self._links.of(
+            lease.job, record.links, whole, record.nofollow, lease.exchange.signs
+        )
         for job, request in found:
             lease.yielded[job.url] = job
             yield request
@@ -89,15 +89,13 @@ class Answers:
         """The page is kept, but it counts as a failure, since the copy lacks what it leads to."""
         if record := lease.record:
             detail = f"saved, but its links were not followed: {type(error).__name__}: {error}"
-            record.visit = replace(
-                record.visit, outcome=Outcome.FAILED, detail=detail, exit_code=Exit.OTHER
-            )
+            record.visit = failed(record.visit, Failure(detail, Exit.OTHER))
 
     def onward(self, lease: Lease, response: Response) -> Job | None:
         """Where the response leads, if it is a redirect."""
-        if lease.record:
-            visit = lease.record.visit
-            target = visit.detail if visit.outcome is Outcome.REDIRECT else None
+        if record := lease.record:
+            is_redirect = record.visit.outcome is Outcome.REDIRECT
+            target = record.version.target if record.version and is_redirect else None
         else:
             target = self._location(lease, response)
         return self._follower.admit_redirect(lease.job, target) if target else None
@@ -144,19 +142,24 @@ class Answers:
             content = capture.content
             item.content_type, item.size = content.media_type, content.size
             item.sha256 = content.digest
-            item.path = self._folder.likely_path(record.version, record.earlier)
+            item.path = self._folder.names.likely_path(record.version, record.earlier)
         return item
 
     def whole(self, lease: Lease, response: Response | None) -> Response:
         """The response with its body in memory, after a 304 too, unless it is very large."""
-        earlier = lease.exchange.earlier
+        earlier, record = lease.exchange.earlier, lease.record
         capture = earlier.capture if earlier else None
         whole = response or Response(lease.job.url)
         if capture and (response is None or response.status == 304):
             whole = stored_response(self._folder.site.store.bodies, capture, limits.DOCUMENT_SIZE)
-        elif isinstance(response, FileResponse) and lease.record and lease.record.new:
-            new = lease.record.new
-            whole = response_for(whole.url, Reply(new.capture.head, new.body), limits.DOCUMENT_SIZE)
+        elif (
+            isinstance(response, FileResponse)
+            and record
+            and record.body
+            and (new := record.capture or record.rejected)
+        ):
+            reply = Reply(new.head, record.body)
+            whole = response_for(whole.url, reply, limits.DOCUMENT_SIZE)
         elif isinstance(response, FileResponse) and capture:
             whole = stored_response(self._folder.site.store.bodies, capture, limits.DOCUMENT_SIZE)
         whole.request = lease.request
@@ -171,27 +174,28 @@ class Answers:
         try:
             if lease.diversion:
                 target = classify.checked_target(exchange.job.url, lease.diversion.url)
-                return Redirect(None, target)
+                return Result(Redirect(target))
             if response.url != request.url and (moved := _moved(exchange.job.url, response)):
                 # This is another URL's body, so the links in it would be read wrongly here.
                 reply = self._originals.sent(request) if "playwright" in response.flags else None
                 if reply is None:
-                    return Redirect(None, classify.checked_target(exchange.job.url, moved))
+                    return Result(Redirect(classify.checked_target(exchange.job.url, moved)))
             else:
                 reply = self._originals.reply_of(request, response)
         except Exception as error:
-            return classify.of_exception(exchange.job.url, error)
+            return Result(classify.of_exception(exchange.job.url, error))
         return await self._classifier.classify(exchange, reply)
 
     def _draft(self, lease: Lease, result: Result) -> None:
-        exchange = lease.exchange
-        is_known = isinstance(result, Kept | Redirect) and not (result.reply or lease.diversion)
+        exchange, answer = lease.exchange, result.answer
+        is_known = isinstance(answer, Success | Redirect) and not (result.reply or lease.diversion)
         # A refusal of the user's request must not undo what a link has brought.
-        exchange.is_repeat &= is_known or isinstance(result, Unsaved)
+        exchange.is_repeat &= is_known or isinstance(answer, Refusal | Exists)
         if not self._control.broken:
             with self._control.guard():
-                if lease.job.is_start and isinstance(result, Redirect | Fresh) and result.reply:
-                    target = result.target if isinstance(result, Redirect) else ""
+                target = answer.target if isinstance(answer, Redirect) else ""
+                is_new_body = isinstance(answer, Success) and not answer.capture.id
+                if lease.job.is_start and (target or is_new_body) and result.reply:
                     self._queue.notice_login(lease, result.reply, target)
                 lease.record = self._drafter.draft(exchange, result)
 
@@ -217,5 +221,5 @@ def _result_of(url: str, error: BaseException) -> Result:
         return _CUT_SHORT
     if isinstance(error, IgnoreRequest) and not isinstance(error, Refused):
         reason = f"{culprit(error) or 'a middleware'} ignored it"
-        return Unsaved(Refusal("middleware", f"{reason}: {error}" if str(error) else reason))
-    return classify.of_exception(url, error)
+        return Result(Refusal("middleware", f"{reason}: {error}" if str(error) else reason))
+    return Result(classify.of_exception(url, error))

@@ -8,12 +8,12 @@ from typing import Any
 from scrapy.exceptions import DropItem
 from scrapy.pipelines import ItemPipelineManager
 
-from sitecopy.crawl.classify import Failure, Unsaved
 from sitecopy.engine.culprits import culprit
-from sitecopy.engine.leases import Lease
+from sitecopy.engine.leases import Lease, Stage
 from sitecopy.engine.parts import parts_of
 from sitecopy.errors import Exit
 from sitecopy.site.refusal import Refusal
+from sitecopy.site.transition import Failure
 
 _LEASE: ContextVar[Lease | None] = ContextVar("lease", default=None)
 
@@ -40,13 +40,13 @@ class ItemProcessor(ItemPipelineManager):
         try:
             item = await super().process_item_async(item)
         except Exception as error:
-            if lease and not lease.is_saved:
+            if lease and lease.stage is Stage.ANSWERED:
                 _note(lease, error)
             raise
         finally:
             _LEASE.reset(token)
-        if lease and not lease.is_saved:
-            lease.instead = Unsaved(Refusal("pipeline", "SavePipeline is not in ITEM_PIPELINES"))
+        if lease and lease.stage is Stage.ANSWERED:
+            lease.instead = Refusal("pipeline", "SavePipeline is not in ITEM_PIPELINES")
         return item
 
 
@@ -54,6 +54,6 @@ def _note(lease: Lease, error: Exception) -> None:
     name = culprit(error) or "an item pipeline"
     if isinstance(error, DropItem):
         reason = f"{name} dropped it: {error}" if str(error) else f"{name} dropped it"
-        lease.instead, lease.keeps_links = Unsaved(Refusal("pipeline", reason)), False
+        lease.instead, lease.stage = Refusal("pipeline", reason), Stage.DROPPED
     else:
         lease.instead = Failure(f"{name} raised {type(error).__name__}: {error}", Exit.OTHER)

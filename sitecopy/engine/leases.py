@@ -6,24 +6,40 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 from itemadapter import ItemAdapter
 from scrapy import Request
 
 from sitecopy.config.configure import Config
-from sitecopy.crawl.classify import Result, Unsaved
+from sitecopy.config.modes import conduct_of
 from sitecopy.crawl.control import Stopped
 from sitecopy.crawl.exchange import Exchange, Purpose
-from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job
 from sitecopy.items import Resource
-from sitecopy.site.recorder import Record
 from sitecopy.site.refusal import Refusal
+from sitecopy.site.transition import Failure, Record
 
 MOST_JOBS = 256
 _MOST_JOBS_RENDERING = 192
 _MOST_BYTES = 6 << 20
+
+
+class Stage(Enum):
+    """How far a lease has come."""
+
+    SENT = auto()
+    ANSWERED = auto()
+    """The spider has seen its response or its failure."""
+    SAVED = auto()
+    """Its record is part of the copy, and its links are queued."""
+    RELEASED = auto()
+    """Its file may be written."""
+    DROPPED = auto()
+    """A pipeline has dropped its item, and its links go with that."""
+    STOPPED = auto()
+    """The crawl stopped first, so the job stays in the frontier."""
 
 
 @dataclass(slots=True, eq=False)
@@ -39,30 +55,26 @@ class Lease:
     """What a downloader middleware asked for instead, at another URL."""
     size: int | None = None
     """Of the response in memory; None while it is downloading."""
-    is_answered: bool = False
-    """The spider has seen its response or its failure."""
-    is_stopped: bool = False
-    """The crawl stopped first, so the job stays in the frontier."""
-
+    stage: Stage = Stage.SENT
     record: Record | None = None
-    is_saved: bool = False
-    is_committed: bool = False
-    instead: Result | None = None
+    instead: Failure | Refusal | None = None
     """What to record if the item is never saved."""
-
     yielded: dict[str, Job] = field(default_factory=dict)
     """The links that the spider has yielded, until they reach the scheduler."""
     held_jobs: list[Job] = field(default_factory=list)
     held_steps: list[Callable[[], None]] = field(default_factory=list)
     """With `held_jobs`, what the scheduler has to do for those links once the item is saved."""
-    keeps_links: bool = True
 
     @property
     def job(self) -> Job:
         return self.exchange.job
 
+    @property
+    def is_saved(self) -> bool:
+        return self.stage is Stage.SAVED or self.stage is Stage.RELEASED
+
     def leave_out(self, reason: str) -> None:
-        self.instead = Unsaved(Refusal("middleware", reason))
+        self.instead = Refusal("middleware", reason)
 
 
 class Leases:
@@ -80,7 +92,7 @@ class Leases:
     ) -> None:
         """`finished` picks the requests that have left the engine; `end` records their fate."""
         self._config = config
-        self._asks_in_turn = layout_of(config.options).asks_in_turn
+        self._asks_in_turn = conduct_of(config.options).asks_in_turn
         self._finished = finished
         self._end = end
         self._most = MOST_JOBS if config.options.render == "off" else _MOST_JOBS_RENDERING
@@ -120,7 +132,7 @@ class Leases:
         elif ItemAdapter.is_item(item) and "outcome" in (fields := ItemAdapter(item)):
             url = fields.get("url")
         lease = self._by_url.get(url) if isinstance(url, str) else None
-        return lease if lease and lease.record and not lease.is_committed else None
+        return lease if lease and lease.record and lease.stage is Stage.ANSWERED else None
 
     def add(self, lease: Lease) -> None:
         self._waiting[lease.request] = lease

@@ -69,10 +69,10 @@ class EngineParts:
         self.saver = Saver(
             crawl.control,
             crawl.drafter,
-            crawl.recorder,
+            crawl.opening,
             crawl.follower,
-            frontier,
             crawl.budget,
+            crawl.tally,
             lambda key: crawler.stats.inc_value(key),
         )
         self.queue = RequestQueue(

@@ -24,10 +24,10 @@ from sitecopy.render.posting import PostAnswer
 from sitecopy.render.responses import BrowserResponse
 from sitecopy.scope.chain import Scope
 from sitecopy.site.refusal import Refused
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, posts
 from sitecopy.store.posts import SavedPost
 from sitecopy.store.records import Capture, Content
-from sitecopy.store.site import Site
 from sitecopy.store.spool import Body
 from sitecopy.web import media
 from sitecopy.web.access.credentials import Credentials

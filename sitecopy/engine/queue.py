@@ -14,13 +14,13 @@ from sitecopy.crawl.follow import Follower
 from sitecopy.crawl.starts import Starts
 from sitecopy.engine import meta
 from sitecopy.engine.callers import Caller, Callers
-from sitecopy.engine.leases import Lease, Leases
+from sitecopy.engine.leases import Lease, Leases, Stage
 from sitecopy.engine.meta import Origin
 from sitecopy.engine.requests import Requests
 from sitecopy.frontier.base import Frontier, Job, Mark
+from sitecopy.site.snapshot import Site
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
@@ -173,7 +173,7 @@ class RequestQueue:
             return True
         is_special = bool(request.headers or request.cookies or meta.wants_browser(request))
         if lease := self._leases.for_url(job.url):
-            if lease.is_answered or is_special or job.marks & Mark.REFUSED:
+            if lease.stage is not Stage.SENT or is_special or job.marks & Mark.REFUSED:
                 self._too_late.append(caller)
             else:
                 lease.callers.append(request)

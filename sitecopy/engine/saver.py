@@ -1,22 +1,33 @@
-"""Takes a lease's record into the store: saved, committed, and acknowledged, each once."""
+"""Takes a lease's record into the copy: saved, released to be written, and acknowledged."""
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 
 from sitecopy.crawl.budget import Budget
-from sitecopy.crawl.classify import Result, Unsaved
+from sitecopy.crawl.classify import Result
 from sitecopy.crawl.control import Control
 from sitecopy.crawl.draft import Drafter
 from sitecopy.crawl.exchange import Exchange, Purpose
 from sitecopy.crawl.follow import Follower
-from sitecopy.engine.leases import Lease
-from sitecopy.frontier.base import Frontier
-from sitecopy.site.recorder import Recorder
+from sitecopy.crawl.opening import Opening
+from sitecopy.crawl.tally import Tally
+from sitecopy.engine.leases import Lease, Stage
 from sitecopy.site.refusal import Refusal
+from sitecopy.site.transition import Record
+from sitecopy.store.records import Outcome
+from sitecopy.util.text import format_size, printable
 from sitecopy.web.documents import Role
 
+logger = logging.getLogger("sitecopy")
+
 _LINK_DROPPED = Refusal("middleware", "a spider middleware or an extension dropped its request")
+_LEVELS = {
+    Outcome.ABSENT: logging.DEBUG,
+    Outcome.REFUSED: logging.DEBUG,
+    Outcome.FAILED: logging.WARNING,
+}
 
 
 class Saver:
@@ -26,79 +37,89 @@ class Saver:
         self,
         control: Control,
         drafter: Drafter,
-        recorder: Recorder,
+        run: Opening,
         follower: Follower,
-        frontier: Frontier,
         budget: Budget,
+        tally: Tally,
         count: Callable[[str], None],
     ) -> None:
         """`count` adds one to a statistic."""
         self._control = control
         self._drafter = drafter
-        self._recorder = recorder
+        self._recorder, self._folder, self._frontier = run.recorder, run.folder, run.frontier
         self._follower = follower
-        self._frontier = frontier
         self._budget = budget
+        self._tally = tally
         self._count = count
 
     def save(self, lease: Lease) -> None:
-        """Store the body, and queue the links. The URL itself is not yet in the copy."""
+        """Put the URL into the copy, and queue its links."""
         if lease.record and not (lease.is_saved or self._control.broken):
             with self._control.guard():
-                self._recorder.stage(lease.record)
+                self._record(lease.exchange, lease.record)
                 self._queue_links(lease)
-                lease.is_saved = True
+                lease.stage = Stage.SAVED
+                self._count(f"sitecopy/{lease.record.visit.outcome}")
                 if lease.job.role is Role.SITEMAP:  # its many links are in the frontier now
                     lease.record.links, lease.record.parsed = (), None
 
-    def commit(self, lease: Lease) -> None:
-        """Put the URL into the copy. Nothing here waits, so no transaction ends half way."""
-        if lease.record and lease.is_saved and not (lease.is_committed or self._control.broken):
+    def release(self, lease: Lease) -> None:
+        """Have the URL's file written as soon as all that it links to is settled."""
+        if lease.stage is Stage.SAVED and not self._control.broken:
+            lease.stage = Stage.RELEASED
             with self._control.guard():
-                self._recorder.commit(lease.record)
-                lease.is_committed = True
-                self._count(f"sitecopy/{lease.record.visit.outcome}")
+                self._folder.order.arrive(lease.job.url)
 
     def save_at_once(self, exchange: Exchange, result: Result) -> None:
-        """For an answer that has no lease, and makes no item."""
+        """Save an answer that has no lease, and makes no item."""
         if not self._control.broken:
             with self._control.guard():
-                record = self._drafter.draft(exchange, result)
-                self._recorder.stage(record)
-                self._recorder.commit(record)
+                self._record(exchange, self._drafter.draft(exchange, result))
 
     def end(self, lease: Lease) -> None:
         """The engine has finished with the lease's request."""
-        if self._control.broken:
+        if lease.stage is Stage.STOPPED:
+            self._budget.has_skipped = True
             return
+        if lease.stage is Stage.DROPPED:
+            lease.held_jobs, lease.held_steps, lease.yielded = [], [], {}
         is_copy = lease.exchange.purpose is Purpose.COPY
         with self._control.guard():
-            if is_copy and not (lease.is_saved or lease.is_stopped or lease.exchange.is_repeat):
-                result = lease.instead or _lost(lease)
-                lease.record = self._drafter.draft(lease.exchange, result)
+            if is_copy and not (lease.is_saved or lease.exchange.is_repeat or self._control.broken):
+                answer = lease.instead or _lost(lease)
+                lease.record = self._drafter.draft(lease.exchange, Result(answer))
                 self.save(lease)
-            self.commit(lease)
-            if lease.is_stopped:
-                self._budget.has_skipped = True
-            elif not self._control.broken:
+            self.release(lease)
+            if not self._control.broken:
                 self._queue_links(lease)
-                for job in lease.yielded.values() if lease.keeps_links else ():
+                for job in lease.yielded.values():
                     self._follower.refuse(job, _LINK_DROPPED)
                 if is_copy:
                     self._frontier.ack(lease.job)
 
+    def _record(self, exchange: Exchange, record: Record) -> None:
+        self._recorder.record(record)
+        visit, capture = record.visit, record.capture
+        record.body, record.packed, record.parsed_packed = None, None, b""
+        if record.path and record.capture and exchange.is_download:
+            self._folder.back_up(visit.url, record.path)
+        self._tally.done += 1
+        self._tally.failed += visit.outcome is Outcome.FAILED
+        if logger.isEnabledFor(level := _LEVELS.get(visit.outcome, logging.INFO)):
+            note = visit.detail or format_size(capture.content.size if capture else 0)
+            logger.log(level, "%s %s", visit.outcome, printable(f"{visit.url[:500]} ({note})"))
+
     def _queue_links(self, lease: Lease) -> None:
-        if lease.keeps_links:
-            if lease.held_jobs:
-                self._follower.offer(lease.held_jobs)
-            for step in lease.held_steps:
-                step()
+        if lease.held_jobs:
+            self._follower.offer(lease.held_jobs)
+        for step in lease.held_steps:
+            step()
         lease.held_jobs, lease.held_steps = [], []
 
 
-def _lost(lease: Lease) -> Unsaved:
-    if lease.is_answered:
-        reason = "its item did not reach SavePipeline: a spider middleware dropped it"
-    else:
-        reason = "a middleware or an extension dropped its request"
-    return Unsaved(Refusal("middleware", reason))
+def _lost(lease: Lease) -> Refusal:
+    if lease.stage is Stage.SENT:
+        return Refusal("middleware", "a middleware or an extension dropped its request")
+    return Refusal(
+        "middleware", "its item did not reach SavePipeline: a spider middleware dropped it"
+    )

@@ -20,9 +20,9 @@ from sitecopy.errors import SitecopyError
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.render import stored
 from sitecopy.render.responses import BrowserResponse
+from sitecopy.site.snapshot import Site
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 from sitecopy.web.documents import Link
 

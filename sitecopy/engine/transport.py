@@ -10,13 +10,13 @@ from contextlib import asynccontextmanager
 from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 
+from sitecopy.config.modes import conduct_of
 from sitecopy.config.options import Options
 from sitecopy.crawl.budget import Budget
 from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.exchange import Exchange, Purpose
 from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.responses import FileResponse, raw_headers
-from sitecopy.folder.layouts import layout_of
 from sitecopy.web import accept, limits, urls
 from sitecopy.web.open_files import IdleConnections, most_downloads
 from sitecopy.web.outages import Outages
@@ -48,7 +48,7 @@ class Transport:
         self.idle = IdleConnections(most_downloads())
         self.outages = outages
         self.rate_limit = rate_limit
-        self._acts_as_browser = layout_of(options).acts_as_browser
+        self._acts_as_browser = conduct_of(options).acts_as_browser
         self._headers = {
             "User-Agent": options.user_agent,
             **accept.ANYTHING,

@@ -10,7 +10,7 @@ from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export.reading.omissions import Omissions
 from sitecopy.export.warc_style import USUAL, WarcStyle
 from sitecopy.folder.edits import Edits
-from sitecopy.store.site import Site
+from sitecopy.site.snapshot import Site
 
 
 class ExportFormat(Enum):

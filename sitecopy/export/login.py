@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs, visits
-from sitecopy.store.site import Site
 
 _SESSION_OPTIONS = ("login_url", "load_cookies", "storage_state", "certificate", "post_file")
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.site.snapshot import Site
 from sitecopy.store import visits
 from sitecopy.store.records import SAVED, Capture, Outcome
-from sitecopy.store.site import Site
 from sitecopy.util.text import printable
 
 

@@ -10,10 +10,10 @@ from sitecopy.export.login import sign_of_login
 from sitecopy.links import charsets
 from sitecopy.reading import token_fields as named
 from sitecopy.reading.token_fields import Named
+from sitecopy.site.snapshot import Site
 from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.records import Capture
-from sitecopy.store.site import Site
 from sitecopy.web import limits, media, tokens
 from sitecopy.web.access.secrets import Secret, Secrets
 from sitecopy.web.tokens import TokenName

@@ -18,10 +18,10 @@ from sitecopy.export import index_blocks
 from sitecopy.export.records import warc_date
 from sitecopy.export.warc import SOFTWARE, most_bytes, standing
 from sitecopy.export.warc import write as write_warc
+from sitecopy.site.snapshot import Site
 from sitecopy.store import history
 from sitecopy.store.about import About
 from sitecopy.store.export_index import ExportIndex
-from sitecopy.store.site import Site
 from sitecopy.util import atomic
 from sitecopy.web import media
 

@@ -15,12 +15,12 @@ from sitecopy.errors import SitecopyError
 from sitecopy.export import cdx, cdxj, payloads, records
 from sitecopy.export.records import Extent, RecordWriter, WrittenRecord
 from sitecopy.export.warc_style import USUAL, WarcStyle
+from sitecopy.site.snapshot import Site
 from sitecopy.store import posts, rejected, visits
 from sitecopy.store.about import About
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.export_index import ExportIndex, Original
 from sitecopy.store.records import Capture, Gone, Outcome, Version
-from sitecopy.store.site import Site
 from sitecopy.web import limits, statuses
 from sitecopy.web.posts import Post
 

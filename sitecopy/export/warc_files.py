@@ -12,8 +12,8 @@ from sitecopy.export import cdx
 from sitecopy.export.warc import part_name
 from sitecopy.export.warc import write as write_warc
 from sitecopy.export.warc_style import WarcStyle
+from sitecopy.site.snapshot import Site
 from sitecopy.store.export_index import ExportIndex
-from sitecopy.store.site import Site
 from sitecopy.util import atomic
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.history.restore import restore
-from sitecopy.store.site import Site
+from sitecopy.site.snapshot import Site
 from sitecopy.util import atomic
 from sitecopy.web import media
 

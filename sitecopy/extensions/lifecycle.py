@@ -10,6 +10,7 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from sitecopy.config.modes import conduct_of, coverage_of
 from sitecopy.crawl import remembering
 from sitecopy.crawl.control import TICK, Stopped
 from sitecopy.crawl.exchange import Exchange, Reply
@@ -20,7 +21,6 @@ from sitecopy.engine.parts import EngineParts, parts_of
 from sitecopy.engine.url_list import fetch_list
 from sitecopy.errors import SitecopyError
 from sitecopy.extensions.progress import Progress
-from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.report.provenance import Provenance
 from sitecopy.util.text import printable
@@ -94,7 +94,7 @@ class Lifecycle:
         crawl, options = self._crawl, self._options
 
         async def save(url: str, reply: Reply) -> None:
-            if layout_of(options).saves_url_list and options.writes_folder:
+            if coverage_of(options).saves_url_list and options.writes_folder:
                 job = Job(url, marks=Mark.NOT_A_START | Mark.NO_LINKS)
                 exchange = Exchange(job, earlier=crawl.site.version(url))
                 result = await crawl.classifier.classify(exchange, reply)
@@ -172,10 +172,10 @@ class Lifecycle:
         settings, options = self.crawler.settings, self._options
         if settings.get("LOG_FILE"):
             logger.info("%s", text)
-            if not layout_of(options).reports_on_stdout:
+            if not conduct_of(options).reports_on_stdout:
                 return  # as in wget, the log file takes the place of standard error
         feeds_stdout = any(str(uri).startswith("stdout") for uri in settings.getdict("FEEDS"))
-        is_free = layout_of(options).reports_on_stdout and not (
+        is_free = conduct_of(options).reports_on_stdout and not (
             feeds_stdout or options.output_document
         )
         stream = sys.stdout if is_free else sys.stderr

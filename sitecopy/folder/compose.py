@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
+from sitecopy.config.modes import layout_of
+from sitecopy.folder.destination import FolderFile
 from sitecopy.folder.edits import Edits
-from sitecopy.folder.layouts import layout_of
+from sitecopy.folder.holdings import reference
 from sitecopy.folder.offline.ledger import Ledger, edition
+from sitecopy.present.rewrite import rewrite
+from sitecopy.site.page import saved_page
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, posts
 from sitecopy.store.orphans import Orphans
-from sitecopy.store.records import Capture, Edit
+from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice
-from sitecopy.store.site import Site
 from sitecopy.util.stamps import set_aside
 from sitecopy.web import limits
-from sitecopy.web.documents import Document
 from sitecopy.web.urls import split
 
 if TYPE_CHECKING:
@@ -26,37 +28,30 @@ if TYPE_CHECKING:
     from sitecopy.folder.offline.view import OfflineView
 
 
-@lru_cache(maxsize=1 << 15)
-def reference(directory: str, target: str) -> str:
-    """How a file in `directory` (with its final slash, or "") links to the file `target`."""
-    up = ""
-    while not target.startswith(directory):
-        directory = directory[: directory.rfind("/", 0, -1) + 1]
-        up += "../"
-    return up + quote(target[len(directory) :], safe="/@=+!$~")
-
-
 def _with_colons(link: str) -> str:
     link = link.replace("%3A", ":")
     return f"./{link}" if ":" in link.partition("/")[0] else link
 
 
-class _Holdings:
-    """The site's answers, remembered: every page asks about the same few scripts."""
+class _Remembered:
+    """A site's holdings, remembered: every page asks about the same few scripts and menus."""
 
     def __init__(self, site: Site) -> None:
-        self._site = site
         self._final = lru_cache(maxsize=1024)(site.final)
+        self.place = lru_cache(maxsize=1 << 15)(site.place)
+        self._site = site
 
     def final(self, url: str) -> Capture | None:
         return self._final(url)
 
     def path_for(self, url: str) -> str | None:
-        return self._site.place(url)[0]
+        return self.place(url).path
 
-    def forget(self) -> None:
+    def read(self, url: str) -> bytes | None:
+        return self._site.read(url)
+
+    def forget_captures(self) -> None:
         self._final.cache_clear()
-        self._site.place.cache_clear()
 
 
 class Composer:
@@ -67,14 +62,19 @@ class Composer:
         self.site = site
         self._layout = layout_of(site.run.options)
         self._afresh = afresh
-        self._holdings = _Holdings(site)
-        self._twin_query = lru_cache(maxsize=4096)(self._find_twin_query)
+        self._holdings = _Remembered(site)
+        self._href = lru_cache(maxsize=1 << 15)(self._find_href)
 
-    def forget(self) -> None:
-        """The store may have changed since the last call."""
-        self.site.store.secrets.refresh()
-        self._holdings.forget()
-        self._twin_query.cache_clear()
+    def forget(self, *, links_too: bool) -> None:
+        """The store may have changed since the last call.
+
+        During a crawl, where links lead is kept: they were settled, and a file whose target does
+        change is written again at the end.
+        """
+        self._holdings.forget_captures()
+        if self.site.store.secrets.refresh() or links_too:
+            self._holdings.place.cache_clear()
+            self._href.cache_clear()
         if "_offline" in vars(self) and self._offline.notices:
             self._offline.notices.forget()
 
@@ -86,36 +86,38 @@ class Composer:
 
     def compose(self, capture: Capture, path: str) -> bytes | None:
         """The file for this capture at `path`, or None if that is the body as it came."""
-        if not self.site.run.options.convert_links:
+        store, content = self.site.store, capture.content
+        is_sheet = content.media_type == "text/css" and self._layout.has_own_files
+        if not self.site.run.options.convert_links or content.size > limits.DOCUMENT_SIZE:
             return None
-        document = captures.document(self.site.store, capture)
-        if document is None or not document.plan:
-            return self._sheet_without_links(capture)
-        from sitecopy.links.splice import splice
+        parsed = captures.parsed(store, capture)
+        if not ((parsed and parsed.document.plan) or is_sheet):
+            return None
+        from sitecopy.folder.offline.destination import OfflineFile
 
-        body = self.site.store.bodies.read(capture.content)
-        targets = self.targets(document, path)
-        if self._layout.has_own_files:
-            return self._offline.page(capture, path, body, document, targets, self._read)
-        is_built = capture.head.edit is Edit.BROWSER  # its scripts have done their work
-        return splice(body, document, targets, scripts_off=is_built, read=self._read)
+        if not self._layout.has_own_files:
+            return rewrite(
+                saved_page(store, capture, parsed=parsed),
+                FolderFile(self._holdings, path, self._href),
+            )
+        rendering = (
+            self._offline.rendering(capture) if parsed and parsed.document.has_scripts else None
+        )
+        page = saved_page(store, capture, rendering, parsed)
+        data = rewrite(page, OfflineFile(self._offline, page, path, self._href))
+        return data if page.document.plan or data != page.body else None
 
-    def targets(self, document: Document, path: str) -> dict[str, str]:
-        directory = path[: path.rfind("/") + 1]
-        found = ((link.url, self.site.place(link.url)) for link in document.links)
-        spelt = str if self._layout.escapes_colons else _with_colons
-        return {
-            url: spelt(reference(directory, path)) + self._query(url, path) + fragment
-            for url, (path, fragment) in found
-            if path
-        }
-
-    def _query(self, url: str, path: str) -> str:
-        """What a link must add to a file that pages share, for its scripts to read."""
+    def _find_href(self, directory: str, url: str) -> str | None:
+        path, fragment = self._holdings.place(url)
+        if path is None:
+            return None
+        href = reference(directory, path)
         may_differ = "?" in url or "@" in path or "?" in path
-        return self._twin_query(url) if may_differ and self._layout.has_own_files else ""
+        query = self._twin_query(url) if may_differ and self._layout.has_own_files else ""
+        return (href if self._layout.escapes_colons else _with_colons(href)) + query + fragment
 
-    def _find_twin_query(self, url: str) -> str:
+    def _twin_query(self, url: str) -> str:
+        """What a link must add to a file that pages share, for its scripts to read."""
         site = self.site
         page = site.final(url)
         if page is None or page.likeness is None:
@@ -127,17 +129,6 @@ class Composer:
         if document is None or self._offline.choice(page, document, None) is not Choice.LIVE:
             return ""
         return split(page.url).query or "?"
-
-    def _sheet_without_links(self, capture: Capture) -> bytes | None:
-        content = capture.content
-        is_sheet = content.media_type == "text/css" and content.size <= limits.DOCUMENT_SIZE
-        if not (is_sheet and self._layout.has_own_files):
-            return None
-        from sitecopy.folder.offline.selectors import adapt_css
-
-        css = self.site.store.bodies.read(content)
-        adapted = adapt_css(css)
-        return None if adapted == css else adapted
 
     def support_files(self) -> Iterator[SupportFile]:
         """What the offline runtime reads."""
@@ -157,7 +148,7 @@ class Composer:
         from sitecopy.folder.offline.install import install
         from sitecopy.folder.offline.support import RUNTIME_PATH
 
-        self.forget()
+        self.forget(links_too=True)
         store = self.site.store
         is_own = root == store.folder
         earlier = Ledger.read(store.path) if is_own else None
@@ -194,9 +185,3 @@ class Composer:
         if is_own and (ledger := Ledger(edition(), files | (kept or {}), stamp)) != earlier:
             ledger.write(store.path)
         return edits
-
-    def _read(self, url: str) -> bytes | None:
-        capture = self.site.final(url)
-        if capture is None or capture.content.size > limits.DOCUMENT_SIZE:
-            return None
-        return self.site.store.bodies.read(capture.content)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from itertools import islice
 
-from sitecopy.folder.compose import reference
+from sitecopy.folder.holdings import reference
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
-from sitecopy.store.site import Site
 from sitecopy.util import templates
 
 NAME = "index.html"

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from sitecopy.config.options import Options
 from sitecopy.folder.naming import Naming
+from sitecopy.site.snapshot import Site
 from sitecopy.store.bodies import file_digest
 from sitecopy.store.files import Files, Names
 from sitecopy.store.records import Content, Head
-from sitecopy.store.site import Site
 from sitecopy.web import media, urls
 
 _WITH_LINKS = (*media.HTML, "text/css")

@@ -9,8 +9,8 @@ import unicodedata
 from functools import lru_cache
 from urllib.parse import unquote
 
+from sitecopy.config.modes import conduct_of, layout_of
 from sitecopy.config.options import Options
-from sitecopy.folder.layouts import layout_of
 from sitecopy.web import media, urls
 from sitecopy.web.headers import RawHeaders
 
@@ -97,7 +97,11 @@ class Naming:
 
     def proposed(self, headers: RawHeaders) -> str:
         """The name that the server gives to a download."""
-        return "" if headers.is_inline and self._layout.acts_as_browser else headers.filename
+        return (
+            ""
+            if headers.is_inline and conduct_of(self._options).acts_as_browser
+            else headers.filename
+        )
 
     def wish(self, url: str, media_type: str, proposed: str = "") -> list[str]:
         """Directories, then the file. `proposed` is the name in Content-Disposition."""

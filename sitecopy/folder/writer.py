@@ -11,15 +11,15 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sitecopy.config.modes import layout_of
 from sitecopy.errors import SitecopyError
 from sitecopy.folder.compose import Composer
 from sitecopy.folder.edits import Edits
-from sitecopy.folder.layouts import layout_of
+from sitecopy.site.snapshot import Site
 from sitecopy.store import stamps
 from sitecopy.store.bodies import DamagedBody, file_digest
 from sitecopy.store.files import Names, Written
 from sitecopy.store.records import Capture, Edit
-from sitecopy.store.site import Site
 from sitecopy.util import atomic
 from sitecopy.util.stamps import Stamp, digest_of, set_aside
 
@@ -57,10 +57,10 @@ class Writer:
         self._settled = False
         self.composer = Composer(site, afresh=self._afresh)
 
-    def write_all(self, urls: Iterable[str], *, settled: bool = False) -> Batch:
+    def write_all(self, urls: Iterable[str], *, settled: bool = True) -> Batch:
         """`settled`: no name or version will change any more, so what is looked up stays true."""
         if not self._settled:
-            self.composer.forget()
+            self.composer.forget(links_too=settled)
         self._settled = settled
         batch = Batch()
         for url in urls:

@@ -7,9 +7,10 @@ import difflib
 from sitecopy.links import charsets
 from sitecopy.reading import noise
 from sitecopy.reading.main_text import main_outline
-from sitecopy.store import captures, history
+from sitecopy.site import snapshot
+from sitecopy.site.snapshot import Site
+from sitecopy.store import captures
 from sitecopy.store.records import Capture, Version
-from sitecopy.store.site import Site
 from sitecopy.web import media
 
 _LARGEST_TEXT = 8 << 20
@@ -20,7 +21,7 @@ class Comparison:
 
     def __init__(self, old: Site, new: Site, url: str) -> None:
         self._labels = [f"{url} (run {site.run.id})" for site in (old, new)]
-        self._before = _Side(old, old.version(history.address_in(old, new, url)))
+        self._before = _Side(old, old.version(snapshot.address_in(old, new, url)))
         self._after = _Side(new, new.version(url))
 
     def source_diff(self) -> list[str]:

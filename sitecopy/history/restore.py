@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from sitecopy.config.modes import layout_of
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder import entry_page
-from sitecopy.folder.layouts import layout_of
 from sitecopy.folder.writer import Writer
+from sitecopy.site.snapshot import Site
 from sitecopy.store import history
 from sitecopy.store.files import Names
-from sitecopy.store.site import Site
 from sitecopy.util import atomic
 from sitecopy.util.locks import locked
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sitecopy.links import variables
 from sitecopy.links.charsets import Decoded
-from sitecopy.links.plan import Action, Plan, Style
+from sitecopy.links.plan import Action, Fix, Plan, Style
 from sitecopy.links.references import Resolver
 from sitecopy.links.source import Base, Source
 from sitecopy.web import urls
@@ -165,9 +165,11 @@ class Findings:
         text: str = "",
         action: Action = Action.TEXT,
         form: int | None = None,
+        *,
+        fix: Fix = Fix.CHARSET,
     ) -> None:
-        """Report that a stretch must read `text` on disk."""
-        edit = _Edit(Style(action, source.escapes, text), form)
+        """Report that a stretch must read `text` in a destination that wants the `fix`."""
+        edit = _Edit(Style(action, source.escapes, text, fix=fix), form)
         self.slot(source, start, end, self._forms.setdefault(edit, len(self._forms)))
 
     def form(self, source: Source, kind: LinkKind, text: bytes, has_fragment: bool = False) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from sitecopy.links.findings import Findings, LinkKind
+from sitecopy.links.plan import Fix
 from sitecopy.web.documents import Role
 
 MAX_LIVE_SEGMENTS = 600
@@ -34,4 +35,4 @@ def scan(found: Findings) -> None:
     if is_live:
         # Or a player would wait for more.
         line_end = "" if text.endswith(b"\n") else "\n"
-        found.edit(root, len(text), len(text), f"{line_end}#EXT-X-ENDLIST\n")
+        found.edit(root, len(text), len(text), f"{line_end}#EXT-X-ENDLIST\n", fix=Fix.END)

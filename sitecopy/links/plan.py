@@ -1,4 +1,4 @@
-"""The plan: which stretches of a body may change on disk, and into what.
+"""The plan: which stretches of a body may change, and what kind of edit each is.
 
 A slot is a stretch and the number of its form. A form is a link and a style, so that a page
 with a thousand links to one file works out one replacement. The format is a header, the styles
@@ -41,6 +41,7 @@ class Action(IntEnum):
     TEXT = 5
     TEXT_IF_SAVED = 6
     TEXT_IF_SCRIPTS_OFF = 7
+    """`text`, for a destination that wants Fix.SCRIPTS."""
     TEXT_IF_DECLARED_LATE = 8
     """`text`, if other changes push the charset declaration out of a browser's sight."""
     HEAD = 9
@@ -51,6 +52,27 @@ class Action(IntEnum):
     name, a space, and the reference if that is relative."""
 
 
+class Fix(IntEnum):
+    """What an edit that is no link is for. The numbers are part of the format."""
+
+    CHARSET = 0
+    """Declares what the Content-Type header did. Before edition 2, every edit has this kind."""
+    BASE = 1
+    """Removes a base, which would lead rewritten links astray."""
+    POLICY = 2
+    """Removes a content security policy, whose origins are no longer the page's."""
+    INTEGRITY = 3
+    """Removes a hash that a rewritten file no longer has."""
+    CORS = 4
+    """Removes what makes a request a CORS one, which fails on file://."""
+    SCRIPTS = 5
+    """Turns a script off."""
+    REFRESH = 6
+    """Puts the Refresh header into the page."""
+    END = 7
+    """Ends a live playlist."""
+
+
 class Style(NamedTuple):
     """How to fill a slot. The order of the fields is part of the format."""
 
@@ -59,6 +81,7 @@ class Style(NamedTuple):
     text: str = ""
     has_fragment: bool = False
     """The link's own fragment follows the slot."""
+    fix: int = Fix.CHARSET
 
 
 class Plan(NamedTuple):

@@ -1,17 +1,17 @@
-"""Makes a document work from disk, by splicing at the positions in its plan."""
+"""Carries out a document's plan, by splicing at the positions in it."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from sitecopy.links.escapes import Escape, escape
-from sitecopy.links.plan import PRESCAN, Action, Plan, Style
+from sitecopy.links.plan import PRESCAN, Action, Fix, Plan, Style
 from sitecopy.links.variables import VariableUsers
 from sitecopy.web import urls
 from sitecopy.web.documents import Document, Link
@@ -19,6 +19,10 @@ from sitecopy.web.documents import Document, Link
 if TYPE_CHECKING:
     from sitecopy.links.inlining import Inliner
 
+FOR_FILES = frozenset(Fix) - {Fix.SCRIPTS}
+"""The fixes for a document that is kept as a file, without its headers."""
+
+_LINKS = (Action.LINK, Action.LINK_IF_SAVED, Action.SPRITE, Action.EMBED, Action.VARIABLE)
 _NEEDS_CARE = re.compile(r"[^\w./#%~?=:+@-]", re.ASCII)
 _EASY_ESCAPES = frozenset(("", Escape.MARKUP, Escape.CSS))
 """These change nothing in a reference that needs no care."""
@@ -32,26 +36,26 @@ def splice(
     targets: Mapping[str, str],
     *,
     head: str = "",
-    scripts_off: bool = False,
+    fixes: Set[int] = FOR_FILES,
     read: Callable[[str], bytes | None] | None = None,
     stand_in: Callable[[Link], str | None] | None = None,
+    keeps: Callable[[Link, str], bool] | None = None,
 ) -> bytes:
-    """`body` as it should be saved. `document` is what `find_links` gave for these same bytes.
+    """`body` with its plan carried out. `document` is what `find_links` gave for these same bytes.
 
     `targets` gives the reference to write for each URL that is saved; any other link becomes
-    absolute. `head` is ASCII markup to put before a page's first script or resource.
-    `scripts_off` disables a page's scripts. `read` gives a saved body, for the images that a
-    browser will not load from another file on disk. `stand_in` may give a reference for a link
-    that is not saved.
+    absolute. `head` is ASCII markup to put before a page's first script or resource, and `fixes`
+    are the other edits to make. `read` gives a saved body, for the images that a browser will not
+    load from another file on disk. `stand_in` may give a reference for a link that is not saved.
+    `keeps` is given each link as it is written, and is true if it is to stay so.
     """
     if not document.plan:
         return body
     plan = Plan.load(document.plan)
     if plan.body_size != len(body):
         raise ValueError("the plan was made for another body")
-    filler = _Filler(
-        document, targets, head=head, scripts_off=scripts_off, read=read, stand_in=stand_in
-    )
+    filler = _Filler(document, targets, head=head, fixes=fixes, read=read, stand_in=stand_in)
+    pieces = [body[start:end] for start, end in pairwise((0, *plan.cuts, len(body)))]
     styles = plan.styles
     texts = [
         filler.fill(styles[style], link)
@@ -59,7 +63,11 @@ def splice(
     ]
     if filler.postponed:
         _fill_postponed(plan, filler, texts)
-    pieces = [body[start:end] for start, end in pairwise((0, *plan.cuts, len(body)))]
+    if keeps:
+        for form, written in dict(zip(plan.slot_forms, pieces[1::2], strict=True)).items():
+            is_link = styles[plan.form_styles[form]].action in _LINKS
+            if is_link and keeps(document.links[plan.form_links[form]], filler.decode(written)):
+                texts[form] = None
     pieces[1::2] = [
         old if (new := texts[form]) is None else new
         for old, form in zip(pieces[1::2], plan.slot_forms, strict=True)
@@ -80,7 +88,7 @@ def _fill_postponed(plan: Plan, filler: _Filler, texts: list[bytes | None]) -> N
         elif style.action == Action.SPRITE_COPIES:
             texts[form] = filler.sprite_copies()
         elif style.action == Action.TEXT_IF_DECLARED_LATE and _is_late(plan, texts):
-            texts[form] = filler.encode(style.text)
+            texts[form] = filler.fill(style._replace(action=Action.TEXT), 0)
 
 
 def _is_late(plan: Plan, texts: list[bytes | None]) -> bool:
@@ -103,7 +111,7 @@ class _Filler:
         targets: Mapping[str, str],
         *,
         head: str,
-        scripts_off: bool,
+        fixes: Set[int],
         read: Callable[[str], bytes | None] | None,
         stand_in: Callable[[Link], str | None] | None,
     ) -> None:
@@ -112,7 +120,7 @@ class _Filler:
         self._links = document.links
         self._targets = targets
         self._head = head
-        self._scripts_off = scripts_off
+        self._fixes = fixes
         self._read = read
         self._stand_in = stand_in or (lambda _: None)
         self._inliner: Inliner | None = None
@@ -120,7 +128,7 @@ class _Filler:
         self._codec = document.charset if document.charset.startswith("utf-16") else "ascii"
 
     def fill(self, style: Style, link: int) -> bytes | None:
-        action, escapes, text, has_fragment = style
+        action, escapes, text, has_fragment, fix = style
         if action <= _LINK_IF_SAVED:
             url = self._links[link].url
             reference = self._targets.get(url)
@@ -133,7 +141,7 @@ class _Filler:
             if _NEEDS_CARE.search(reference) or escapes not in _EASY_ESCAPES:
                 reference = escape(quote(reference, _PRINTABLE, errors="replace"), escapes)
             return reference.encode(self._codec)
-        new = self._text(action, text, link)
+        new = self._text(action, text, link, fix in self._fixes)
         return None if new is None else self.encode(escape(new, escapes))
 
     def embed(self, style: Style, link: int, uses: int) -> bytes | None:
@@ -160,19 +168,24 @@ class _Filler:
     def encode(self, text: str) -> bytes:
         return text.encode(self._codec, "xmlcharrefreplace")
 
+    def decode(self, written: bytes) -> str:
+        return written.decode(self._codec, "replace")
+
     def sprite_copies(self) -> bytes | None:
         return self.encode(self._inliner.sprite_markup()) if self._inliner else None
 
-    def _text(self, action: int, text: str, link: int) -> str | None:
+    def _text(self, action: int, text: str, link: int, is_wanted: bool) -> str | None:
         match action:
             case Action.TEXT:
-                return text
+                return text if is_wanted else None
             case Action.TEXT_IF_SAVED:
-                return text if self._links[link].url in self._targets else None
+                return text if is_wanted and self._links[link].url in self._targets else None
             case Action.TEXT_IF_SCRIPTS_OFF:
-                return text if self._scripts_off else None
+                return text if Fix.SCRIPTS in self._fixes else None
             case Action.HEAD:
-                return text + self._head if self._head else None
+                return text * is_wanted + self._head if self._head else None
+            case Action.REFRESH if Fix.REFRESH not in self._fixes:
+                return None
             case Action.REFRESH:
                 delay, _, fragment = text.partition("#")
                 url = escape(self._reference(link, fragment), Escape.REFRESH + Escape.MARKUP)

@@ -16,6 +16,7 @@ from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.html import attributes
 from sitecopy.links.html.tokens import REST_OF_TAG, Tag
 from sitecopy.links.js import scripts
+from sitecopy.links.plan import Fix
 from sitecopy.links.source import Base, Source
 from sitecopy.web.documents import Role
 
@@ -83,7 +84,7 @@ def scan(found: Findings) -> None:
                 source = tag.source = replace(source, base=base)
                 bases += 1
                 attribute = tag.attributes["xml:base"]
-                found.edit(source, attribute.start, attribute.end)
+                found.edit(source, attribute.start, attribute.end, fix=Fix.BASE)
             if not tag.is_self_closing:
                 stack.append(_OpenElement(name, source, bases))
             if root_name in _SITEMAPS:

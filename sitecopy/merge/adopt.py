@@ -1,141 +1,142 @@
-"""Gives the copy a shard's result for one URL, as if the copy's own run had fetched it.
+"""Gives the copy a shard's answer for one URL, as if the copy's own run had fetched it.
 
-A shard's "new" or "unchanged" is against that shard's past, so it is worked out afresh.
+A shard's "new" or "unchanged" is against that shard's past, so `transition` works it out afresh.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from sitecopy.errors import Exit
-from sitecopy.folder.folder import Folder
 from sitecopy.merge.shards import Account, Accounts
-from sitecopy.store import visits
+from sitecopy.site.recorder import Output, Recorder
+from sitecopy.site.snapshot import Site
+from sitecopy.site.transition import Alias, Failure, Held, Record, Redirect, Success, transition
+from sitecopy.store import captures, rejected, visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.merge import Carrier
-from sitecopy.store.records import SAVED, Capture, Gone, Outcome, Version, Visit
-from sitecopy.store.site import Site
-from sitecopy.web import statuses
+from sitecopy.store.records import SAVED, Capture, Outcome, Version, Visit
+
+_FAILURES = (Outcome.FAILED, Outcome.ABSENT, Outcome.GONE)
 
 
 class VisitAdopter:
-    """Takes each URL once, in `adopt`; `finish` then brings their links over."""
+    """Takes each URL once, in `adopt`; `finish` then brings over what belongs to no one URL."""
 
-    def __init__(self, folder: Folder, shards: Sequence[Site]) -> None:
-        self._folder = folder
-        self._site = site = folder.site
+    def __init__(self, recorder: Recorder, output: Output, shards: Sequence[Site]) -> None:
+        self._recorder = recorder
+        self._output = output
+        self._site = site = recorder.site
         self._carriers = {shard: Carrier(shard, site) for shard in shards}
         self.damaged: list[str] = []
         """The URLs for which no shard has a sound body."""
 
     def adopt(self, accounts: Accounts) -> None:
-        earlier, found = self._site.version(accounts.url), accounts.best_first
+        found = accounts.best_first
         for account in [other for other in found if other.requested] or found:
-            try:
-                visit = self._adopt(account, found, earlier)
-                break
-            except DamagedBody:
-                continue
-        else:
-            detail = f"its body in {account.site.store.folder} is missing or was changed"
-            visit = replace(account.visit, outcome=Outcome.FAILED, detail=detail, validators="")
-            visit = replace(visit, exit_code=Exit.FILE, status=None)
-            self.damaged.append(accounts.url)
-        if visit.outcome in (Outcome.FAILED, Outcome.GONE):
-            self._carriers[account.site].aside(accounts.url)
-        if accounts.offer and accounts.offer.depth < visit.depth:
-            visit = replace(visit, depth=accounts.offer.depth, referrer=accounts.offer.referrer)
-        transferred = sum(other.visit.transferred for other in found)
-        visits.put(self._site.store, replace(visit, run=self._site.run.id, transferred=transferred))
-
-    def put_version(self, version: Version, earlier: Version | None) -> None:
-        if earlier is None or version.identity != earlier.identity:
-            self._site.put(version)
-            self._folder.note(version, earlier)
-        else:
-            self._folder.ensure(version)
+            with suppress(DamagedBody):
+                self._adopt(account, accounts)
+                return
+        self.damaged.append(accounts.url)
+        detail = f"its body in {account.site.store.folder} is missing or was changed"
+        visit = replace(self._visit(account, accounts), status=None, validators="")
+        held = Held(self._site.version(accounts.url))
+        self._recorder.record(transition(held, Failure(detail, Exit.FILE), visit))
 
     def finish(self) -> None:
         for carrier in self._carriers.values():
-            carrier.links()
             carrier.notes()
 
-    def _adopt(self, account: Account, found: list[Account], earlier: Version | None) -> Visit:
-        visit, carrier = account.visit, self._carriers[account.site]
-        theirs = account.site.version(visit.url)
-        if theirs and theirs.capture and theirs.capture.url != visit.url:
+    def _adopt(self, account: Account, accounts: Accounts) -> None:
+        url, carrier = accounts.url, self._carriers[account.site]
+        visit, theirs = self._visit(account, accounts), account.site.version(url)
+        if theirs and theirs.capture and theirs.capture.url != url:
             theirs = replace(theirs, capture=None)  # its redirect's body, which is named later
-        is_answer = visit.outcome in (*SAVED, Outcome.CHECKED) or (
-            visit.outcome is Outcome.ALIAS and account.requested
+        earlier, body = self._site.version(url), theirs and theirs.capture
+        is_asked_alias = visit.outcome is Outcome.ALIAS and account.requested
+        if theirs and body and (visit.outcome in (*SAVED, Outcome.CHECKED) or is_asked_alias):
+            answer = self._success(account, accounts, theirs, body, earlier)
+            record = transition(self._recorder.held(url, earlier), answer, visit)
+        else:
+            # The URL gave no body this time, so it keeps the one that the copy or the shard had.
+            body = None if earlier else body
+            if theirs and not earlier:
+                earlier = self._inherit(carrier, theirs)
+            record = self._without_body(account, theirs, Held(earlier), visit)
+        self._recorder.record(record)
+        ours = record.version or earlier
+        if body and ours and ours.capture and carrier.derived(body, ours.capture):
+            self._output.refresh(url)
+
+    def _visit(self, account: Account, accounts: Accounts) -> Visit:
+        visit, last = account.visit, visits.get(self._site.store, accounts.url)
+        if accounts.offer and accounts.offer.depth < visit.depth:
+            visit = replace(visit, depth=accounts.offer.depth, referrer=accounts.offer.referrer)
+        return replace(
+            visit,
+            run=self._site.run.id,
+            transferred=sum(other.visit.transferred for other in accounts.best_first),
+            validators=last.validators if last else "",
         )
-        if is_answer and theirs and theirs.capture:
-            return self._answer(account, theirs, theirs.capture, found, earlier)
 
-        # The URL gave no body this time, so it keeps the one that it had.
-        version = earlier or Version(visit.url)
-        if theirs and earlier is None:
-            capture = theirs.capture and self._capture(carrier, theirs.capture, None)
-            redirect = theirs.redirect and carrier.capture(theirs.redirect)
-            version = replace(theirs, capture=capture, redirect=redirect)
-        elif theirs and visit.outcome is Outcome.REDIRECT:
-            if not (version.redirect and version.target == theirs.target):
-                redirect = theirs.redirect and carrier.capture(theirs.redirect)
-                version = replace(version, redirect=redirect, target=theirs.target)
-            version = replace(version, gone=Gone.NO, shown=version.shown or theirs.shown)
-        elif theirs and theirs.target and not theirs.redirect and visit.status is None:
-            version = replace(version, target=theirs.target)
-        if visit.outcome in (Outcome.FAILED, Outcome.ABSENT, Outcome.GONE):
-            version, visit = self._failure(version, visit)
-        if earlier or theirs:
-            self.put_version(version, earlier)
-        last = visits.get(self._site.store, visit.url)
-        return replace(visit, validators=last.validators if last else "")
-
-    def _answer(
+    def _success(
         self,
         account: Account,
+        accounts: Accounts,
         theirs: Version,
         body: Capture,
-        found: list[Account],
         earlier: Version | None,
-    ) -> Visit:
-        visit, held = account.visit, earlier.capture if earlier else None
-        capture = self._capture(self._carriers[account.site], body, held)
+    ) -> Success:
+        held = self._recorder.comparable(earlier, body.head)
+        is_same = held is not None and held.content.is_like(body.content)
         # One worker may have met it as a redirect's hidden target, and another by a link.
-        others = (other.site.version(visit.url) for other in found if other is not account)
-        is_shown = any(v and v.capture and v.shown for v in (theirs, earlier, *others))
-        is_alias = visit.outcome is Outcome.ALIAS
-        target = theirs.target if is_alias else None
-        version = Version(visit.url, capture, target=target, shown=is_shown and not is_alias)
-        self.put_version(version, earlier)
-        if capture is held and not visit.validators:
-            visit = replace(visit, validators=body.head.headers.validators)
-        if visit.outcome not in SAVED:
-            return visit
-        if not (earlier and held) or earlier.gone:
-            return replace(visit, outcome=Outcome.NEW)
-        is_same = capture.content.is_like(held.content)
-        return replace(visit, outcome=Outcome.UNCHANGED if is_same else Outcome.CHANGED)
-
-    def _capture(self, carrier: Carrier, theirs: Capture, held: Capture | None) -> Capture:
-        is_same = (
-            held is not None
-            and (held.url, held.content.digest) == (theirs.url, theirs.content.digest)
-            and held.head.headers.content_type == theirs.head.headers.content_type
-            and self._site.store.bodies.looks_intact(held.content.payload)
+        versions = (other.site.version(accounts.url) for other in accounts.best_first)
+        outcome = account.visit.outcome
+        return Success(
+            held if held and is_same else self._carriers[account.site].capture(body),
+            is_shown=any(version and version.capture and version.shown for version in versions),
+            same_as=(theirs.target or "") if outcome is Outcome.ALIAS else "",
+            validators=account.visit.validators or body.head.headers.validators,
+            is_sitemap=outcome is Outcome.CHECKED,
         )
-        capture = held if held and is_same else carrier.capture(theirs)
-        if carrier.derived(theirs, capture):
-            self._folder.pending.add(capture.url)
-        return capture
 
-    def _failure(self, version: Version, visit: Visit) -> tuple[Version, Visit]:
-        if version.capture is None:
-            return version, visit
-        if visit.status not in statuses.GONE:
-            return version, replace(visit, outcome=Outcome.FAILED)
-        if not version.shown:
-            return version, visit
-        gone = max(version.gone, Gone.MARKED)
-        return replace(version, gone=gone), replace(visit, outcome=Outcome.GONE)
+    def _inherit(self, carrier: Carrier, theirs: Version) -> Version:
+        store = self._site.store
+        carried = [one and carrier.capture(one) for one in (theirs.capture, theirs.redirect)]
+        capture, redirect = (one and captures.add(store, one) for one in carried)
+        self._recorder.put(version := replace(theirs, capture=capture, redirect=redirect), None)
+        return version
+
+    def _without_body(
+        self, account: Account, theirs: Version | None, held: Held, visit: Visit
+    ) -> Record:
+        carrier, target = self._carriers[account.site], theirs and theirs.target
+        if visit.outcome in _FAILURES:
+            is_hidden = held.version is not None and not held.version.shown
+            is_absent = visit.outcome is Outcome.ABSENT
+            failure = Failure(
+                visit.detail,
+                Exit(visit.exit_code),
+                visit.rule or (visit.gap if visit.outcome is Outcome.FAILED else ""),
+                visit.remedy,
+                self._rejected(account),
+                is_guess=is_absent,
+                is_excused=is_absent and (is_hidden or bool(visit.rule)),
+            )
+            return transition(held, failure, visit)
+        if theirs and target and visit.outcome is Outcome.REDIRECT:
+            capture = theirs.redirect and carrier.capture(theirs.redirect)
+            return transition(held, Redirect(target, capture, theirs.shown), visit)
+        if theirs and target and not theirs.redirect and visit.status is None:
+            return replace(transition(held, Alias(target), visit), visit=visit)
+        return Record(visit, held.version, held.version)
+
+    def _rejected(self, account: Account) -> Capture | None:
+        """The URL's error or doubted answer, if the shard has a sound one."""
+        site = account.site
+        with suppress(DamagedBody):
+            theirs = rejected.get(site.store, site.run.id, account.visit.url)
+            return theirs and self._carriers[site].capture(theirs.capture)
+        return None

@@ -10,8 +10,8 @@ from pathlib import Path
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
-from sitecopy.folder.layouts import layout_of
 from sitecopy.folder.offline import ruffle
+from sitecopy.folder.signs import create_store
 from sitecopy.frontier.sqlite import SqliteFrontier
 from sitecopy.merge.adopt import VisitAdopter
 from sitecopy.merge.shards import accounts, open_shards
@@ -19,12 +19,13 @@ from sitecopy.report import write_report
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.report.gaps.urls import of_urls
 from sitecopy.site import completion
+from sitecopy.site.recorder import Recorder
 from sitecopy.site.review import Review
+from sitecopy.site.snapshot import Site
 from sitecopy.store import memory, merge, profiles, runs, shard, visits
 from sitecopy.store.catalog import Store
 from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import RunState
-from sitecopy.store.site import Site
 
 _LIMITS = ("max_pages", "quota", "max_time")
 
@@ -64,11 +65,11 @@ def merge_shards(out: Path, folders: Sequence[Path]) -> Merged:
         sites = shards.sites
         ended = any(site.run.state is RunState.FINISHED for site in sites)
         merged = Merged(len(sites), shards.left_out, ended, "" if ended else _limit(sites))
-        store = stack.enter_context(layout_of(sites[0].run.options).create_store(out))
+        store = stack.enter_context(create_store(out, sites[0].run.options))
         folder = _begin(store, sites)
-        adopter = VisitAdopter(folder, sites)
-        _fill(adopter, sites, merged)
-        _complete(folder, adopter, merged)
+        recorder = Recorder(folder.site, folder)
+        _fill(VisitAdopter(recorder, folder, sites), sites, merged)
+        _complete(folder, recorder, merged)
         if merged.is_complete:
             # A worker that starts from this copy then knows the round for a finished one.
             theirs = shard.membership(sites[0].store)
@@ -123,15 +124,15 @@ def _fill(adopter: VisitAdopter, sites: Sequence[Site], merged: Merged) -> None:
     merged.failed = [(url, "no shard has a sound copy of its body") for url in adopter.damaged]
 
 
-def _complete(folder: Folder, adopter: VisitAdopter, merged: Merged) -> None:
+def _complete(folder: Folder, recorder: Recorder, merged: Merged) -> None:
     site = folder.site
     is_logged_in = any(gap.kind is GapKind.LOGIN_WALL for gap in of_urls(site))
-    Review(site, adopter.put_version, is_logged_in=is_logged_in).carry_out()
-    completion.name_redirects(site, adopter.put_version)
+    Review(recorder, is_logged_in=is_logged_in).carry_out()
+    completion.name_redirects(recorder)
     if merged.is_complete:
-        completion.mark_unlinked(site, adopter.put_version)
-        completion.delete_gone(site, adopter.put_version)
-    folder.finalise_names()
+        completion.mark_unlinked(recorder)
+        completion.delete_gone(recorder)
+    folder.names.finalise()
     folder.plan_missing()
     merged.failed = [*merged.failed, *folder.write_pending()]
     name, merged.edits = folder.finish(), folder.edits

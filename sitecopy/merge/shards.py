@@ -15,9 +15,9 @@ from sitecopy.errors import Exit, SitecopyError
 from sitecopy.frontier import sqlite
 from sitecopy.frontier.base import Job
 from sitecopy.site.completion import same_scope
+from sitecopy.site.snapshot import Site
 from sitecopy.store import merge, runs, shard
 from sitecopy.store.records import Outcome, Visit
-from sitecopy.store.site import Site
 
 _TROUBLES = (Outcome.ABSENT, Outcome.FAILED, Outcome.GONE)
 

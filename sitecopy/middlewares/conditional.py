@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.statscollectors import StatsCollector
 
+from sitecopy.config.modes import layout_of
 from sitecopy.crawl.adoption import Adopter
 from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.exchange import Exchange, Purpose, Reply
@@ -17,7 +18,6 @@ from sitecopy.engine import meta, wiring
 from sitecopy.engine.parts import parts_of
 from sitecopy.engine.responses import CACHED, Originals, response_for, stored_response
 from sitecopy.folder.folder import Folder
-from sitecopy.folder.layouts import layout_of
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.records import SAVED, Capture, Edit, Gone, Head, Outcome
 from sitecopy.web import limits, media, overruns, urls

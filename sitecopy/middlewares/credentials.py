@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.python import to_unicode
 
+from sitecopy.config.modes import conduct_of
 from sitecopy.config.options import Options
 from sitecopy.crawl.classify import REDIRECTS
 from sitecopy.crawl.concealment import Concealment
@@ -19,7 +20,6 @@ from sitecopy.crawl.usage import CredentialUsage
 from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.parts import parts_of
 from sitecopy.engine.responses import CACHED
-from sitecopy.folder.layouts import layout_of
 from sitecopy.web import page_data, referrers, urls
 from sitecopy.web.access import challenges
 from sitecopy.web.access.cookies import Cookies
@@ -43,7 +43,7 @@ class CredentialsMiddleware:
     ) -> None:
         self._concealment = concealment
         self._is_open_page = is_open_page
-        self._acts_as_browser = layout_of(options).acts_as_browser
+        self._acts_as_browser = conduct_of(options).acts_as_browser
         self._usage = usage
         self._options = options
         self._credentials = credentials

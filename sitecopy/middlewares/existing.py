@@ -12,6 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from sitecopy.config.modes import layout_of
 from sitecopy.config.options import Options
 from sitecopy.crawl.exchange import Purpose, Reply
 from sitecopy.engine.answers import LOCAL
@@ -19,7 +20,6 @@ from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.parts import parts_of
 from sitecopy.engine.responses import CACHED, Originals, response_for
 from sitecopy.folder.existing import ExistingFile, ExistingFiles
-from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.store.records import Edit, Head
 from sitecopy.store.spool import Partials

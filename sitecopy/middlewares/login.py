@@ -20,7 +20,7 @@ from sitecopy.errors import SitecopyError
 from sitecopy.frontier.base import Frontier, Job
 from sitecopy.reading import appearance
 from sitecopy.reading.appearance import Appearance
-from sitecopy.store.site import Site
+from sitecopy.site.snapshot import Site
 from sitecopy.util.text import printable
 from sitecopy.web import logins, urls
 from sitecopy.web.access.credentials import Credentials

@@ -9,11 +9,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from sitecopy.config.modes import conduct_of
 from sitecopy.crawl.exchange import Purpose
 from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.parts import parts_of
 from sitecopy.engine.responses import Originals
-from sitecopy.folder.layouts import layout_of
 
 _WITHOUT_HEAD = (405, 500, 501)
 
@@ -28,7 +28,7 @@ class ProbeMiddleware:
     def from_crawler(cls, crawler: Crawler) -> Self:
         parts = parts_of(crawler)
         options = parts.options
-        if not (options.spider and layout_of(options).checks_with_head) or options.method:
+        if not (options.spider and conduct_of(options).checks_with_head) or options.method:
             raise NotConfigured
         return cls(parts.originals)
 

@@ -13,6 +13,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured, StopDownload
 from scrapy.statscollectors import StatsCollector
 
+from sitecopy.config.modes import conduct_of, coverage_of
 from sitecopy.config.options import Options
 from sitecopy.crawl.decoding import unpacked
 from sitecopy.crawl.exchange import Exchange, Purpose, Reply
@@ -21,7 +22,6 @@ from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.parts import parts_of
 from sitecopy.engine.refusals import RequestRefused
 from sitecopy.errors import Exit, FetchError
-from sitecopy.folder.layouts import layout_of
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.scope.robots import Robots
 from sitecopy.site.refusal import Refused
@@ -46,7 +46,6 @@ class RobotsMiddleware:
     ) -> None:
         """`save` puts a robots.txt into the copy."""
         self._options = options
-        self._layout = layout_of(options)
         self._robots = robots
         self._gate = gate
         self._fetcher = fetcher
@@ -79,7 +78,7 @@ class RobotsMiddleware:
         is_bound = exchange.purpose in (Purpose.COPY, Purpose.SCRIPT_POST, Purpose.OTHER)
         if not is_bound or parts.scheme[:4] != "http":
             return
-        if job.is_start and not self._layout.asks_robots_first:
+        if job.is_start and not conduct_of(self._options).asks_robots_first:
             return
         if request.meta.get("dont_obey_robotstxt"):
             return
@@ -117,6 +116,6 @@ class RobotsMiddleware:
             return b""
         coding = codings.known(reply.head.headers.content_encoding)
         body = b"".join(islice(unpacked(reply.body, coding), _MOST_PIECES))
-        if self._layout.saves_robots_txt and self._options.writes_folder:
+        if coverage_of(self._options).saves_robots_txt and self._options.writes_folder:
             await self._save(job.url, reply)
         return body

@@ -107,7 +107,7 @@ class TripwireMiddleware:
             or head.headers.content_type[0] not in media.HTML
         ):
             return None
-        parsed = parse_body(ParseTask(url, head.headers, reply.body, is_imported=True)).parsed
+        parsed = parse_body(ParseTask(url, head.headers, reply.body, is_stored=True)).parsed
         if parsed is None or parsed.document.may_be_login:  # the login may have lapsed
             return None
         return frozenset(self._queued_as(link.url) for link in parsed.document.links)

@@ -12,7 +12,7 @@ from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.guarding import PageGuard
 from sitecopy.crawl.rendering import PageRenderings
 from sitecopy.engine.items import current_lease
-from sitecopy.engine.leases import Lease
+from sitecopy.engine.leases import Lease, Stage
 from sitecopy.engine.links import LinkRequests
 from sitecopy.engine.parts import parts_of
 from sitecopy.engine.posting import PostSender
@@ -101,7 +101,7 @@ class RenderPipeline:
                     async with self._control.interruptible():
                         await self._render(lease, capture, document)
             except Stopped:
-                lease.is_stopped = True
+                lease.stage = Stage.STOPPED
         return item
 
     async def _render(self, lease: Lease, capture: Capture, document: Document) -> None:

@@ -1,7 +1,7 @@
-"""Commits a resource's record, and writes its file when its time comes.
+"""Rewrites a saved resource's links, and writes its file.
 
-A page's links can be rewritten only once their targets have names, so the writing is done in
-batches between items, and for the rest when the crawl closes.
+That can be done only once its targets have names, so it is done in batches between items, and for
+the rest when the crawl closes.
 """
 
 from __future__ import annotations
@@ -10,7 +10,6 @@ import asyncio
 from contextlib import suppress
 from typing import Any, Self
 
-from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
 from sitecopy.crawl.control import TICK, Control
@@ -18,11 +17,10 @@ from sitecopy.crawl.files import FileWriter
 from sitecopy.engine.items import current_lease
 from sitecopy.engine.parts import parts_of
 from sitecopy.engine.saver import Saver
-from sitecopy.items import Resource
 
 
 class RewritePipeline:
-    """The last of our pipelines: the URL joins the copy here, whole, and gets its file's name."""
+    """The last of our pipelines: it has each file written once, when its targets are settled."""
 
     def __init__(self, saver: Saver, files: FileWriter, control: Control) -> None:
         self._saver = saver
@@ -45,23 +43,13 @@ class RewritePipeline:
             await self._writing
 
     def process_item(self, item: Any) -> Any:
-        lease = current_lease()
-        if lease and lease.record:
-            self._saver.commit(lease)
-            _set_path(item, lease.record.path)
+        if lease := current_lease():
+            self._saver.release(lease)
         return item
 
     async def _write_while_crawling(self) -> None:
         with self._control.guard():
             while not (self._closing.is_set() or self._control.halted):
-                has_written = await self._files.write_due()
+                has_written = await self._files.write_ready()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._closing.wait(), 0.001 if has_written else TICK)
-
-
-def _set_path(item: Any, path: str | None) -> None:
-    if isinstance(item, Resource):
-        item.path = path
-    elif ItemAdapter.is_item(item) and "path" in (fields := ItemAdapter(item)):
-        with suppress(AttributeError):  # the user's item may be frozen
-            fields["path"] = path

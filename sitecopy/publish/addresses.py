@@ -8,7 +8,7 @@ from urllib.parse import unquote, unquote_plus
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.publish import names
-from sitecopy.store.site import Site
+from sitecopy.site.snapshot import Site
 from sitecopy.web import urls
 from sitecopy.web.access.secrets import Secrets
 

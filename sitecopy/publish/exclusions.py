@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from urllib.parse import unquote
 
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.store import captures
-from sitecopy.store.site import Site
+from sitecopy.site.snapshot import Site
+from sitecopy.store import links
 from sitecopy.web import media
 
 
@@ -26,10 +27,15 @@ def excluded_urls(site: Site, expressions: Sequence[str]) -> frozenset[str]:
             raise SitecopyError(message, Exit.USAGE)
         excluded |= found
     finals = {version.url: site.final(version.url) for version in versions}
-    shown_by = {
-        url: {page for name in (url, *site.leading_to(url)) for page in _referrers(site, name)}
+    names = {
+        url: (url, *site.leading_to(url))
         for url, final in finals.items()
         if final and final.url == url and final.content.media_type not in media.HTML
+    }
+    linking = links.referrers(site.store, site.run.id, list(chain(*names.values())))
+    shown_by = {
+        url: {page for name in own for page in linking[name] if page != name}
+        for url, own in names.items()
     }
     while (
         more := {url for url, pages in shown_by.items() if pages and pages <= excluded} - excluded
@@ -38,10 +44,6 @@ def excluded_urls(site: Site, expressions: Sequence[str]) -> frozenset[str]:
     return frozenset(
         excluded | {url for url, final in finals.items() if final and final.url in excluded}
     )
-
-
-def _referrers(site: Site, url: str) -> set[str]:
-    return set(captures.referrers(site.store, url)) - {url}
 
 
 def _compiled(expression: str) -> re.Pattern[str]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from urllib.parse import parse_qsl, unquote
 
-from sitecopy.links.html.tokens import has_forms
+from sitecopy.present import head
 from sitecopy.publish.addresses import NewAddresses
 from sitecopy.publish.findings import CaveatKind, Caveats
 from sitecopy.publish.layout import Placed, SiteTree
@@ -19,9 +19,9 @@ from sitecopy.search import answers, forms, index
 from sitecopy.search.files import File
 from sitecopy.search.pages import searchable_pages
 from sitecopy.search.survey import survey_forms
-from sitecopy.store.site import Site
+from sitecopy.site.page import SavedPage
+from sitecopy.site.snapshot import Site
 from sitecopy.web import urls
-from sitecopy.web.documents import Document, Role
 
 
 class Forms:
@@ -48,26 +48,16 @@ class Forms:
             for name, _ in parse_qsl(urls.split(url).query[1:])
         }
 
-    def markup(
-        self, placed: Placed, body: bytes, document: Document, targets: Mapping[str, str]
-    ) -> str:
-        """For the page's head. `targets` is what its links are rewritten to."""
-        url = placed.capture.url
-        if not (has_forms(body) or document.has_scripts):
+    def markup(self, placed: Placed, page: SavedPage, targets: Mapping[str, str]) -> str:
+        """The script for a page's head. `targets` is what its links are rewritten to."""
+        url, document, addresses = page.capture.url, page.document, self._addresses
+        if not (document.may_have_forms or document.has_scripts):
             return ""
-        for form in forms.forms_of(body, url, document.charset, document.base):
+        for form in forms.forms_of(page.body, url, document.charset, document.base):
             if fault := self._fault(form):
                 self._findings.add(CaveatKind.DEAD_FORMS, form.action, f"{fault}, on {url}")
-        actions = {
-            targets[link.url].partition("#")[0]: self._new_url(link.url)
-            for link in document.links
-            if link.role is Role.INERT and link.tag in ("form", "button", "input")
-        }
-        src = f"{self._addresses.base_path}{OWN}{answers.SCRIPT}"
-        base = document.base.startswith("http") and self._new_url(document.base)
-        return answers.script_tag(
-            src, f"{self._addresses.base}{placed.address}", actions, base or ""
-        )
+        src = f"{addresses.base_path}{OWN}{answers.SCRIPT}"
+        return head.forms(page, targets, src, f"{addresses.base}{placed.address}", self._new_url)
 
     def files(self) -> Iterator[File]:
         addresses = self._addresses

@@ -11,8 +11,8 @@ from urllib.parse import quote
 from sitecopy.publish import names
 from sitecopy.publish.addresses import Address, NewAddresses
 from sitecopy.publish.names import INDEX
+from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture, Gone, Version
-from sitecopy.store.site import Site
 from sitecopy.web import media, urls
 
 
@@ -198,13 +198,10 @@ class SiteTree:
 
     def _leads_away(self, url: str) -> str | None:
         """The other site that a URL redirects to."""
-        seen = set()
-        while (version := self._site.version(url)) and version.target and url not in seen:
-            seen.add(url)
-            url = version.target
-        if not seen or url in seen or self._addresses.is_on_old_host(url):
+        end = self._site.end_of(url)
+        if end is None or end == self._site.name_of(url) or self._addresses.is_on_old_host(end):
             return None
-        return self._addresses.secrets.hide(url) if url.startswith(("http:", "https:")) else None
+        return self._addresses.secrets.hide(end) if end.startswith(("http:", "https:")) else None
 
     def _final(self, url: str) -> Placed | None:
         if url in self.placed:

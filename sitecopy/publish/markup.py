@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from sitecopy.links.html.tokens import Tag, stops, text_end
-from sitecopy.links.source import Base, Source
-from sitecopy.present.markup import TEXT_ONLY, Splice, edited, set_attribute
+from sitecopy.links.html.tokens import Tag
+from sitecopy.present.markup import TEXT_ONLY, Splice, edited, set_attribute, tags
 from sitecopy.publish.addresses import NewAddresses
 from sitecopy.publish.targets import Targets
 from sitecopy.reading import token_fields
@@ -15,9 +14,7 @@ from sitecopy.web import urls
 
 _CODE = tuple(name for name in TEXT_ONLY if name != "noscript")
 _FOR_SCRIPTS = r"data-[^\s/>=]*+|on[a-z]++"
-_STOPS = stops(
-    [*_CODE, "body", "frameset", "input", "link", "meta", "option"], [_FOR_SCRIPTS, "nonce"]
-)
+_EDITED = ("script", "body", "frameset", "input", "link", "meta", "option")
 _READ_BY_PROGRAMS = re.compile(rf"{_FOR_SCRIPTS}|content|value")
 _SHARED_URL = re.compile(
     rb"(?:og|twitter):(?:url|(?:image|video|audio)(?::(?:url|secure_url|src))?)"
@@ -36,7 +33,9 @@ class PageEditor:
         """`url` is what the page's references were relative to."""
         edits: list[Splice] = []
         body: Tag | None = None
-        for tag, end in _tags(page):
+        for tag, end in tags(
+            page, _EDITED, (_FOR_SCRIPTS, "nonce"), text_only=_CODE, is_xml_like=True
+        ):
             # Of two edits to one attribute, the later counts.
             found = (*self._in_attributes(tag), *self._whole_urls(tag, url), *_emptied(tag))
             edits += {edit.end: edit for edit in found}.values()
@@ -89,15 +88,3 @@ def _changed(
 ) -> Iterator[Splice]:
     if (new := change(page[start:end])) != page[start:end]:
         yield Splice(start, end, new)
-
-
-def _tags(page: bytes) -> Iterator[tuple[Tag, int]]:
-    """Each start tag that may need an edit, and where its text ends if it holds only text."""
-    source, position = Source(page, Base("")), 0
-    while (match := _STOPS.match(page, position)) and match.lastgroup:
-        position = match.end()
-        if match.lastgroup == "rest":
-            tag = Tag(source, match.start("name") - 1, match.end("name"), position)
-            if tag.name in _CODE and not tag.is_self_closing:
-                position = text_end(tag.name, page, position, len(page))
-            yield tag, position

@@ -15,8 +15,8 @@ from sitecopy.folder.edits import Edits
 from sitecopy.folder.offline import ruffle
 from sitecopy.publish import runtime
 from sitecopy.publish.addresses import NewAddresses
-from sitecopy.publish.destination import publishing
-from sitecopy.publish.documents import Documents
+from sitecopy.publish.directory import publishing
+from sitecopy.publish.documents import PublishedSite
 from sitecopy.publish.exclusions import excluded_urls
 from sitecopy.publish.extras import Extras
 from sitecopy.publish.findings import CaveatKind, Caveats
@@ -27,8 +27,8 @@ from sitecopy.publish.names import OWN
 from sitecopy.publish.rules import Rules
 from sitecopy.publish.targets import Targets
 from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.site.snapshot import Site
 from sitecopy.store import posts
-from sitecopy.store.site import Site
 from sitecopy.util.templates import render
 
 
@@ -75,7 +75,7 @@ def publish(
         forms = Forms(site, addresses, layout, findings, search=search)
         notice = render("publish/templates/banner.html", date=date) if banner else ""
         editor = PageEditor(addresses, targets, notice)
-        documents = Documents(site, addresses, layout, targets, editor, forms, findings)
+        documents = PublishedSite(site, addresses, layout, targets, editor, forms, findings)
         # First, since these take names, and a page must know whether one of them leads to it.
         for file, text in Extras(addresses, layout, date, forms.search_page).files():
             draft.write_text(file, text)

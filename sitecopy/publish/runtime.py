@@ -6,12 +6,11 @@ import json
 from collections.abc import Iterator
 from functools import reduce
 
+from sitecopy.present import served
 from sitecopy.publish.addresses import HOSTS, NewAddresses
 from sitecopy.publish.layout import SiteTree
 from sitecopy.publish.names import OWN
-from sitecopy.replay.documents import with_hooks
-from sitecopy.scope.profiles.in_force import Profiles
-from sitecopy.store.site import Site
+from sitecopy.site.snapshot import Site
 from sitecopy.web import urls
 
 SCRIPT = f"{OWN}site.js"
@@ -39,9 +38,8 @@ def files(site: Site, layout: SiteTree, addresses: NewAddresses) -> Iterator[tup
         "moves": _MOVES,
         "shards": len(shards),
         "own": OWN,
-        "standIns": json.dumps([rule for each in Profiles.of(site) for rule in each.stand_ins()]),
     }
-    yield SCRIPT, with_hooks(["folder/offline/runtime/substitutes.js", "publish/site.js"], settings)
+    yield SCRIPT, served.script(site, "publish/site.js", settings)
 
 
 def _hash(key: str) -> int:

@@ -1,4 +1,3 @@
-/* global settings, installHooks, substitutesFor */
 // Leads the URLs that scripts build, and old addresses with a query, to the published files.
 // addresses.py and runtime.py work out the same keys.
 
@@ -9,14 +8,8 @@ const FROM_ROOT = String.raw`(?<=^|["'(]|,\s?)/(?![*/])`;
 const URLS = new RegExp(String.raw`(?:${WHOLE_URL}|${FROM_ROOT})[^\s"'<>()\\,]+`, "gi");
 const TRACKING = /(?<=[?&])(?:utm_\w+|fbclid|gclid)=[^&]*&?/g;
 const openRequest = XMLHttpRequest.prototype.open;
-const nativeFetch = fetch.bind(window);
 const shards = new Map();
 ownScript.remove();
-
-/* eslint-disable no-unused-vars -- substitutes.js takes these two from the offline runtime */
-const absolute = (reference, base) => new URL(reference, base).href;
-const withoutHash = (url) => url.split("#")[0];
-/* eslint-enable no-unused-vars */
 
 /** The path below the base that a URL of the old site or the new one stands for, else null. */
 function ownPath({ origin, pathname }) {
@@ -75,31 +68,15 @@ function converted(value, convert) {
   return href && href !== url.href ? href : value;
 }
 
-/** The files that a profile has in place of a URL that the copy lacks; undefined where none is. */
-function substitutes(url) {
+function standIns(url) {
   const path = ownPath(url);
   const old = path === null ? url.href : settings.origins[0] + settings.root + path + url.search;
-  return substitutesFor(old).map((each) => movedUrl(new URL(each)) ?? rebased(new URL(each)));
+  const parts = substitutesFor(old).map((each) => new URL(each));
+  return parts.length && !movedUrl(url) ? parts.map((each) => movedUrl(each) ?? rebased(each)) : [];
 }
 
 function local(value) {
-  return converted(value, (url) => movedUrl(url) ?? substitutes(url)[0] ?? rebased(url));
-}
-
-/** A batch of scripts that the copy holds one by one runs as one, once all its parts are here. */
-function takesScript(script, value) {
-  const url = URL.parse(value, document.baseURI);
-  const parts = url && !movedUrl(url) ? substitutes(url).filter(Boolean) : [];
-  if (parts.length < 2) return false;
-  const read = async (part) => {
-    const response = await nativeFetch(part).catch(() => null);
-    return response?.ok ? response.text() : "";
-  };
-  Promise.all(parts.map(read)).then((code) => {
-    const type = "text/javascript;charset=utf-8";
-    script.src = URL.createObjectURL(new Blob([code.join("\n;")], { type }));
-  });
-  return true;
+  return converted(value, (url) => movedUrl(url) ?? rebased(url));
 }
 
 /** A script wants what the site lacks, perhaps for a form. search/scripts/submit.js may answer. */
@@ -144,7 +121,7 @@ new PerformanceObserver((list) => {
 }).observe({ type: "resource" });
 
 installHooks({
-  takesScript,
+  standIns,
   local,
   localAll: (text) => String(text).replace(URLS, (url) => local(url)),
   localPage,

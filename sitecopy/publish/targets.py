@@ -10,9 +10,9 @@ from sitecopy.publish.findings import CaveatKind, Caveats
 from sitecopy.publish.layout import SiteTree
 from sitecopy.report.gaps import is_gap_rule
 from sitecopy.scope import actions
+from sitecopy.site.snapshot import Site
 from sitecopy.store import visits
 from sitecopy.store.records import Gone, Outcome
-from sitecopy.store.site import Site
 from sitecopy.web import statuses, urls
 from sitecopy.web.documents import Link, Role
 
@@ -81,12 +81,10 @@ class Targets:
 
     def _find_fate(self, url: str) -> str | None:
         """The rule that left a URL out, if any. None if it is not to be had anywhere."""
-        seen, url = set(), self._site.name_of(url)
-        if url in self._layout.excluded:
+        if self._site.name_of(url) in self._layout.excluded:
             return None
-        while (version := self._site.version(url)) and version.target and url not in seen:
-            seen.add(url)
-            url = version.target
+        url = self._site.end_of(url) or url
+        version = self._site.version(url)
         visit = visits.get(self._site.store, url)
         if version and version.gone is not Gone.NO:
             return None

@@ -21,7 +21,7 @@ from sitecopy.render.gateway import Gateway
 from sitecopy.render.interact import Experience, Interaction
 from sitecopy.render.setup import Setup
 from sitecopy.render.tab import Tab
-from sitecopy.store.renderings import Seen
+from sitecopy.store.renderings import Seen, Shortfall
 from sitecopy.web import urls
 from sitecopy.web.documents import Anchor, DocumentError, Link, Role
 
@@ -46,7 +46,7 @@ class Exploration:
     """What the page's scripts looked for."""
     links: dict[str, Link] = field(default_factory=dict)
     synchronous: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Shortfall] = field(default_factory=list)
     on_demand: set[str] = field(default_factory=set)
     """The URLs and POSTs that only its controls asked for."""
     brought_by: dict[str, str] = field(default_factory=dict)
@@ -65,7 +65,7 @@ class Explorer:
         self._setup = setup
         self._links: dict[str, Link] = {}
         self._anchors: dict[str, Anchor] = {}
-        self._warnings: list[str] = []
+        self._warnings: list[Shortfall] = []
         self._brought_by: dict[str, str] = {}
 
     async def glance(self) -> Seen:
@@ -111,12 +111,20 @@ class Explorer:
                 element = self._page.locator(f"css={setup.selector}").first
                 await element.wait_for(state="attached", timeout=self._left() * 1000)
             except BrowserTimeout:
-                self._warnings.append(f"timed out waiting for {setup.selector} (render_wait)")
+                self._warnings.append(
+                    Shortfall(
+                        f"timed out waiting for {setup.selector} (render_wait)",
+                        "another render_wait",
+                    )
+                )
                 return
         await self._page.wait_for_timeout(setup.seconds * 1000)
         if not await self._tab.settle(self.deadline):
             self._warnings.append(
-                f"timed out: still loading after {setup.timeout:g} s (render_timeout)"
+                Shortfall(
+                    f"timed out: still loading after {setup.timeout:g} s (render_timeout)",
+                    "a larger render_timeout",
+                )
             )
 
     async def _run_user_script(self) -> bool:
@@ -125,7 +133,7 @@ class Explorer:
         try:
             await self._page.evaluate(f"async () => {{\n{self._setup.user_script}\n}}")
         except Error as error:
-            self._warnings.append(f"user_script failed: {first_line(error)}")
+            self._warnings.append(Shortfall(f"user_script failed: {first_line(error)}"))
         await self._tab.settle(self.deadline)
         return True
 
@@ -209,13 +217,25 @@ class Explorer:
                 await interaction.run()
                 await self._read_notes()
         except TimeoutError:
-            self._warnings.append(f"not all controls were tried in {timeout:g} s (render_timeout)")
+            self._warnings.append(
+                Shortfall(
+                    f"not all controls were tried in {timeout:g} s (render_timeout)",
+                    "a larger render_timeout",
+                )
+            )
         except Error as error:
-            self._warnings.append(f"its controls could not be tried: {first_line(error)}")
+            self._warnings.append(
+                Shortfall(f"its controls could not be tried: {first_line(error)}")
+            )
         self._note_pages(interaction.routes)
         self._brought_by = interaction.brought_by
         if interaction.is_cut_short:
-            self._warnings.append("its controls were still bringing more at the limit (interact)")
+            self._warnings.append(
+                Shortfall(
+                    "its controls were still bringing more at the limit (interact)",
+                    "a user_script that presses them",
+                )
+            )
 
     async def _visit_routes(self) -> None:
         """Go to each hash route, for what it loads and links to.
@@ -237,7 +257,9 @@ class Explorer:
             if is_variant and kind not in fruitful and fruitless[kind] >= _FRUITLESS_VARIANTS:
                 continue
             if (visits := visits + 1) > MOST_ROUTES:
-                self._warnings.append(f"only its first {MOST_ROUTES} hash routes were visited")
+                self._warnings.append(
+                    Shortfall(f"only its first {MOST_ROUTES} hash routes were visited")
+                )
                 return
             paths.add(path)
             before = len(self._links), len(self._gateway.uses)

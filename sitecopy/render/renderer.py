@@ -29,7 +29,7 @@ from sitecopy.render.trial import Trial
 from sitecopy.store import captures, posts
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
-from sitecopy.store.renderings import Asked, Choice, Rendering, Use
+from sitecopy.store.renderings import Asked, Choice, Rendering, Shortfall, Use
 from sitecopy.util.text import printable
 from sitecopy.web import media
 from sitecopy.web.documents import Document, Link, Role
@@ -63,6 +63,12 @@ class Browser(Protocol):
 
 class RenderError(Exception):
     """Costs one page its rendering; it is saved as its plain HTML."""
+
+    remedy = ""
+
+
+class RenderTimeout(RenderError):
+    remedy = "a larger render_timeout"
 
 
 @dataclass(frozen=True, slots=True)
@@ -200,7 +206,7 @@ class Renderer:
             while not task.done():
                 deadline = ready[0][2].deadline if ready else deadline
                 if (left := deadline + GRACE - time.monotonic()) <= 0:
-                    raise RenderError(f"timed out: no response in {self._setup.timeout:g} s")
+                    raise RenderTimeout(f"timed out: no response in {self._setup.timeout:g} s")
                 await asyncio.wait([task], timeout=left)
             found = task.result()
             tab, gateway, _ = ready[0]
@@ -269,9 +275,8 @@ class Renderer:
         if not fault:
             return rendering
         if self._setup.freeze == "never":
-            return replace(
-                rendering, warnings=(*rendering.warnings, f"from disk, {fault} (freeze)")
-            )
+            warning = Shortfall(f"from disk, {fault} (freeze)", "freeze=auto")
+            return replace(rendering, warnings=(*rendering.warnings, warning))
         return self._frozen(rendering, found, fault)
 
     def _frozen(self, rendering: Rendering, found: Exploration, reason: str) -> Rendering:

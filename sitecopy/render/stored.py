@@ -6,8 +6,8 @@ import re
 
 from sitecopy.folder.offline.needs import LARGEST_WRAPPED
 from sitecopy.render.responses import BrowserResponse
+from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture, Outcome, Version, Visit
-from sitecopy.store.site import Site
 from sitecopy.web import statuses, urls
 from sitecopy.web.documents import Document
 from sitecopy.web.headers import RawHeaders
@@ -25,9 +25,9 @@ def outline(site: Site, visit: Visit, version: Version | None) -> BrowserRespons
     """The answer without its body; None if there was none."""
     if visit.outcome is Outcome.REFUSED:
         return None
-    if visit.outcome is Outcome.REDIRECT:
-        headers = _headers(version.redirect) if version and version.redirect else {}
-        return BrowserResponse(302, headers | {"location": visit.detail}, location=visit.detail)
+    if visit.outcome is Outcome.REDIRECT and version and (target := version.target):
+        headers = _headers(version.redirect) if version.redirect else {}
+        return BrowserResponse(302, headers | {"location": target}, location=target)
     # After a passing failure the page is given the body that the copy will go on holding.
     capture = None
     if version and visit.status not in statuses.GONE:

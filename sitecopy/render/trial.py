@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from sitecopy.folder.holdings import reference
+from sitecopy.folder.offline.destination import OfflineFile
 from sitecopy.folder.offline.support import key_of
 from sitecopy.folder.offline.view import OfflineView
+from sitecopy.present.rewrite import rewrite
 from sitecopy.render.disk import DiskReader, DiskReading, path_of
+from sitecopy.site.page import saved_page
 from sitecopy.store import captures
 from sitecopy.store.catalog import Store
 from sitecopy.store.posts import SavedPost
@@ -29,11 +32,19 @@ _PLAIN_PATH = re.compile(
 class _Stage:
     """The page and what it asked for. The names are not the copy's, which are not yet known."""
 
-    def __init__(self, held: Mapping[str, Capture]) -> None:
+    def __init__(self, store: Store, held: Mapping[str, Capture]) -> None:
+        self._store = store
         self._held = held
 
     def final(self, url: str) -> Capture | None:
         return self._held.get(url)
+
+    def read(self, url: str) -> bytes | None:
+        capture = self._held.get(url)
+        return self._store.bodies.read(capture.content) if capture else None
+
+    def href(self, directory: str, url: str) -> str | None:
+        return (path := self.path_for(url)) and reference(directory, path)
 
     def path_for(self, url: str) -> str | None:
         if (capture := self._held.get(url)) is None:
@@ -56,7 +67,7 @@ class Trial:
         self._posts = posts
         self._page = page
         self._held = {**held, page.url: page}
-        self._stage = _Stage(self._held)
+        self._stage = _Stage(store, self._held)
         self._tried: dict[int, Rendering] = {}
         self._view = OfflineView(store, self._stage, lambda capture: self._tried.get(capture.id))
 
@@ -92,18 +103,11 @@ class Trial:
             (folder / path).write_bytes(content)
 
     def _content(self, capture: Capture) -> bytes:
-        body = self._store.bodies.read(capture.content)
-        if (document := captures.document(self._store, capture)) is None:
-            return body
-        paths = ((link.url, self._stage.path_for(link.url)) for link in document.links)
+        if captures.document(self._store, capture) is None:
+            return self._store.bodies.read(capture.content)
+        page = saved_page(self._store, capture, self._tried.get(capture.id))
         path = str(self._stage.path_for(capture.url))
-        directory = posixpath.dirname(f"/{path}")
-        targets = {url: posixpath.relpath(f"/{file}", directory) for url, file in paths if file}
-        return self._view.page(capture, path, body, document, targets, self._read)
-
-    def _read(self, url: str) -> bytes | None:
-        capture = self._held.get(url)
-        return self._store.bodies.read(capture.content) if capture else None
+        return rewrite(page, OfflineFile(self._view, page, path, self._stage.href))
 
 
 def _plain_fault(reading: DiskReading, rendering: Rendering) -> str:

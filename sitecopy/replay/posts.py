@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from sitecopy.replay.addresses import ReplayAddresses
+from sitecopy.site.snapshot import Site
 from sitecopy.store import posts
 from sitecopy.store.records import Capture
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 from sitecopy.web.posts import Post
 

@@ -1,10 +1,10 @@
-/* global settings, installHooks */
 // Sends the URLs that a page's scripts build to the replay, as addresses.py places them.
 // The server's content security policy stops whatever gets past this.
 
 const HERE = new URL(document.currentScript.src).origin;
 const URL_START = /(?<=^|[\s"'(=,])(?:https?:)?\/\/[^/\s"'<>()\\?#,]+/gi;
 const held = new Set(settings.held);
+const openRequest = XMLHttpRequest.prototype.open;
 document.currentScript.remove();
 
 /** What a reference names on the original site, unless it is the replay's already. */
@@ -36,4 +36,20 @@ function localPage(url) {
   return held.has(original(url)?.origin) ? local(url) : url;
 }
 
-installHooks({ local, localAll, localPage, localHistory: local });
+/** A script's setter cannot wait, so neither can this. */
+function isHeld(url) {
+  const request = new XMLHttpRequest();
+  openRequest.call(request, "HEAD", url, false);
+  request.send();
+  return request.status !== 404;
+}
+
+function standIns(url) {
+  const elsewhere = /^\/_sitecopy\/(\w+)\/(.*)/s.exec(url.pathname);
+  const ours = elsewhere ? `${elsewhere[1]}://${elsewhere[2]}` : settings.main + url.pathname;
+  const old = url.origin === HERE ? ours + url.search : url.href;
+  const parts = substitutesFor(old);
+  return parts.length && !isHeld(local(old)) ? parts.map(local) : [];
+}
+
+installHooks({ local, localAll, localPage, localHistory: local, standIns });

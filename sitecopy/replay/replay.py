@@ -9,21 +9,24 @@ from dataclasses import dataclass, field
 from sitecopy.folder.offline import ruffle
 from sitecopy.folder.offline.movies import Movies
 from sitecopy.links.html.head import parse_refresh
-from sitecopy.replay import documents, posts
+from sitecopy.present import served
+from sitecopy.present.rewrite import rewrite
+from sitecopy.replay import posts
 from sitecopy.replay.addresses import PREFIX, SCRIPT, ReplayAddresses
+from sitecopy.replay.documents import ReplayedDocument
 from sitecopy.replay.shells import Shells
 from sitecopy.scope.canonical import Canonical
+from sitecopy.site.page import saved_page
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, history
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.records import Capture, Content, Gone, Version
-from sitecopy.store.site import Site
 from sitecopy.web import limits, media, urls
 
 Headers = list[tuple[str, str]]
 
 _MOST_ORIGINS = 1000
 _CHUNK = 1 << 20
-_ROUTER_STAMP = re.compile(r"[?&]_rsc=[^&]*$|(?<=[?&])_rsc=[^&]*&")
 _RANGE = re.compile(r"bytes=\s*(\d{0,19})-(\d{0,19})\s*", re.ASCII | re.IGNORECASE)
 # These describe the first connection, would send a browser to the network, or would outlive the
 # replay in a browser that later meets something else on this port.
@@ -95,7 +98,9 @@ class Replay:
         """`base` is the replay's origin, and `asked` the request's headers by lower-case name."""
         addresses = self.addresses(base)
         if target == SCRIPT:
-            return ReplayResponse.of(200, "text/javascript; charset=utf-8", _script(addresses))
+            settings = {"main": addresses.main, "held": sorted(addresses.held)}
+            script = served.script(self._site, "replay/replay.js", settings)
+            return ReplayResponse.of(200, "text/javascript; charset=utf-8", script.encode())
         if path := self._ruffle.get(target):
             return ReplayResponse.of(200, media.from_name(path.name), path.read_bytes())
         if asked.get("sec-fetch-dest") == "serviceworker":
@@ -154,8 +159,6 @@ class Replay:
 
     def _stand_in(self, url: str, asked: Mapping[str, str]) -> Capture | None:
         """The page that serves for a URL which the copy lacks."""
-        if _ROUTER_STAMP.search(url):  # a router that is given the page for its data opens it
-            return self._site.final(_ROUTER_STAMP.sub("", url))
         return self._shells.for_url(url) if "text/html" in asked.get("accept", "") else None
 
     def _content(
@@ -187,13 +190,14 @@ class Replay:
         content, store = capture.content, self._site.store
         if asked.get("sec-fetch-dest", "") in _ORIGINAL_FOR or content.size > limits.DOCUMENT_SIZE:
             return None
-        document = captures.document(store, capture)
-        if document is None or not document.plan:
+        parsed = captures.parsed(store, capture)
+        if parsed is None or not parsed.document.plan:
             return None
-        body = store.bodies.read(content)
-        plays = bool(self._ruffle) and self._movies.are_in(document)
-        player = ruffle.tags(addresses.base + PREFIX) if plays else ""
-        return documents.for_browser(body, document, content.media_type, addresses, player)
+        plays = self._ruffle and self._movies.are_in(parsed.document)
+        player = f"{addresses.base}{PREFIX}{ruffle.DIRECTORY}/{ruffle.ENTRY}" if plays else ""
+        return rewrite(
+            saved_page(store, capture, parsed=parsed), ReplayedDocument(addresses, player)
+        )
 
     def _part(self, content: Content, span: range) -> Iterator[bytes]:
         bodies = self._site.store.bodies
@@ -209,11 +213,6 @@ class Replay:
             position += len(chunk)
             if position >= span.stop:
                 return
-
-
-def _script(addresses: ReplayAddresses) -> bytes:
-    settings = {"main": addresses.main, "held": sorted(addresses.held)}
-    return documents.with_hooks(["replay/replay.js"], settings).encode()
 
 
 def _line(value: str) -> str:

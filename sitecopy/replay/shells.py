@@ -6,9 +6,9 @@ import posixpath
 from collections import defaultdict
 from functools import cached_property
 
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, visits
 from sitecopy.store.records import Capture, Gone
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 
 

@@ -13,13 +13,14 @@ from typing import NamedTuple
 from sitecopy.report.gaps import GapList
 from sitecopy.report.provenance import Provenance
 from sitecopy.scope import traps
-from sitecopy.store import captures, history, visits
+from sitecopy.site import snapshot
+from sitecopy.site.snapshot import Site
+from sitecopy.store import history, links, visits
 from sitecopy.store.about import About
 from sitecopy.store.catalog import Store
 from sitecopy.store.history import ChangeKind
 from sitecopy.store.overview import LeftOut, Overview, Share, Transfer
 from sitecopy.store.records import Outcome, Run, Visit
-from sitecopy.store.site import Site
 from sitecopy.store.visits import RuleCount
 
 MOST_LISTED = 100
@@ -92,7 +93,7 @@ class Changes:
     def between(cls, store: Store, old: int, new: int) -> Changes:
         counts: Counter[ChangeKind] = Counter()
         first: dict[ChangeKind, list[str]] = {kind: [] for kind in ChangeKind}
-        for kind, url in history.changes(store, old, new):
+        for kind, url in snapshot.changes(store, old, new):
             counts[kind] += 1
             if counts[kind] <= MOST_LISTED:
                 first[kind].append(url)
@@ -122,7 +123,8 @@ class Facts:
     @classmethod
     def gather(cls, store: Store, run: Run, overview: Overview, gaps: GapList) -> Facts:
         kept = history.kept_runs(store)[-_MOST_RUNS:]
-        failed = islice(visits.of_run(store, run.id, Outcome.FAILED), MOST_LISTED)
+        failed = list(islice(visits.of_run(store, run.id, Outcome.FAILED), MOST_LISTED))
+        linking = links.referrers(store, run.id, [visit.url for visit in failed])
         return cls(
             folder=store.folder,
             about=About.of(store, run),
@@ -134,7 +136,7 @@ class Facts:
             transfer=overview.transfer(run.started, _SPANS),
             by_type=overview.by_type(_MOST_BARS),
             by_place=overview.by_place(_MOST_BARS),
-            failed=[FailedUrl(visit, _referrers(store, visit)) for visit in failed],
+            failed=[FailedUrl(visit, _referrers(visit, linking[visit.url])) for visit in failed],
             rules=visits.refusals_by_rule(store, run.id),
             left_out=overview.left_out(_MOST_PLACES, traps.RULE),
             changes=Changes.between(store, kept[-2].id, run.id) if kept[1:] else None,
@@ -145,7 +147,6 @@ class Facts:
         return sum(self.totals.get(outcome, 0) for outcome in outcomes)
 
 
-def _referrers(store: Store, visit: Visit) -> list[str]:
-    linking = islice(captures.referrers(store, visit.url), MOST_REFERRERS + 1)
+def _referrers(visit: Visit, linking: list[str]) -> list[str]:
     found = dict.fromkeys(filter(None, [visit.referrer, *linking]))
     return list(found)[: MOST_REFERRERS + 1]

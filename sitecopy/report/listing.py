@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sitecopy.site.snapshot import Site
 from sitecopy.store import visits
 from sitecopy.store.files import Files
 from sitecopy.store.records import Outcome, Visit
-from sitecopy.store.site import Site
 
 
 @dataclass(frozen=True, slots=True)

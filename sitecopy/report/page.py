@@ -11,10 +11,10 @@ from sitecopy.report.facts import MOST_REFERRERS, Facts
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.report.verdict import verdict_on
 from sitecopy.scope import traps
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.overview import Overview
-from sitecopy.store.site import Site
 from sitecopy.util import atomic, templates
 from sitecopy.web import urls
 

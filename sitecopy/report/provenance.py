@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from sitecopy.site.snapshot import Site
 from sitecopy.store import visits
-from sitecopy.store.site import Site
 from sitecopy.util.text import plural
 
 

@@ -1,4 +1,7 @@
-"""Ends loops, on the evidence of pages that bring nothing new. docs/internals/loop-guards.md has the rules."""
+"""Ends loops, on the evidence of pages that bring nothing new.
+
+docs/internals/loop-guards.md has the rules.
+"""
 
 from __future__ import annotations
 

@@ -55,8 +55,8 @@ def form_files(
     for number, shard in enumerate(shards):
         yield data_file(f"{DIRECTORY}/saved/{number}.js", shard)
     origins = None if own_origins is None else sorted(own_origins)
-    settings = json.dumps({"rules": forms.RULES, "hasSearch": has_search, "origins": origins})
-    yield File(SCRIPT, f"((settings) => {{\n{script('kinds', 'submit')}}})({settings});\n".encode())
+    settings = {"rules": forms.RULES, "hasSearch": has_search, "origins": origins}
+    yield File(SCRIPT, script("kinds", "submit", settings=settings).encode())
     yield File(f"{DIRECTORY}/answer.js", script("load", "answer").encode())
     page = templates.render("search/templates/form.html", shards=len(shards), has_search=has_search)
     yield File(f"{DIRECTORY}/index.html", page.encode())

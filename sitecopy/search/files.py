@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sitecopy.util import atomic
+from sitecopy.util import atomic, scripts
 
 _CALL = b"receive("
 _END = b");\n"
@@ -30,16 +29,9 @@ def read_data(path: Path) -> Any:
     return json.loads(path.read_bytes().partition(_CALL)[2].removesuffix(_END))
 
 
-def script(*names: str) -> str:
-    """Modules from scripts/ as one classic script. Each comes after those that it imports."""
-    folder = resources.files(__package__) / "scripts"
-    lines = (
-        line.removeprefix("export ")
-        for name in names
-        for line in (folder / f"{name}.js").read_text("utf-8").splitlines()
-        if not line.startswith("import ")
-    )
-    return '(() => {\n"use strict";\n\n' + "\n".join(lines) + "\n})();\n"
+def script(*names: str, **constants: object) -> str:
+    """Files from scripts/ as one script."""
+    return scripts.joined(*(f"search/scripts/{name}.js" for name in names), **constants)
 
 
 def write_files(directory: Path, files: Iterable[File]) -> None:

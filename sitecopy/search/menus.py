@@ -15,8 +15,8 @@ from urllib.parse import urlencode
 from sitecopy.search.forms import Form
 from sitecopy.search.pages import saved_pages
 from sitecopy.search.words import count_terms
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 
 _BODY_CLASS = re.compile(rb"""<body\s[^>]{0,999}?\bclass=["']([^"']*)""", re.IGNORECASE)

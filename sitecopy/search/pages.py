@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 from sitecopy.reading.appearance import Appearance
 from sitecopy.search.index import Page
+from sitecopy.site.snapshot import Site
 from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.records import Capture, Gone
-from sitecopy.store.site import Site
 from sitecopy.web import limits, media
 
 _SHELL = 200
 """A page with fewer characters of its own than this gets its text from its scripts."""
 
 
-class SavedPage(NamedTuple):
+class PageBody(NamedTuple):
     url: str
     capture: Capture
     body: bytes
@@ -30,7 +30,7 @@ class SavedPage(NamedTuple):
 
 def saved_pages(
     site: Site, is_wanted: Callable[[Capture], bool] = lambda _: True
-) -> Iterator[SavedPage]:
+) -> Iterator[PageBody]:
     """In the order of their URLs. One whose original is damaged is left to `verify`."""
     for version in site.versions():
         capture = version.capture
@@ -40,7 +40,7 @@ def saved_pages(
         is_page = content.media_type in media.HTML and content.size <= limits.DOCUMENT_SIZE
         if is_page and is_wanted(capture):
             with suppress(DamagedBody):
-                yield SavedPage(version.url, capture, site.store.bodies.read(content))
+                yield PageBody(version.url, capture, site.store.bodies.read(content))
 
 
 def searchable_pages(site: Site, href_of: Callable[[str], str | None]) -> Iterator[Page]:
@@ -54,7 +54,7 @@ def searchable_pages(site: Site, href_of: Callable[[str], str | None]) -> Iterat
                 yield Page(href, title, text, address=saved.url)
 
 
-def _shown_text(site: Site, page: SavedPage) -> tuple[str, str]:
+def _shown_text(site: Site, page: PageBody) -> tuple[str, str]:
     """The title and the text, with what scripts added if a browser has seen the page."""
     from sitecopy.reading.main_text import main_text  # most crawls need no tree builder
 

@@ -11,11 +11,11 @@ from sitecopy.links.html.tokens import has_forms
 from sitecopy.search.forms import Form, FormKind, forms_of
 from sitecopy.search.menus import menu_answers
 from sitecopy.search.pages import saved_pages
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, history, renderings
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.records import Capture, Edit
 from sitecopy.store.renderings import Choice
-from sitecopy.store.site import Site
 from sitecopy.web import limits, media, urls
 from sitecopy.web.documents import Role
 

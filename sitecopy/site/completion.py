@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 
 from sitecopy.config.options import Group, Options
+from sitecopy.site.recorder import Recorder
+from sitecopy.site.snapshot import Site
 from sitecopy.store import gaps, runs, visits
 from sitecopy.store.gaps import DOUBTS, GapKind
-from sitecopy.store.records import SAVED, Gone, Outcome, Run, Version, Visit
-from sitecopy.store.site import Site
+from sitecopy.store.records import SAVED, Gone, Outcome, Run, Visit
 from sitecopy.web import statuses
 
 TEMPORARY_REDIRECTS = (302, 303, 307)
-
-PutVersion = Callable[[Version, Version | None], object]
-"""Records a URL's version, given the one that it had."""
 
 
 def same_scope(one: Options, other: Options) -> bool:
@@ -33,20 +30,23 @@ def named_after_source(run: Run, url: str, target: str, chain: tuple[str, ...] =
     return not run.options.trust_server_names and target not in (first, first + "/")
 
 
-def name_redirects(site: Site, put: PutVersion) -> None:
+def name_redirects(recorder: Recorder) -> None:
     """Give a redirecting URL its target's body, where the file is named after the first URL."""
+    site = recorder.site
     run = site.run
     if run.options.trust_server_names and not run.local_names:
         return
     for visit in list(visits.of_run(site.store, run.id, Outcome.REDIRECT)):
-        version, final = site.version(visit.url), site.final(visit.detail)
+        version = site.version(visit.url)
+        final = site.final(version.target) if version and version.target else None
         is_named = final and named_after_source(run, visit.url, final.url)
         if version and version.shown and is_named:
-            put(replace(version, capture=final), version)
+            recorder.put(replace(version, capture=final), version)
 
 
-def mark_unlinked(site: Site, put: PutVersion) -> None:
+def mark_unlinked(recorder: Recorder) -> None:
     """After a run that came to its end: pages that it did not meet have left the site."""
+    site = recorder.site
     if not _is_clean(site):
         return
     store, run, options = site.store, site.run.id, site.run.options
@@ -55,14 +55,16 @@ def mark_unlinked(site: Site, put: PutVersion) -> None:
     for url in visits.unmet(store, run):
         version, last = site.version(url), visits.get(store, url)
         if version and version.capture and version.gone < gone and last and last.run in alike:
-            put(replace(version, gone=gone), version)
+            recorder.put(replace(version, gone=gone), version)
             if version.shown:
                 visit = Visit(url, run, Outcome.GONE, last.depth, last.referrer, time=time.time())
-                visits.put(store, replace(visit, detail="nothing links to it any more"))
+                detail = "nothing links to it any more"
+                visits.put(store, replace(visit, detail=detail, gap=GapKind.GONE))
 
 
-def delete_gone(site: Site, put: PutVersion) -> None:
+def delete_gone(recorder: Recorder) -> None:
     """After a run that came to its end: take out what it found gone, if nothing is in doubt."""
+    site = recorder.site
     store, run = site.store, site.run.id
     if not site.run.options.delete_gone:
         return
@@ -73,7 +75,7 @@ def delete_gone(site: Site, put: PutVersion) -> None:
     for visit in troubled:
         version = site.version(visit.url)
         if visit.outcome is Outcome.GONE and version and version.gone is Gone.MARKED:
-            put(replace(version, gone=Gone.DELETED), version)
+            recorder.put(replace(version, gone=Gone.DELETED), version)
 
 
 def _is_clean(site: Site) -> bool:

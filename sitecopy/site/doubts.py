@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sitecopy.errors import Exit
 from sitecopy.reading.appearance import Appearance
+from sitecopy.site.transition import Failure
 from sitecopy.store.gaps import GapKind
-from sitecopy.store.records import Outcome, Visit
 from sitecopy.web import urls
 from sitecopy.web.documents import Document, Role
 
@@ -16,25 +16,9 @@ FEW_LINKS = 3
 """The loss of fewer links than this says nothing about a page."""
 
 
-@dataclass(frozen=True, slots=True)
-class Doubt:
-    kind: GapKind
-    evidence: str
-    remedy: str = ACCEPT
-
-    @property
-    def code(self) -> Exit:
-        return Exit.AUTH if self.kind is GapKind.LOGIN_WALL else Exit.SERVER
-
-    def applied_to(self, visit: Visit) -> Visit:
-        return replace(
-            visit,
-            outcome=Outcome.FAILED,
-            rule=self.kind,
-            detail=self.evidence,
-            remedy=self.remedy,
-            exit_code=self.code,
-        )
+def doubt(kind: GapKind, evidence: str, remedy: str = ACCEPT) -> Failure:
+    """The failure of an answer that the server gave, and that the copy does not take."""
+    return Failure(evidence, Exit.AUTH if kind is GapKind.LOGIN_WALL else Exit.SERVER, kind, remedy)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,26 +49,26 @@ def may_be_doubted(new: PageLook) -> bool:
     return bool(new.look.is_short or new.look.passwords or new.look.notice)
 
 
-def doubt_about(new: PageLook, old: PageLook, *, renders: bool) -> Doubt | None:
+def doubt_about(new: PageLook, old: PageLook, *, renders: bool) -> Failure | None:
     """`renders`: a browser will fill a page that is built by scripts."""
     look = new.look
     if look.keeps_words_of(old.look) and look.title == old.look.title:
         return None  # a banner or a login box has been added
     if look.is_login_form and not old.look.is_login_form:
-        return Doubt(GapKind.LOGIN_WALL, f"a login form{_titled(look)}")
+        return doubt(GapKind.LOGIN_WALL, f"a login form{_titled(look)}")
     if look.notice and not old.look.notice:
-        return Doubt(GapKind.NOTICE, f"it looks like {look.notice}{_titled(look)}")
+        return doubt(GapKind.NOTICE, f"it looks like {look.notice}{_titled(look)}")
     if renders and new.document.has_scripts:
         return None
     had_more = look.title != old.look.title or not old.look.is_bare
     # A page with nothing on it but a way on to another of the site's is a redirect.
     if look.is_blank and had_more and not (old.look.is_blank or new.places):
-        return Doubt(GapKind.EMPTY, "a page with nothing on it")
+        return doubt(GapKind.EMPTY, "a page with nothing on it")
     lost = old.places
     is_stranger = look.is_short and look.title != old.look.title and not new.places
     had_links = len(lost) >= FEW_LINKS or old.is_recovered
     if is_stranger and had_links and not look.keeps_words_of(old.look):
-        return Doubt(GapKind.LINKS_LOST, f"none of its links is left{_titled(look)}")
+        return doubt(GapKind.LINKS_LOST, f"none of its links is left{_titled(look)}")
     return None
 
 

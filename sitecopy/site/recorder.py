@@ -1,130 +1,139 @@
-"""What the copy will say of one URL, and writing that to the store."""
+"""The one way in which a URL's version changes, in a crawl, an import and a merge."""
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import hashlib
+from typing import Protocol
 
-from sitecopy.crawl.tally import Tally
-from sitecopy.folder.folder import Folder
-from sitecopy.scope.traps import NO_SIGNS, LoopSigns
-from sitecopy.store import captures, gaps, rejected, visits
-from sitecopy.store.bodies import Packed
+from sitecopy.config.options import Options
+from sitecopy.site.snapshot import Site
+from sitecopy.site.transition import Held, Record, may_stand
+from sitecopy.store import captures, gaps, links, rejected, visits
 from sitecopy.store.captures import Parsed
-from sitecopy.store.gaps import Gap
-from sitecopy.store.records import Capture, Outcome, Version, Visit
+from sitecopy.store.records import Capture, Content, Head, Version
 from sitecopy.store.rejected import Rejected
-from sitecopy.store.spool import Body
-from sitecopy.util.text import format_size, printable
-from sitecopy.web.documents import Link
-
-logger = logging.getLogger("sitecopy")
+from sitecopy.web import codings, media, urls
 
 
-@dataclass(frozen=True, slots=True)
-class NewCapture:
-    """A response that is not yet in the store; the capture has no id."""
+class Output(Protocol):
+    """What is derived from the store as that changes: the folder."""
 
-    capture: Capture
-    body: Body
-    packed: Packed | None = None
+    def note(self, version: Version, earlier: Version | None) -> str | None:
+        """The URL has a new version. Gives its own file, if it has one."""
 
+    def ensure(self, version: Version) -> str | None:
+        """The URL's version was confirmed. Gives its own file, if it has one."""
 
-@dataclass(slots=True)
-class Record:
-    """All that one answer adds to the copy."""
+    def refresh(self, url: str) -> None:
+        """More is known of the URL's body than when its file was written."""
 
-    visit: Visit
-    earlier: Version | None = None
-    version: Version | None = None
-    """None leaves what the copy holds as it is."""
-    new: NewCapture | None = None
-    parsed: Parsed | None = None
-    parsed_packed: bytes = b""
-    """Empty if the store has `parsed` already."""
-    links: Sequence[Link] = ()
-    signs: LoopSigns = NO_SIGNS
-    path: str | None = None
-    aside: NewCapture | None = None
-    """An error or a doubted answer, which goes into the history and not into the folder."""
-    former: Version | None = None
-    """The page whose file this one takes, because the site has moved."""
-    gap: Gap | None = None
-    is_download: bool = False
-    """The server has sent the body, even if the store had it already."""
-
-    @property
-    def capture(self) -> Capture | None:
-        """The body that this answer gave or confirmed."""
-        has_body = self.visit.outcome not in (Outcome.REDIRECT, Outcome.GONE)
-        return self.version.capture if self.version and has_body else None
-
-    @property
-    def nofollow(self) -> bool:
-        return self.parsed is not None and self.parsed.document.nofollow
+    def hand_over(self, former: str, url: str) -> None:
+        """The site has moved, and `url` takes the file of `former`."""
 
 
 class Recorder:
-    """Writes a record in two steps, of which readers see only the second."""
+    """Writes records to the store's open transaction, and tells the output of each."""
 
-    def __init__(self, folder: Folder, tally: Tally) -> None:
-        self._folder = folder
-        self._store = folder.site.store
-        self._tally = tally
+    def __init__(self, site: Site, output: Output) -> None:
+        self.site = site
+        self._store = site.store
+        self._output = output
 
-    def stage(self, record: Record) -> None:
-        """Store the body and its capture, which nothing refers to yet."""
-        if record.new and record.version:
-            capture = self._add(record.new)
-            if record.visit.outcome is Outcome.REDIRECT:
-                record.version = replace(record.version, redirect=capture)
-            else:
-                record.version = record.version.with_capture(capture)
-        if record.parsed and record.parsed_packed and record.capture:
-            targets = (link.url for link in record.parsed.document.links)
-            captures.put_document(self._store, record.capture, record.parsed_packed, targets)
-            if not record.new:
-                self._folder.plan(record.visit.url, record.capture)
-        record.new, record.parsed_packed = None, b""
+    def held(self, url: str, version: Version | None) -> Held:
+        """What `transition` needs to know of a URL that has this version now."""
+        site = self.site
+        return Held(version, site.held_before(url) if version or site.moves.formers(url) else None)
 
-    def commit(self, record: Record) -> None:
-        """Make a staged record part of the copy: its version, its name and its visit."""
-        visit = record.visit
-        if record.former and record.version:
-            record.earlier = self._folder.hand_over(record.former, visit.url)
-        if record.aside:
-            rejected.put(
-                self._store, visit.run, visit.url, Rejected(self._add(record.aside), visit.rule)
-            )
+    def comparable(self, version: Version | None, head: Head) -> Capture | None:
+        """The version's capture, if it is sound and can stand for an equal body with this head."""
+        held = version and version.capture
+        if version and held and may_stand(held, version.url, head, self.site.run.options):
+            return held if self._store.bodies.looks_intact(held.content.payload) else None
+        return None
+
+    def record(self, record: Record) -> None:
+        """Make a record part of the copy. Nothing here waits, so none is ever half written."""
+        self.keep(record)
+        visits.put(self._store, record.visit)
+
+    def keep(self, record: Record) -> None:
+        """Write all of a record but its visit."""
+        visit, version = record.visit, record.version
+        if record.rejected:
+            answer = Rejected(self._stored(record.rejected, record), visit.rule)
+            rejected.put(self._store, visit.run, visit.url, answer)
         if record.gap:
             gaps.add(self._store, visit.run, [record.gap])
-        if record.version:
-            record.path = self._folder.put(record.version, record.earlier)
-        if record.path and record.is_download:
-            self._folder.back_up(visit.url, record.path)
-        visits.put(self._store, record.visit)
-        self._count(record)
+        if version is None:
+            return
+        is_known_body = bool(version.capture and version.capture.id)
+        record.version = version = Version(
+            version.url,
+            version.capture and self._stored(version.capture, record),
+            version.redirect and self._stored(version.redirect, record),
+            version.target,
+            version.gone,
+            version.shown,
+        )
+        if record.parsed and record.parsed_packed and version.capture:
+            captures.put_document(self._store, version.capture, record.parsed_packed)
+            links.put(self._store, version.capture, [x.url for x in record.parsed.document.links])
+            if is_known_body:
+                self._output.refresh(visit.url)
+        if record.former:
+            record.earlier = self._hand_over(record.former, visit.url)
+        record.path = self.put(version, record.earlier)
 
-    def _add(self, new: NewCapture) -> Capture:
-        bodies, body = self._store.bodies, new.body
-        if body.path:
-            bodies.put_file(body.sha256, body.path, new.capture.head.headers.last_modified)
-        elif new.packed:
-            bodies.put_packed(body.sha256, new.packed)
-        else:
+    def put(self, version: Version, earlier: Version | None) -> str | None:
+        """Set a URL's version, given the one that it has. Gives its own file, if it has one."""
+        if earlier and version.identity == earlier.identity:
+            return self._output.ensure(version)
+        self.site.put(version)
+        return self._output.note(version, earlier)
+
+    def _stored(self, capture: Capture, record: Record) -> Capture:
+        if capture.id:
+            return capture
+        bodies, body = self._store.bodies, record.body
+        if body and body.path:
+            bodies.put_file(body.sha256, body.path, capture.head.headers.last_modified)
+        elif body and record.packed:
+            bodies.put_packed(body.sha256, record.packed)
+        elif body:
             bodies.put(body.data)
-        return captures.add(self._store, new.capture)
+        return captures.add(self._store, capture)
 
-    def _count(self, record: Record) -> None:
-        tally, visit, capture = self._tally, record.visit, record.capture
-        tally.done += 1
-        level = logging.INFO
-        if visit.outcome in (Outcome.ABSENT, Outcome.REFUSED):
-            level = logging.DEBUG
-        elif visit.outcome is Outcome.FAILED:
-            tally.failed += 1
-            level = logging.WARNING
-        if logger.isEnabledFor(level):
-            note = visit.detail or format_size(capture.content.size if capture else 0)
-            logger.log(level, "%s %s", visit.outcome, printable(f"{visit.url[:500]} ({note})"))
+    def _hand_over(self, former: Version, url: str) -> Version:
+        """Gives what the file that `url` takes over shows."""
+        self._output.hand_over(former.url, url)
+        redirect = former.redirect if former.target == url else None
+        self.site.put(Version(former.url, redirect=redirect, target=url, shown=False))
+        self.site.put(inherited := Version(url, former.capture, shown=former.shown))
+        return inherited
+
+
+def new_capture(
+    site: Site, url: str, head: Head, content: Content, parsed: Parsed | None
+) -> Capture:
+    """The capture of a body that has been read."""
+    return Capture(
+        0, url, site.run.id, head, content, _likeness(site.run.options, url, content, parsed)
+    )
+
+
+def unread_capture(site: Site, url: str, head: Head, sha256: str, size: int) -> Capture:
+    """The capture of a redirect or an error, whose body is stored and never read."""
+    coding = codings.known(head.headers.content_encoding) if size else ""
+    content = Content(sha256, coding, sha256, size, head.headers.content_type[0])
+    return Capture(0, url, site.run.id, head, content, None)
+
+
+def _likeness(options: Options, url: str, content: Content, parsed: Parsed | None) -> int | None:
+    """A hash that is equal for the same bytes at the same path, unless a script reads the query."""
+    if content.media_type not in media.HTML:
+        return None
+    parts = urls.split(url)
+    by_query = not options.aliases or (parsed and parsed.document.script_built)
+    name = (parts.file or options.default_page) + (parts.query if by_query else "")
+    key = f"{parts.authority}{parts.directory}{name} {content.digest}"
+    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:8], signed=True)

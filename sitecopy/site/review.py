@@ -11,30 +11,30 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from sitecopy.site import doubts
-from sitecopy.site.completion import TEMPORARY_REDIRECTS, PutVersion
-from sitecopy.site.doubts import Doubt, PageLook
+from sitecopy.site.completion import TEMPORARY_REDIRECTS
+from sitecopy.site.doubts import PageLook
 from sitecopy.site.looks import is_login_form, page_of
+from sitecopy.site.recorder import Recorder
+from sitecopy.site.transition import Failure, failed
 from sitecopy.store import gaps, history, rejected, visits
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.history import PageRow
 from sitecopy.store.moves import are_twins
 from sitecopy.store.records import SAVED, Capture, Outcome, Version, Visit
 from sitecopy.store.rejected import Rejected
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 from sitecopy.web.logins import is_account_url, is_login_url
 
 _MANY = 3
-_LONGEST_CHAIN = 64
 
 
 class Review:
     """Goes over a run once its answers are in, and before anything is deleted on their word."""
 
-    def __init__(self, site: Site, put: PutVersion, *, is_logged_in: bool) -> None:
-        self._site = site
+    def __init__(self, recorder: Recorder, *, is_logged_in: bool) -> None:
+        self._site = site = recorder.site
         self._store = site.store
-        self._put = put
+        self._put = recorder.put
         self._is_logged_in = is_logged_in
         self._guards_held = site.run.id > 1 and not site.run.options.accept_changes
         self._renders = site.run.options.render != "off"
@@ -47,20 +47,12 @@ class Review:
     def _review_redirects(self) -> None:
         arrivals: defaultdict[str, list[Visit]] = defaultdict(list)
         for visit in visits.of_run(self._store, self._site.run.id, Outcome.REDIRECT):
-            arrivals[self._end_of(visit.detail)].append(visit)
+            arrivals[self._site.end_of(visit.url) or visit.url].append(visit)
         for end, sources in arrivals.items():
             if self._is_wall(end, sources):
                 self._blame_wall(end, [one for one in sources if not is_account_url(one.url)])
             elif self._guards_held:
                 self._doubt_redirects(end, sources)
-
-    def _end_of(self, url: str) -> str:
-        for _ in range(_LONGEST_CHAIN):
-            visit = visits.get(self._store, url)
-            if visit is None or visit.outcome is not Outcome.REDIRECT:
-                break
-            url = visit.detail
-        return url
 
     def _is_wall(self, url: str, sources: list[Visit]) -> bool:
         visit, final = visits.get(self._store, url), self._site.final(url)
@@ -75,9 +67,9 @@ class Review:
         evidence = f"it redirects to a login, {wall.partition('?')[0][:200]}"
         for visit in sources:
             if self._guards_held and self._held(visit.url):
-                self._take_back(visit, Doubt(GapKind.LOGIN_WALL, evidence))
+                self._take_back(visit, doubts.doubt(GapKind.LOGIN_WALL, evidence))
             elif self._is_logged_in:
-                self._take_back(visit, Doubt(GapKind.LOGIN_WALL, evidence, remedy=""))
+                self._take_back(visit, doubts.doubt(GapKind.LOGIN_WALL, evidence, remedy=""))
             else:
                 gap = Gap(GapKind.LOGIN_NEEDED, visit.url, evidence)
                 gaps.add(self._store, self._site.run.id, [gap])
@@ -97,17 +89,19 @@ class Review:
             )
             doubt = self._doubt_about(new, old) if new else None
             if doubt:
-                evidence = f"it redirects to {end[:200]}: {doubt.evidence}"
-                self._take_back(visit, Doubt(GapKind.SENT_AWAY, evidence))
+                evidence = f"it redirects to {end[:200]}: {doubt.detail}"
+                self._take_back(visit, doubts.doubt(GapKind.SENT_AWAY, evidence))
             elif is_crowd and is_vague:
                 evidence = f"{len(held):,} saved URLs now redirect to {end[:200]}"
-                self._take_back(visit, Doubt(GapKind.SENT_AWAY, evidence))
+                self._take_back(visit, doubts.doubt(GapKind.SENT_AWAY, evidence))
 
-    def _doubt_about(self, new: PageLook, held: Capture) -> Doubt | None:
+    def _doubt_about(self, new: PageLook, held: Capture) -> Failure | None:
         if old := page_of(self._store, held):
             return doubts.doubt_about(new, old, renders=self._renders)
         return (
-            Doubt(GapKind.NOTICE, f"it looks like {new.look.notice}") if new.look.notice else None
+            doubts.doubt(GapKind.NOTICE, f"it looks like {new.look.notice}")
+            if new.look.notice
+            else None
         )
 
     def _review_pages(self) -> None:
@@ -158,7 +152,7 @@ class Review:
 
     def _take_back_alike(self, alike: list[str], count: int) -> None:
         others = f"{count:,} pages that differed" if count else "pages that differed"
-        doubt = Doubt(GapKind.SAME_ANSWER, f"{others} now all show what this one shows")
+        doubt = doubts.doubt(GapKind.SAME_ANSWER, f"{others} now all show what this one shows")
         for url in alike:
             if (visit := visits.get(self._store, url)) and visit.outcome in SAVED:
                 self._take_back(visit, doubt)
@@ -168,16 +162,16 @@ class Review:
         before = self._site.held_before(url)
         return before.capture if before and before.shown and not before.target else None
 
-    def _take_back(self, visit: Visit, doubt: Doubt) -> None:
+    def _take_back(self, visit: Visit, doubt: Failure) -> None:
         url, run = visit.url, self._site.run.id
         now, before = self._site.version(url), self._site.before(url)
         assert now is not None
         if answer := now.redirect if visit.outcome is Outcome.REDIRECT else now.capture:
-            rejected.put(self._store, run, url, Rejected(answer, doubt.kind))
+            rejected.put(self._store, run, url, Rejected(answer, doubt.gap))
         if held := self._held(url):
             before = Version(url, held)
         self._put(before or Version(url), now)
-        visits.put(self._store, replace(doubt.applied_to(visit), validators=""))
+        visits.put(self._store, replace(failed(visit, doubt), validators=""))
 
 
 def _is_same_place(url: str, target: str) -> bool:

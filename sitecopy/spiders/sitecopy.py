@@ -22,7 +22,7 @@ from sitecopy.engine import arguments as spider_arguments
 from sitecopy.engine import internals, wiring
 from sitecopy.engine.answers import Answers
 from sitecopy.engine.callbacks import Callbacks
-from sitecopy.engine.leases import Lease
+from sitecopy.engine.leases import Lease, Stage
 from sitecopy.engine.links import is_site_rule
 from sitecopy.engine.parts import EngineParts, is_copy, parts_of, register
 from sitecopy.errors import SitecopyError
@@ -147,7 +147,7 @@ class SitecopySpider(CrawlSpider):
 
     async def _fail(self, lease: Lease, error: BaseException) -> AsyncIterator[Any]:
         for caller in lease.callers:
-            if not (self._requests.is_ours(caller) or lease.is_stopped):
+            if not (self._requests.is_ours(caller) or lease.stage is Stage.STOPPED):
                 async for output in self._callbacks.fail(lease, caller, error):
                     yield output
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
@@ -20,7 +19,10 @@ _ROLES = tuple(Role)
 _link_of = partial(tuple.__new__, Link)  # a third of the time of calling Link
 _SCALARS = tuple(f.name for f in fields(Document) if f.name not in ("links", "plan"))
 
-EDITION = 1
+DERIVED = ("documents", "targets", "renderings", "edits", "contents", "servers")
+"""The tables whose rows say more of a capture, and do not keep it in the store."""
+
+EDITION = 2
 """Raised when the finders learn something that an update should look for in unchanged bodies."""
 
 
@@ -29,8 +31,8 @@ class Parsed:
     document: Document
     scripts: bool
     """Whether JavaScript was searched for links."""
-    prints: tuple[str, ...] = ()
-    """What `scope.loops.evidence` made of the page."""
+    prints: tuple[str, ...] | None = None
+    """What `scope.loops.evidence` made of the page. None if it did not look."""
     edition: int = EDITION
 
     def pack(self) -> bytes:
@@ -50,11 +52,16 @@ class Parsed:
         facts["embeds"] = tuple(map(embed_from_json, facts.get("embeds", ())))
         if facts.get("contents"):
             facts["contents"] = Contents.from_json(facts["contents"])
-        return cls(Document(links, plan, **facts), scripts, tuple(prints), edition)
+        return cls(
+            Document(links, plan, **facts),
+            scripts,
+            None if prints is None else tuple(prints),
+            edition,
+        )
 
 
 def add(store: Store, capture: Capture) -> Capture:
-    """Gives it with its new id. No reader sees it until a version names it."""
+    """The capture with its new id. No reader sees it until a version names it."""
     head, content = capture.head, capture.content
     row = (
         store.url_id(capture.url),
@@ -98,17 +105,8 @@ def get(store: Store, number: int) -> Capture:
     return Capture(number, url, run, head, Content(*row[11:]), likeness)
 
 
-def put_document(store: Store, capture: Capture, packed: bytes, targets: Iterable[str]) -> None:
+def put_document(store: Store, capture: Capture, packed: bytes) -> None:
     store.db.execute("INSERT OR REPLACE INTO documents VALUES (?, ?)", (capture.id, packed))
-    add_links(store, capture, targets)
-
-
-def add_links(store: Store, capture: Capture, targets: Iterable[str]) -> None:
-    """Note that the capture's file has to change when the file of one of `targets` does."""
-    store.db.execute(
-        "INSERT OR IGNORE INTO links SELECT value, ? FROM json_each(?)",
-        (capture.id, json.dumps([store.url_id(store.secrets.hide(url)) for url in targets])),
-    )
 
 
 def parsed(store: Store, capture: Capture) -> Parsed | None:
@@ -122,14 +120,3 @@ def parsed(store: Store, capture: Capture) -> Parsed | None:
 def document(store: Store, capture: Capture) -> Document | None:
     found = parsed(store, capture)
     return found.document if found else None
-
-
-def referrers(store: Store, url: str) -> Iterator[str]:
-    """The documents that link to `url` as the copy now holds them."""
-    rows = store.db.execute(
-        "SELECT s.url FROM links l JOIN captures c ON c.id = l.capture "
-        "JOIN urls s ON s.id = c.url WHERE l.target = (SELECT id FROM urls WHERE url = ?) AND "
-        "c.id = (SELECT capture FROM versions WHERE url = c.url ORDER BY run DESC LIMIT 1)",
-        (url,),
-    )
-    return (source for (source,) in rows)

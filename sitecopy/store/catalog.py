@@ -144,6 +144,15 @@ class Store:
         """Whatever is not committed is dropped."""
         self._resources.close()
 
+    def url_id_or_none(self, url: str | None) -> int | None:
+        return self.url_id(url) if url else None
+
+    def url_of(self, number: int) -> str:
+        return str(self.db.execute("SELECT url FROM urls WHERE id = ?", (number,)).fetchone()[0])
+
+    def last_url_id(self) -> int:
+        return int(self.db.execute("SELECT coalesce(max(id), 0) FROM urls").fetchone()[0])
+
     def known_id(self, url: str) -> int | None:
         row = self.db.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
         return None if row is None else int(row[0])

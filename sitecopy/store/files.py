@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from sitecopy.store import links
 from sitecopy.store.catalog import Store
 from sitecopy.util.stamps import Stamp
 
@@ -201,25 +204,26 @@ class Files:
 
 
 class Pending:
-    """The URLs whose files may be out of date, each with the time at which to look.
+    """The URLs whose files may be out of date, in the order in which to look at them.
 
-    A negative time marks one that is being written: if it is added again meanwhile, it stays.
+    A negative `due` marks one that is being written: if it is added again meanwhile, it stays.
     """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._db = store.db
 
-    def add(self, url: str, due: float = 0) -> None:
-        row = (self._store.url_id(url), due)
-        self._db.execute("INSERT OR REPLACE INTO pending VALUES (?, ?)", row)
+    def add(self, url: str) -> None:
+        self._db.execute("INSERT OR REPLACE INTO pending VALUES (?, 0)", (self._store.url_id(url),))
 
-    def add_referrers(self, url: str, due: float) -> None:
-        self._db.execute(
-            "INSERT INTO pending SELECT c.url, ? FROM links l JOIN captures c ON c.id = l.capture "
-            "WHERE l.target = ? ON CONFLICT (url) DO UPDATE SET due = excluded.due WHERE due < 0",
-            (due, self._store.url_id(url)),
-        )
+    def touch(self, url: str) -> None:
+        """Note that files which link to the URL may be out of date. `add_dependents` finds them."""
+        self._db.execute("INSERT OR IGNORE INTO touched VALUES (?)", (self._store.url_id(url),))
+
+    def add_dependents(self, run: int) -> None:
+        touched = {url for (url,) in self._db.execute("DELETE FROM touched RETURNING url")}
+        found = ((url,) for url in links.dependents(self._store, run, touched))
+        self._db.executemany("INSERT OR REPLACE INTO pending VALUES (?, 0)", found)
 
     def add_all(self) -> None:
         self._db.execute("INSERT OR IGNORE INTO pending SELECT url, 0 FROM names WHERE url > 0")
@@ -232,12 +236,19 @@ class Pending:
             "WHERE c.media_type IN ('text/html', 'text/css')"
         )
 
-    def take(self, before: float, count: int) -> list[str]:
+    def take(self, count: int, *, written_too: bool = True) -> list[str]:
+        """The next URLs. Without `written_too`, only those that `unwritten_first` put first."""
+        first = "SELECT url FROM pending WHERE due BETWEEN 0 AND ? ORDER BY due LIMIT ?"
+        return self._take(first, math.inf if written_too else 0, count)
+
+    def take_among(self, ids: Sequence[int]) -> list[str]:
+        return self._take("SELECT value FROM json_each(?)", json.dumps(ids))
+
+    def _take(self, chosen: str, *values: object) -> list[str]:
         rows = self._db.execute(
-            "UPDATE pending SET due = -1 WHERE url IN (SELECT url FROM pending "
-            "WHERE due BETWEEN 0 AND ? ORDER BY due LIMIT ?) "
+            f"UPDATE pending SET due = -1 WHERE url IN ({chosen}) AND +due >= 0 "
             "RETURNING (SELECT url FROM urls WHERE id = pending.url)",
-            (before, count),
+            values,
         )
         return [url for (url,) in rows]
 

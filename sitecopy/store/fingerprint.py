@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 
-from sitecopy.store.site import Site
+from sitecopy.store.versions import Versions
 
 _QUERY = """
 SELECT v.url, v.target, v.shown, v.gone, c.digest, c.media_type, n.path, r.choice, r.body, r.data
@@ -18,7 +18,7 @@ ORDER BY v.url, n.path
 """
 
 
-def fingerprint(site: Site) -> str:
+def fingerprint(site: Versions) -> str:
     """Changes with any body, redirect, file name or rendering. It reads no body."""
     digest = hashlib.sha256()
     for row in site.store.db.execute(_QUERY, {"run": site.run.id}):

@@ -68,9 +68,6 @@ class GapKind(StrEnum):
     BROKEN_LINK = "broken-link"
 
 
-NOT_ARCHIVED = "not in the web archive"
-"""How the detail of a visit begins, if that is why it failed."""
-
 DOUBTS = (
     GapKind.LOGIN_WALL,
     GapKind.NOTICE,
@@ -95,18 +92,25 @@ class Gap:
     code: Exit = Exit.OK
     advice: str = ""
     """What to do, where the advice for its kind does not fit. Like `code`, it is not stored."""
+    referrer: str = ""
+    """The page that links to the URL, or loads it."""
 
 
 def add(store: Store, run: int, gaps: Iterable[Gap]) -> None:
     for gap in gaps:
-        row = (run, store.url_id(gap.url), gap.kind, gap.evidence, gap.remedy)
-        store.db.execute("INSERT OR REPLACE INTO gaps VALUES (?, ?, ?, ?, ?)", row)
+        url, referrer = store.url_id(gap.url), store.url_id_or_none(gap.referrer)
+        row = (run, url, gap.kind, gap.evidence, gap.remedy, referrer)
+        store.db.execute("INSERT OR REPLACE INTO gaps VALUES (?, ?, ?, ?, ?, ?)", row)
 
 
 def of_run(store: Store, run: int) -> Iterator[Gap]:
     rows = store.db.execute(
-        "SELECT kind, u.url, evidence, remedy FROM gaps g JOIN urls u ON u.id = g.url "
+        "SELECT kind, u.url, evidence, remedy, coalesce(r.url, '') FROM gaps g "
+        "JOIN urls u ON u.id = g.url LEFT JOIN urls r ON r.id = g.referrer "
         "WHERE run = ? ORDER BY g.url",
         (run,),
     )
-    return (Gap(GapKind(kind), url, evidence, remedy) for kind, url, evidence, remedy in rows)
+    return (
+        Gap(GapKind(kind), url, evidence, remedy, referrer=referrer)
+        for kind, url, evidence, remedy, referrer in rows
+    )

@@ -11,7 +11,6 @@ from sitecopy.errors import SitecopyError
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import SAVED, Outcome, Run, RunState
-from sitecopy.store.site import Site
 from sitecopy.web.codings import zstd
 
 _FACTS_ROOM = 1024
@@ -91,42 +90,15 @@ def kept_run(store: Store, number: int | None = None) -> Run:
     raise SitecopyError(f"{cause}; {store.folder} has {held}")
 
 
-def snapshot(store: Store, number: int | None) -> Site:
-    """A run's site, which no crawl or prune beside this reader can alter."""
-    store.db.execute("BEGIN")
-    return Site(store, kept_run(store, number))
-
-
-def changes(store: Store, old: int, new: int) -> Iterator[Change]:
-    """What it takes to get from one run's site to another's, by kind and then by URL."""
+def changed_urls(store: Store, old: int, new: int) -> Iterator[Change]:
+    """The URLs whose versions differ between two runs, by kind and then by URL."""
     rows = store.db.execute(f"{_CHANGES} ORDER BY 1, 2", {"old": old, "new": new})
-    found = (Change(ChangeKind(kind), url) for kind, url in rows)
+    return (Change(ChangeKind(kind), url) for kind, url in rows)
+
+
+def has_moved(store: Store, old: int, new: int) -> bool:
     query = "SELECT 1 FROM moves WHERE run > ? AND run <= ?"
-    if not store.db.execute(query, (old, new)).fetchone():
-        return found
-    sites = Site(store, runs.get(store, old)), Site(store, runs.get(store, new))
-    return iter(sorted(_across_moves(*sites, list(found))))
-
-
-def _across_moves(old: Site, new: Site, found: list[Change]) -> Iterator[Change]:
-    """A page that has moved with its site is one page: changed or not, at its new address."""
-    pairs = {url: former for _, url in found if (former := address_in(old, new, url)) != url}
-    left = set(pairs.values())
-    for change in found:
-        if change.url in pairs:
-            before, after = old.final(pairs[change.url]), new.final(change.url)
-            if not (before and after and before.content.is_like(after.content)):
-                yield Change(ChangeKind.CHANGED, change.url)
-        elif change.url not in left:
-            yield change
-
-
-def address_in(old: Site, new: Site, url: str) -> str:
-    """The address under which `old` held the page that `new` has at `url`."""
-    for address in (url, *new.moves.formers(url)):
-        if (version := old.version(address)) and version.capture:
-            return address
-    return url
+    return bool(store.db.execute(query, (old, new)).fetchone())
 
 
 def use_names_of(store: Store, run: int) -> None:
@@ -185,22 +157,6 @@ def waiting(store: Store) -> int:
 def title(store: Store, capture: int) -> str:
     facts = facts_of(store, capture)
     return facts.title if facts else ""
-
-
-def linked_without_file(store: Store, run: int) -> Iterator[tuple[str, int]]:
-    """The URLs that a run's saved pages link to and that have no file of their own, in their
-    order, each with the capture of one such page.
-    """
-    is_current = "v.run = (SELECT max(run) FROM versions WHERE url = v.url AND run <= :run)"
-    is_shown = f"v.shown AND v.gone < 2 AND {is_current}"
-    rows = store.db.execute(
-        "SELECT url, (SELECT c.id FROM links l JOIN captures c ON c.id = l.capture "
-        "JOIN versions v ON v.url = c.url AND v.capture = c.id WHERE l.target = u.id AND "
-        f"c.media_type LIKE '%html%' AND {is_shown}) FROM urls u WHERE NOT EXISTS (SELECT 1 FROM "
-        f"versions v WHERE v.url = u.id AND v.capture AND {is_shown}) ORDER BY url",
-        {"run": run},
-    )
-    return ((url, page) for url, page in rows if page is not None)
 
 
 def facts_of(store: Store, capture: int) -> PageFacts | None:

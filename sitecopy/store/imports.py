@@ -236,7 +236,7 @@ def carry_forward(store: Store, base: int, run: int, renewed: Sequence[str]) -> 
     """
     marks = ", ".join("?" * len(renewed))
     store.db.execute(
-        "INSERT OR IGNORE INTO gaps SELECT ?, url, kind, evidence, remedy FROM gaps g "
+        "INSERT OR IGNORE INTO gaps SELECT ?, url, kind, evidence, remedy, referrer FROM gaps g "
         f"WHERE run >= ? AND kind NOT IN ({marks}) AND (kind = 'stopped' OR NOT EXISTS "
         "(SELECT 1 FROM visits WHERE url = g.url AND run > g.run AND outcome IN "
         "('new', 'changed')))",

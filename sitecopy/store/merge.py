@@ -13,8 +13,8 @@ from sitecopy.store import (
     captures,
     database,
     gaps,
+    links,
     posts,
-    rejected,
     renderings,
     runs,
     visits,
@@ -22,7 +22,7 @@ from sitecopy.store import (
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import CATALOG_NAME, Store
 from sitecopy.store.records import Capture, Visit
-from sitecopy.store.site import Site
+from sitecopy.store.versions import Versions
 
 
 def open_shard(folder: str | Path, stack: ExitStack) -> Store:
@@ -34,12 +34,11 @@ def open_shard(folder: str | Path, stack: ExitStack) -> Store:
         uri = database.uri(store.path / CATALOG_NAME, "mode=ro")
         stack.enter_context(closing(sqlite3.connect(uri, uri=True))).execute("PRAGMA user_version")
     stack.enter_context(store)
-    store.db.execute("CREATE TEMP TABLE carried (old INTEGER PRIMARY KEY, new INTEGER)")
     store.db.execute("BEGIN")
     return store
 
 
-def visits_by_url(site: Site) -> Iterator[Visit]:
+def visits_by_url(site: Versions) -> Iterator[Visit]:
     rows = site.store.db.execute(
         "SELECT u.url FROM urls u CROSS JOIN visits v ON v.url = u.id WHERE run = ? ORDER BY u.url",
         (site.run.id,),
@@ -47,7 +46,7 @@ def visits_by_url(site: Site) -> Iterator[Visit]:
     return (visit for (url,) in rows if (visit := visits.get(site.store, url)))
 
 
-def last_activity(site: Site) -> float:
+def last_activity(site: Versions) -> float:
     (latest,) = site.store.db.execute("SELECT coalesce(max(time), 0) FROM visits").fetchone()
     return max(float(latest), site.run.started)
 
@@ -59,16 +58,17 @@ def set_start(store: Store, run: int, started: float) -> None:
 class Carrier:
     """From one shard into the open transaction of a copy. Raises DamagedBody."""
 
-    def __init__(self, shard: Site, copy: Site) -> None:
+    def __init__(self, shard: Versions, copy: Versions) -> None:
         self.shard = shard
         self._from, self._to, self._run = shard.store, copy.store, copy.run.id
 
     def capture(self, capture: Capture) -> Capture:
+        """The capture as the copy's run can record it: with no id, and its body in the store."""
         self._body(capture.content.payload, capture.head.headers.last_modified)
-        return captures.add(self._to, replace(capture, run=self._run))
+        return replace(capture, id=0, run=self._run)
 
     def derived(self, theirs: Capture, ours: Capture) -> bool:
-        """What parsing and rendering made of a body that both have. Says whether that is news."""
+        """Carry what parsing and rendering made of a body that both have. True if that is news."""
         rendering = renderings.get(self._from, theirs, self.shard.run.id)
         is_new = False
         if rendering and rendering != renderings.get(self._to, ours, self._run):
@@ -79,21 +79,12 @@ class Carrier:
         query = "SELECT data FROM documents WHERE capture = ?"
         document = self._from.db.execute(query, (theirs.id,)).fetchone()
         if document and document != self._to.db.execute(query, (ours.id,)).fetchone():
-            captures.put_document(self._to, ours, document[0], ())
+            captures.put_document(self._to, ours, document[0])
             is_new = True
         if is_new:
-            self._from.db.execute("REPLACE INTO carried VALUES (?, ?)", (theirs.id, ours.id))
+            targets = links.urls_of(self._from, links.of_capture(self._from, theirs))
+            links.put(self._to, ours, targets.values())
         return is_new
-
-    def links(self) -> None:
-        """Those of all that `derived` carried, in one pass: they have no index by capture."""
-        rows = self._from.db.execute(
-            "SELECT u.url, c.new FROM links l CROSS JOIN carried c ON c.old = l.capture "
-            "CROSS JOIN urls u ON u.id = l.target"
-        )
-        while some := rows.fetchmany(5000):
-            renumbered = [(self._to.url_id(url), capture) for url, capture in some]
-            self._to.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", renumbered)
 
     def notes(self) -> None:
         """What belongs to no one URL: the gaps, the POSTs, and what was learnt behind a login."""
@@ -108,17 +99,11 @@ class Carrier:
         if runs.had_credentials(self._from, run):
             runs.note_credentials(self._to, self._run)
 
-    def aside(self, url: str) -> None:
-        """The URL's error or doubted answer, if the shard has a sound one."""
-        if theirs := rejected.get(self._from, self.shard.run.id, url):
-            with suppress(DamagedBody):
-                ours = theirs._replace(capture=self.capture(theirs.capture))
-                rejected.put(self._to, self._run, url, ours)
-
     def _post(self, theirs: posts.SavedPost) -> None:
         ours = posts.get(self._to, self._run, theirs.name)
         if not (ours and ours.capture.content == theirs.capture.content):
-            posts.put(self._to, self._run, theirs._replace(capture=self.capture(theirs.capture)))
+            added = captures.add(self._to, self.capture(theirs.capture))
+            posts.put(self._to, self._run, theirs._replace(capture=added))
 
     def _body(self, sha256: str, mtime: float | None = None) -> None:
         source, bodies = self._from.bodies, self._to.bodies

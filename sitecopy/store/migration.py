@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 
+from sitecopy.store.ids import pack_ids
 from sitecopy.web.posts import Post
 from sitecopy.web.tokens import CERTAIN, TokenName, kind_of
 
@@ -13,11 +15,30 @@ FORMAT_VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"SCPY")
 
 
+# Formats 1 and 2 kept the kind of a failure only in its message, status and exit code.
+_GAP = """CASE WHEN outcome = 'gone' THEN 'gone' WHEN outcome != 'failed' THEN ''
+    WHEN rule != '' AND rule != 'profile' THEN rule
+    WHEN detail LIKE 'not in the web archive%' THEN 'not-archived'
+    WHEN detail LIKE 'blocked by a bot check%' THEN 'bot-check'
+    WHEN exit_code = 3 THEN 'not-written' WHEN exit_code = 4 THEN 'no-answer'
+    WHEN exit_code = 5 THEN 'certificate' WHEN exit_code = 6 THEN 'unauthorised'
+    WHEN status = 403 THEN 'forbidden' WHEN status IN (404, 410) THEN 'broken-link'
+    WHEN status IN (429, 503) THEN 'busy' WHEN status >= 500 THEN 'server-error'
+    ELSE 'failed' END"""
+FILL_IN_GAPS = f"UPDATE visits SET gap = {_GAP} WHERE gap = '' AND outcome IN ('failed', 'gone')"
+_TARGETS = "SELECT capture, pack_ids(json_group_array(target)) AS urls FROM links GROUP BY capture"
+_CHANGES = f"""
+    ALTER TABLE visits ADD COLUMN gap TEXT NOT NULL DEFAULT ''; {FILL_IN_GAPS};
+    ALTER TABLE gaps ADD COLUMN referrer INTEGER;
+    INSERT INTO targets {_TARGETS}; DROP TABLE links;
+    INSERT OR IGNORE INTO stamps SELECT path, sha256, size, 0, 0 FROM files;
+"""
+
+
 def upgrade(db: sqlite3.Connection, version: int) -> None:
-    """In one transaction."""
-    db.executescript(f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {_additions(version)}")
-    if version:
-        db.execute("INSERT OR IGNORE INTO stamps SELECT path, sha256, size, 0, 0 FROM files")
+    """Change the catalog for good, in one transaction."""
+    _add_functions(db)
+    db.executescript(f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {_additions(version)} {_CHANGES}")
     if version == 2:
         db.execute("PRAGMA secure_delete = ON")
         _rename_posts(db)
@@ -27,13 +48,22 @@ def upgrade(db: sqlite3.Connection, version: int) -> None:
 
 
 def upgrade_view(db: sqlite3.Connection, version: int) -> None:
-    """An older store may be on read-only media, and a reader does not hold the lock."""
+    """Change only what this connection sees: it has no lock, and the media may be read-only."""
+    _add_functions(db)
     db.executescript(_additions(version).replace("CREATE TABLE", "CREATE TEMP TABLE"))
+    db.execute(f"CREATE TEMP VIEW visits AS SELECT *, {_GAP} AS gap FROM main.visits")
+    db.execute(f"INSERT INTO targets {_TARGETS}")
     if version == 2:
+        db.execute("CREATE TEMP TABLE gaps AS SELECT * FROM main.gaps")
         db.execute("CREATE TEMP TABLE posts AS SELECT * FROM main.posts")
         db.execute("CREATE UNIQUE INDEX temp.posts_by_name ON posts (name, run)")
         _rename_posts(db)
-        db.commit()
+    db.execute("ALTER TABLE temp.gaps ADD COLUMN referrer INTEGER")
+    db.commit()
+
+
+def _add_functions(db: sqlite3.Connection) -> None:
+    db.create_function("pack_ids", 1, lambda text: pack_ids(json.loads(text)))
 
 
 def _additions(version: int) -> str:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sitecopy.store import history
+from sitecopy.store import captures, history
 from sitecopy.store.catalog import CATALOG_NAME, Store
 from sitecopy.store.records import Gone, RunState
 
@@ -37,12 +37,13 @@ _FORGET_CAPTURES = (
     "UNION SELECT capture FROM asides UNION SELECT capture FROM posts)",
     *(
         f"DELETE FROM {table} WHERE capture NOT IN (SELECT id FROM captures)"
-        for table in ("documents", "links", "renderings", "edits")
+        for table in captures.DERIVED
     ),
 )
 _UNUSED_BODIES = (
     "FROM bodies WHERE sha256 NOT IN (SELECT payload FROM captures "
-    "UNION SELECT body FROM renderings WHERE body IS NOT NULL)"
+    "UNION SELECT body FROM renderings WHERE body IS NOT NULL "
+    "UNION SELECT certificates FROM servers WHERE certificates IS NOT NULL)"
 )
 # VACUUM makes a copy of the catalog, and then puts that in the write-ahead log.
 _ROOM_TO_VACUUM = 3

@@ -84,7 +84,7 @@ class Content:
     media_type: str
 
     def is_like(self, other: Content | None) -> bool:
-        """The same to a reader, however each was coded."""
+        """Whether the two are the same to a reader, however each was coded."""
         return other is not None and (self.digest, self.media_type) == (
             other.digest,
             other.media_type,
@@ -123,8 +123,10 @@ class Version:
     shown: bool = True
     """Whether it belongs in the folder; a sitemap, say, does not."""
 
-    def with_capture(self, capture: Capture) -> Version:
-        return Version(self.url, capture, self.redirect, self.target, self.gone, self.shown)
+    @property
+    def shown_capture(self) -> Capture | None:
+        """The body that belongs in the folder."""
+        return self.capture if self.shown and self.gone is not Gone.DELETED else None
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -162,7 +164,7 @@ class Visit:
     status: int | None = None
     rule: str = ""
     detail: str = ""
-    """Why it failed or was refused."""
+    """Why it failed or was refused, or where it leads: for people, and never read by code."""
     remedy: str = ""
     """The option that would let it in."""
     exit_code: int = 0
@@ -170,3 +172,5 @@ class Visit:
     transferred: int = 0
     validators: str = ""
     """ETag and Last-Modified, a line each, if newer than those of the capture."""
+    gap: str = ""
+    """The GapKind of a failure."""

@@ -56,6 +56,13 @@ class Blocked(NamedTuple):
     """A control led there. Only then does the `url` have its query."""
 
 
+class Shortfall(NamedTuple):
+    """Why the browser did not see all of a page."""
+
+    text: str
+    remedy: str = ""
+
+
 class Seen(NamedTuple):
     """What a reader sees."""
 
@@ -85,8 +92,7 @@ class Rendering:
     repairs: tuple[Link, ...] = ()
     """What the saved page was found to ask for from disk."""
     blocked: tuple[Blocked, ...] = ()
-    warnings: tuple[str, ...] = ()
-    """Why the browser did not see all of the page."""
+    warnings: tuple[Shortfall, ...] = ()
     posted: tuple[str, ...] = ()
     """The names of the POSTs that it was given answers to."""
     anchors: tuple[Anchor, ...] = ()
@@ -149,10 +155,15 @@ def _rendering(row: tuple[Any, ...]) -> Rendering:
         recipe=recipe,
         repairs=_links(repairs),
         blocked=tuple(Blocked(*row) for row in blocked),
-        warnings=tuple(warnings),
+        warnings=tuple(map(_shortfall, warnings)),
         posted=tuple(posted),
         anchors=tuple(Anchor(*row) for row in anchors),
     )
+
+
+def _shortfall(row: list[str] | str) -> Shortfall:
+    """Format 2 has the text alone, which names its option."""
+    return Shortfall(row) if isinstance(row, str) else Shortfall(*row)
 
 
 def _links(rows: list[list[Any]]) -> tuple[Link, ...]:

@@ -13,7 +13,7 @@ from typing import Any
 
 from sitecopy.config.options import Options
 from sitecopy.errors import Exit
-from sitecopy.store import captures, database, renderings, runs
+from sitecopy.store import captures, database, links, migration, renderings, runs
 from sitecopy.store.captures import Parsed
 from sitecopy.store.catalog import CATALOG_NAME, Store
 from sitecopy.store.faults import DamagedCatalog
@@ -25,7 +25,7 @@ DRAFT_NAME = "salvage.sqlite"
 _LOGS = ("-wal", "-shm", "-journal")
 # Work in progress is not worth trusting: `leftovers` would have files deleted.
 # Without `imports`, importing a file again brings back what was lost of it.
-_NOT_SALVAGED = ("frontier", "memo", "leftovers", "checksums", "orphans", "imports")
+_NOT_SALVAGED = ("frontier", "memo", "leftovers", "checksums", "orphans", "imports", "targets")
 _MOST_MISSES = 5000
 _UNREADABLE = (sqlite3.DatabaseError, ValueError, OverflowError, MemoryError)
 _GARBLED = (*_UNREADABLE, zstd.ZstdError, TypeError, LookupError, AttributeError)
@@ -37,7 +37,8 @@ _CAPTURES_IN_USE = (
 _LOST_CAPTURE = "{0} IS NOT NULL AND {0} NOT IN (SELECT id FROM captures)"
 _DROP_DANGLING = (
     "DELETE FROM captures WHERE payload NOT IN (SELECT sha256 FROM bodies)",
-    "DELETE FROM links WHERE target NOT IN (SELECT id FROM urls)",
+    migration.FILL_IN_GAPS,
+    "UPDATE gaps SET referrer = NULL WHERE referrer NOT IN (SELECT id FROM urls)",
     "DELETE FROM versions WHERE target NOT IN (SELECT id FROM urls)",
     "UPDATE visits SET referrer = NULL WHERE referrer NOT IN (SELECT id FROM urls)",
     "DELETE FROM renderings WHERE body NOT IN (SELECT sha256 FROM bodies)",
@@ -45,7 +46,6 @@ _DROP_DANGLING = (
     # Emptied, not deleted: an older version must not be written over the folder's file.
     "UPDATE versions SET capture = NULL WHERE " + _LOST_CAPTURE.format("capture"),
 )
-_DERIVED = ("documents", "links", "renderings", "edits")
 # {used} selects the captures that something refers to.
 _PLACE_LOOSE_CAPTURES = (
     # A URL's only good capture is its version. Of several, the folder's file says which counts.
@@ -103,7 +103,7 @@ def copy_rows(draft: Store) -> None:
     used = " UNION ".join(
         f"SELECT capture FROM {table} WHERE capture IS NOT NULL"
         for table in _having(draft.db, tables, "capture")
-        if table not in _DERIVED
+        if table not in captures.DERIVED
     )
     for statement in _PLACE_LOOSE_CAPTURES:
         draft.db.execute(statement.format(used=used))
@@ -135,11 +135,11 @@ def undocumented(store: Store) -> list[Capture]:
 
 
 def relink(store: Store) -> None:
-    """`links` again, from the documents."""
+    """Fill `targets` again, from the documents."""
     for (number,) in store.db.execute("SELECT capture FROM documents").fetchall():
         capture = captures.get(store, number)
         if document := captures.document(store, capture):
-            captures.add_links(store, capture, (link.url for link in document.links))
+            links.put(store, capture, (link.url for link in document.links))
 
 
 def named_urls(store: Store) -> list[tuple[str, str]]:
@@ -223,9 +223,12 @@ def _rows(db: sqlite3.Connection, table: str, key: str | None) -> Iterator[_Row]
 
 
 def _insert(db: sqlite3.Connection, table: str, rows: Iterator[_Row]) -> None:
+    """A row of an older format lacks the last columns."""
+    columns = [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
     for row in rows:
+        names, marks = ", ".join(columns[: len(row)]), ", ".join("?" * len(row))
         with suppress(sqlite3.IntegrityError):
-            db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+            db.execute(f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({marks})", row)
 
 
 def _rendering(store: Store, rowid: int) -> object:

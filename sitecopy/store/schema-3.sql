@@ -1,7 +1,7 @@
 -- What format 3 adds to format 2. docs/internals/store-format.md explains every column.
 --
--- These are whole tables, so that a reader of an older store can make empty ones in `temp`.
--- migration.py does what SQL alone cannot.
+-- A reader of an older store makes these tables in `temp`. migration.py has the new columns of older
+-- tables, and whatever must be worked out from their rows.
 
 CREATE TABLE secrets (
     id INTEGER PRIMARY KEY,
@@ -27,5 +27,19 @@ CREATE TABLE former_visits (
     outcome TEXT NOT NULL,
     rule TEXT NOT NULL,
     detail TEXT NOT NULL,
+    PRIMARY KEY (url, run)
+) WITHOUT ROWID;
+
+CREATE TABLE targets (capture INTEGER PRIMARY KEY, urls BLOB NOT NULL);
+
+CREATE TABLE touched (url INTEGER PRIMARY KEY);
+
+CREATE TABLE contents (capture INTEGER PRIMARY KEY, hashes BLOB NOT NULL);
+
+CREATE TABLE servers (capture INTEGER PRIMARY KEY, address TEXT NOT NULL, certificates TEXT);
+
+CREATE TABLE patches (
+    url INTEGER NOT NULL,
+    run INTEGER NOT NULL,
     PRIMARY KEY (url, run)
 ) WITHOUT ROWID;

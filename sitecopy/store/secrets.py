@@ -16,12 +16,14 @@ class StoredSecrets(Secrets):
         self._last_row = 0
         self.refresh()
 
-    def refresh(self) -> None:
-        """Take in what another process has committed since."""
+    def refresh(self) -> bool:
+        """Take in what another process has committed since. True if there was any."""
+        last = self._last_row
         query = "SELECT id, digest, length, kind FROM secrets WHERE id > ? ORDER BY id"
         for row, digest, length, kind in self._db.execute(query, (self._last_row,)):
             self.know(digest, length, Secret(kind))
             self._last_row = row
+        return self._last_row != last
 
     def _learn(self, digest: bytes, length: int, kind: Secret) -> None:
         super()._learn(digest, length, kind)

@@ -10,17 +10,14 @@ from sitecopy.store.records import Outcome, Visit
 
 _SELECT = (
     "SELECT u.url, run, outcome, depth, coalesce((SELECT url FROM urls WHERE id = referrer), ''), "
-    "status, rule, detail, remedy, exit_code, time, transferred, validators "
+    "status, rule, detail, remedy, exit_code, time, transferred, validators, gap "
     "FROM visits v JOIN urls u ON u.id = v.url"
 )
-_VALUES = (
-    "INTO visits VALUES (:url, :run, :outcome, :depth, :referrer, :status, :rule, :detail, "
-    ":remedy, :exit_code, :time, :transferred, :validators)"
-)
+_VALUES = f"INTO visits VALUES (?{', ?' * 13})"
 _UNLESS_MET = (
     "ON CONFLICT (url) DO UPDATE SET (run, outcome, depth, referrer, status, rule, detail, remedy, "
-    "exit_code, time, transferred) = (:run, :outcome, :depth, :referrer, :status, :rule, "
-    ":detail, :remedy, :exit_code, :time, :transferred) WHERE run < excluded.run"
+    "exit_code, time, transferred, gap) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?14) "
+    "WHERE run < excluded.run"
 )
 _REASON = "iif(outcome IN ('new', 'changed', 'unchanged'), '', outcome || rule || detail)"
 
@@ -42,43 +39,13 @@ class DetailCount(NamedTuple):
 
 
 def _visit(row: tuple[Any, ...]) -> Visit:
-    """From a row of _SELECT."""
-    url, run, outcome, depth, referrer, status, rule, detail, remedy = row[:9]
-    exit_code, time, transferred, validators = row[9:]
-    return Visit(
-        url=url,
-        run=run,
-        outcome=Outcome(outcome),
-        depth=depth,
-        referrer=referrer,
-        status=status,
-        rule=rule,
-        detail=detail,
-        remedy=remedy,
-        exit_code=exit_code,
-        time=time,
-        transferred=transferred,
-        validators=validators,
-    )
+    return Visit(row[0], row[1], Outcome(row[2]), *row[3:])
 
 
-def _row(store: Store, visit: Visit) -> dict[str, object]:
-    referrer = store.url_id(visit.referrer) if visit.referrer else None
-    return {
-        "url": store.url_id(visit.url),
-        "run": visit.run,
-        "outcome": visit.outcome,
-        "depth": visit.depth,
-        "referrer": referrer,
-        "status": visit.status,
-        "rule": visit.rule,
-        "detail": visit.detail,
-        "remedy": visit.remedy,
-        "exit_code": visit.exit_code,
-        "time": visit.time,
-        "transferred": visit.transferred,
-        "validators": visit.validators,
-    }
+def _row(store: Store, v: Visit) -> tuple[object, ...]:
+    where = (store.url_id(v.url), v.run, v.outcome, v.depth, store.url_id_or_none(v.referrer))
+    why = (v.status, v.rule, v.detail, v.remedy, v.exit_code)
+    return *where, *why, v.time, v.transferred, v.validators, v.gap
 
 
 def put(store: Store, visit: Visit) -> None:
@@ -133,6 +100,12 @@ def refused_by(store: Store, run: int, rules: Sequence[str]) -> Iterator[Visit]:
         (run, *rules),
     )
     return map(_visit, rows)
+
+
+def answered_ids(store: Store, run: int) -> Iterator[int]:
+    """The ids of the URLs that a resumed run will not ask for again."""
+    query = "SELECT url FROM visits WHERE run = ? AND outcome NOT IN ('failed', 'refused')"
+    return (url for (url,) in store.db.execute(query, (run,)))
 
 
 def unmet(store: Store, run: int) -> list[str]:

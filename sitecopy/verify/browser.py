@@ -10,10 +10,10 @@ from playwright.async_api import Browser, Error, async_playwright
 
 from sitecopy.render import browser as browsers
 from sitecopy.render.disk import DiskReader, DiskReading, path_of
+from sitecopy.site.snapshot import Site
 from sitecopy.store import renderings, visits
 from sitecopy.store.records import Capture, Outcome
 from sitecopy.store.renderings import Rendering
-from sitecopy.store.site import Site
 from sitecopy.verify.files import Fault, FaultKind, Inspection, saved_files
 from sitecopy.web import media, statuses
 

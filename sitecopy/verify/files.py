@@ -9,18 +9,18 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from sitecopy.config.modes import layout_of
 from sitecopy.folder import entry_page
 from sitecopy.folder.compose import Composer
-from sitecopy.folder.layouts import layout_of
 from sitecopy.folder.offline import search
 from sitecopy.folder.offline.ledger import Ledger, edition
 from sitecopy.folder.offline.needs import is_script
 from sitecopy.links.find import can_hold_links, find_links
+from sitecopy.site.snapshot import Site
 from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody, file_digest
 from sitecopy.store.files import Files
 from sitecopy.store.records import Capture
-from sitecopy.store.site import Site
 from sitecopy.verify import first_release
 from sitecopy.web import limits
 from sitecopy.web.documents import DocumentError, Role

@@ -6,10 +6,10 @@ from collections import defaultdict
 
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, renderings
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering, with_repairs
-from sitecopy.store.site import Site
 from sitecopy.verify.files import FaultKind, Inspection, saved_files
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role

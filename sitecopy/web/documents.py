@@ -93,7 +93,7 @@ class Document:
 
 
 class DocumentError(Exception):
-    """A document is past one of the limits in docs/reference/gaps-and-limits.md. The message says which."""
+    """A document is past a limit of docs/reference/gaps-and-limits.md, which the message names."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)

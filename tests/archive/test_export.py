@@ -12,10 +12,10 @@ from warcio.archiveiterator import ArchiveIterator
 from sitecopy.config.options import Options
 from sitecopy.export import export, warc_path
 from sitecopy.export.cdxj import surt
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture, Content, Head, Version
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 from sitecopy.web.headers import RawHeaders
 from tests.archive.tools import fetch, pywb, replay_tool, wacz_validate, watched

@@ -8,9 +8,9 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from sitecopy.export import export, index_blocks, wacz
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from sitecopy.web.codings import zstd
 from tests.archive.tools import fetch, private_crawl, pywb, watched
 from tests.commands import ROOT, sitecopy

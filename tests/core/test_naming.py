@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sitecopy.config.options import Options
-from sitecopy.folder.compose import reference
+from sitecopy.folder.holdings import reference
 from sitecopy.folder.namer import Namer
 from sitecopy.folder.naming import Naming
 from sitecopy.store.catalog import Store

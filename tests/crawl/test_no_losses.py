@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import pytest
 
 from sitecopy.report.gaps import all_gaps
+from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from tests.commands import crawl, headline, tree
 from tests.origin import Answer, redirect
 

@@ -3,9 +3,9 @@
 import sys
 from dataclasses import replace
 
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from tests.commands import crawl, gaps, run, sitecopy, status, tree
 from tests.links import binaries as b
 from tests.origin import PNG, Answer, page, redirect

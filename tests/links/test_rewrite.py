@@ -1,5 +1,6 @@
 import pytest
 
+from sitecopy.links.plan import Fix
 from sitecopy.links.splice import splice
 from sitecopy.web.documents import Role
 from tests.links.reading import SITE, find, saved, urls
@@ -82,7 +83,7 @@ def test_scripts_off():
         "<script>a()</script><script type=module src=m></script><p onclick=a()>"
         "<script type=application/ld+json>{}</script><a href=javascript:a()>"
     )
-    off = saved(page, scripts_off=True)
+    off = saved(page, fixes=frozenset(Fix))
     assert find(page).has_scripts
     assert not find(off).has_scripts
     assert "application/ld+json" in off

@@ -5,7 +5,7 @@ import pytest
 
 from sitecopy.config.options import Options
 from sitecopy.errors import SitecopyError
-from sitecopy.publish.destination import LIST, publishing
+from sitecopy.publish.directory import LIST, publishing
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from tests.commands import ROOT, crawl, sitecopy, tree

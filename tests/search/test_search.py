@@ -15,10 +15,10 @@ from sitecopy.search.index import Page, search_files
 from sitecopy.search.pages import searchable_pages
 from sitecopy.search.query import Index
 from sitecopy.search.survey import survey_forms
+from sitecopy.site.snapshot import Site
 from sitecopy.store import renderings, runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.renderings import Choice, Rendering, Seen
-from sitecopy.store.site import Site
 from tests.commands import crawl, sitecopy, tree
 from tests.origin import Answer, Origin, page
 from tests.render.reader import shows

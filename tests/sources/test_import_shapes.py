@@ -9,10 +9,10 @@ import zipfile
 import brotli
 import pytest
 
+from sitecopy.site.snapshot import Site
 from sitecopy.sources.importing.importer import import_files
 from sitecopy.store import posts, runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 from tests.commands import tree
 from tests.crawl.software import WORDPRESS
 from tests.origin import PNG, page

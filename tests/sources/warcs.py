@@ -5,10 +5,10 @@ import gzip
 import hashlib
 import uuid
 
+from sitecopy.site.snapshot import Site
 from sitecopy.sources.importing.importer import import_files
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.site import Site
 
 SITE = "http://site.test"
 

@@ -1,4 +1,7 @@
-"""sitecopy wget: wget's flags and defaults over the same engine. docs/reference/wget-and-httrack.md has the rest."""
+"""sitecopy wget: wget's flags and defaults over the same engine.
+
+docs/reference/wget-and-httrack.md has the rest.
+"""
 
 from __future__ import annotations
 

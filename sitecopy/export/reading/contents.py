@@ -12,9 +12,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, renderings
 from sitecopy.store.records import Capture, Gone
-from sitecopy.store.site import Site
 from sitecopy.web import limits, media, urls
 from sitecopy.web.documents import Role
 

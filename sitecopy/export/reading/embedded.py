@@ -12,11 +12,12 @@ import re
 from collections.abc import Iterator
 
 from sitecopy.export.reading.omissions import Omission, Omissions
+from sitecopy.export.reading.still import StillDocument
 from sitecopy.links import charsets
-from sitecopy.links.splice import splice
-from sitecopy.store import captures
+from sitecopy.present.rewrite import rewrite
+from sitecopy.site.page import saved_page
+from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture
-from sitecopy.store.site import Site
 from sitecopy.web import media, urls
 from sitecopy.web.documents import Link
 
@@ -106,18 +107,15 @@ class EmbeddedFiles:
         return self._texts[token]
 
     def _sheet(self, capture: Capture) -> str:
-        body = self._site.store.bodies.read(capture.content)
-        charset = capture.head.headers.content_type[1]
-        if document := captures.document(self._site.store, capture):
-            stems = {_stem(link.url): None for link in document.links if _ending(link) == "woff2"}
-            targets = {
-                link.url: _NO_FILE
-                if _ending(link) in _OLD_FONTS and _stem(link.url) in stems
-                else self._in_sheet(link)
-                for link in document.links
-            }
-            body, charset = splice(body, document, targets), document.charset
-        css = charsets.decode(body, charset).string.lstrip("\ufeff")
+        sheet = saved_page(self._site.store, capture)
+        stems = {_stem(link.url) for link in sheet.document.links if _ending(link) == "woff2"}
+
+        def reference(link: Link) -> str:
+            is_spare = _ending(link) in _OLD_FONTS and _stem(link.url) in stems
+            return _NO_FILE if is_spare else self._in_sheet(link)
+
+        body = rewrite(sheet, StillDocument(reference))
+        css = charsets.decode(body, sheet.document.charset).string.lstrip("\ufeff")
         return re.sub(r"(?i)</(?=style)", r"<\\/", css)
 
     def _in_sheet(self, link: Link) -> str:

@@ -12,10 +12,10 @@ from turbohtml import E, Element
 from sitecopy.export.reading.contents import TableOfContents
 from sitecopy.export.reading.embedded import TOKEN, EmbeddedFiles
 from sitecopy.export.reading.omissions import Omission, Omissions
-from sitecopy.export.reading.still import still_page
+from sitecopy.export.reading.still import StillDocument, still_page
 from sitecopy.export.secrets import secrets_of
+from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
@@ -54,9 +54,8 @@ class InlinePages:
 
     def tree(self, page: Capture, depth: int = 0) -> turbohtml.Document:
         """It has tokens in place of its files. `depth` is the number of frames around it."""
-        tree = still_page(
-            self._site, page, self._secrets, self._reference, self._omissions, self._files.read
-        )
+        destination = StillDocument(self._reference, self._files.read)
+        tree = still_page(self._site, page, self._secrets, destination, self._omissions)
         _show_refresh(tree)
         _stack_frames(tree)
         for root in (tree, *_templates(tree)):

@@ -10,11 +10,11 @@ import turbohtml
 from turbohtml import E, Element, clean
 
 from sitecopy.export.reading.omissions import Omissions
-from sitecopy.export.reading.still import still_page
+from sitecopy.export.reading.still import StillDocument, still_page
 from sitecopy.export.secrets import secrets_of
 from sitecopy.reading.main_text import main_part, title_of
+from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture
-from sitecopy.store.site import Site
 from sitecopy.util import atomic
 
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
@@ -54,9 +54,10 @@ _STYLE = turbohtml.Markdown(
 
 def write(site: Site, pages: Sequence[Capture], path: Path) -> Omissions:
     omissions, secrets = Omissions(), secrets_of(site)
+    destination = StillDocument(lambda link: secrets.hide(link.url))
     with atomic.replacing(path) as draft, open(draft, "x", encoding="utf-8", newline="") as file:
         for number, page in enumerate(pages):
-            tree = still_page(site, page, secrets, lambda link: secrets.hide(link.url), omissions)
+            tree = still_page(site, page, secrets, destination, omissions)
             text = page_markdown(tree, secrets.hide(page.url))
             file.write(("\n---\n\n" if number else "") + text + "\n")
     return omissions

@@ -23,8 +23,8 @@ from sitecopy.export.reading.embedded import EmbeddedFiles, TooLarge
 from sitecopy.export.reading.inline_pages import InlinePages
 from sitecopy.export.reading.omissions import Omissions
 from sitecopy.reading.main_text import title_of
+from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture
-from sitecopy.store.site import Site
 from sitecopy.util import atomic, templates
 from sitecopy.util.text import format_size, plural, shortened
 

@@ -2,50 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import turbohtml
 from turbohtml import E
 
 from sitecopy.export.reading.omissions import Omission, Omissions
 from sitecopy.links import charsets
-from sitecopy.links.find import find_links
 from sitecopy.links.html.attributes import LAZY
-from sitecopy.links.splice import splice
-from sitecopy.store import captures, renderings
-from sitecopy.store.records import Capture, Edit
-from sitecopy.store.site import Site
+from sitecopy.present.rewrite import Destination, rewrite
+from sitecopy.site.page import SavedPage, saved_page
+from sitecopy.site.snapshot import Site
+from sitecopy.store import renderings
+from sitecopy.store.records import Capture
 from sitecopy.web.access.secrets import Secrets
-from sitecopy.web.documents import Document, Link
+from sitecopy.web.documents import Link
 
 _IMAGE_ALONE = "noscript:has(> img:only-child)"
 
 
+class StillDocument(Destination):
+    """A document in an export for reading, where no script runs."""
+
+    def __init__(
+        self,
+        reference: Callable[[Link], str | None],
+        read: Callable[[str], bytes | None] | None = None,
+    ) -> None:
+        """`reference` gives what to write for a link, or None for its whole URL."""
+        self._reference = reference
+        self.read = read
+
+    def targets(self, page: SavedPage) -> Mapping[str, str]:
+        return {link.url: text for link in page.document.links if (text := self._reference(link))}
+
+
 def still_page(
-    site: Site,
-    page: Capture,
-    secrets: Secrets,
-    reference: Callable[[Link], str | None],
-    omissions: Omissions,
-    read: Callable[[str], bytes | None] | None = None,
+    site: Site, page: Capture, secrets: Secrets, destination: StillDocument, omissions: Omissions
 ) -> turbohtml.Document:
-    """`reference` gives what to write for a link, or None for its whole URL. `read` is as for
-    `splice`.
-    """
     rendering = renderings.get(site.store, page, site.run.id)
-    frozen = rendering and rendering.frozen
-    if frozen:
-        body = b"".join(site.store.bodies.chunks(frozen))
-        document = find_links(body, page.url, "text/html", "utf-8", scripts=False)
-    else:
-        body, document = site.store.bodies.read(page.content), captures.document(site.store, page)
-    document = document or Document((), charset=page.head.headers.content_type[1])
-    targets = {link.url: text for link in document.links if (text := reference(link))}
-    body = splice(body, document, targets, read=read)
+    saved = saved_page(site.store, page, rendering)
+    body, document = rewrite(saved, destination), saved.document
     markup = secrets.scrub_text(charsets.decode(body, document.charset).string)
     tree = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
     tree.remove("script")
-    if frozen or page.head.edit is Edit.BROWSER:
+    if saved.is_frozen:
         tree.remove("noscript")
     elif document.script_built and rendering and rendering.seen:
         _show_text(tree, secrets.scrub_text(rendering.seen.text))

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from sitecopy import __version__, search
+from sitecopy import __version__, present, search
 from sitecopy.util import atomic
 
 _NAME = "support.json"
@@ -56,7 +56,7 @@ class Ledger:
 def edition() -> str:
     """Changes with the source of these files, so that no one has to remember to raise a number."""
     digest = hashlib.sha256(__version__.encode())
-    packages = (Path(__file__).parent, Path(search.__file__).parent)
+    packages = (Path(file).parent for file in (__file__, present.__file__, search.__file__))
     for path in sorted(path for package in packages for path in package.rglob("*")):
         if path.suffix in (".py", ".js", ".html"):
             digest.update(path.read_bytes())

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-from sitecopy.folder.offline.needs import Holdings, is_script
+from sitecopy.folder.holdings import Holdings
+from sitecopy.folder.offline.needs import is_script
 from sitecopy.links import players, playlists
 from sitecopy.store import captures
 from sitecopy.store.bodies import DamagedBody

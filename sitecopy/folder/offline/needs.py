@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Protocol
 
+from sitecopy.folder.holdings import Holdings
 from sitecopy.folder.offline.pages import script_elements
 from sitecopy.folder.offline.scripts import may_need_adapting
 from sitecopy.folder.offline.selectors import attributes_in
@@ -31,14 +31,6 @@ _USES_ADDRESSES = re.compile(
 )
 _READS_CANVAS = (b"getImageData", b"toDataURL", b"toBlob", b"captureStream")
 _MAKES_TEXTURE = (b"texImage2D", b"texSubImage2D", b"copyExternalImageToTexture")
-
-
-class Holdings(Protocol):
-    """What a folder holds; `store.site.Site` is the usual one."""
-
-    def final(self, url: str) -> Capture | None: ...
-
-    def path_for(self, url: str) -> str | None: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,9 @@ from itertools import islice
 
 from sitecopy.folder.offline.support import FOLDER, FRAME_PATH, MISSING_PATH, SupportFile, href_of
 from sitecopy.scope import actions
-from sitecopy.store import captures, history, visits
+from sitecopy.site.snapshot import Site
+from sitecopy.store import captures, history, links, visits
 from sitecopy.store.records import Outcome, Visit
-from sitecopy.store.site import Site
 from sitecopy.util import templates
 from sitecopy.web import urls
 from sitecopy.web.documents import Document, Link, Role
@@ -54,7 +54,7 @@ class Notices:
         """They are needed where a script may lead there, or where a page does."""
         site = self._site
         firsts: list[str] = []
-        unnamed = history.linked_without_file(site.store, site.run.id)
+        unnamed = links.without_file(site.store, site.run.id)
         absent = ((url, page) for url, page in unnamed if not site.path_for(url))
         while some := dict(islice(absent, _SHARD_SIZE)):
             entries = {url: self._entry(url) for url in some if self._is_explained(url)}
@@ -79,9 +79,9 @@ class Notices:
         """For another site's frame, or a refresh. A frozen page's are not among its links."""
         page = captures.get(self._site.store, number)
         document = captures.document(self._site.store, page) or Document(())
-        links = (link for link in document.links if self.stand_in(link, page.url))
+        lacking = (link for link in document.links if self.stand_in(link, page.url))
         is_frozen = self._site.run.options.render != "off" and document.has_scripts
-        return is_frozen or any(not self._site.path_for(link.url) for link in links)
+        return is_frozen or any(not self._site.path_for(link.url) for link in lacking)
 
     def _visit(self, url: str) -> Visit | None:
         site = self._site
@@ -103,17 +103,10 @@ class Notices:
     def _entry(self, url: str) -> tuple[str, bool, str, str]:
         visit = self._visit(url)
         if visit and visit.outcome in (Outcome.REDIRECT, Outcome.ALIAS):
-            end = self._visit(self._end_of(url))
+            end = self._visit(self._site.end_of(url) or url)
             why = f"It leads on to {end.url}. {_why(end)}" if end else _why(None)
             return why, bool(end and end.rule in _MAY_ACT), *self._nearest(url)
         return _why(visit), self._may_act(url), *self._nearest(url)
-
-    def _end_of(self, url: str) -> str:
-        seen = set()
-        while (version := self._site.version(url)) and version.target and url not in seen:
-            seen.add(url)
-            url = version.target
-        return url
 
     def _nearest(self, url: str) -> tuple[str, str]:
         """The href and the title of the first saved page on the way up its path."""

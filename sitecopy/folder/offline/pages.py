@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -11,19 +10,13 @@ from typing import NamedTuple
 from sitecopy.folder.offline.scripts import adapt, as_classic, may_need_adapting
 from sitecopy.folder.offline.support import plain_pieces
 from sitecopy.links import charsets
-from sitecopy.links.html.tokens import Tag, stops, text_end
-from sitecopy.links.source import Base, Source
-from sitecopy.present.markup import TEXT_ONLY, Splice, edited, set_attribute
+from sitecopy.links.html.tokens import Tag
+from sitecopy.present.markup import Splice, edited, in_utf_8, set_attribute, tags
 
 HELD = "sitecopy/"
 """Before a script's type, this keeps the browser from running it, and tells the runtime to."""
 
-_STOPS = stops(TEXT_ONLY, ["on[a-z]+"])
 _HANDLER = re.compile(rb"on(?<=[\s\"'/]on)[a-z]{3,}+\s*+=")
-_BRACKETS = (
-    *((b"<!--", b"-->"), (b'="', b'"'), (b"='", b"'")),
-    *((b"<" + name.encode(), b"</" + name.encode()) for name in TEXT_ONLY[1:]),
-)
 _CLASSIC_TYPE = re.compile(rb"|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script[\d.]*")
 
 
@@ -35,41 +28,13 @@ class Script(NamedTuple):
 
 def script_elements(page: bytes) -> Iterator[tuple[Tag, int]]:
     """Each script and each element with an event handler, and where its text ends."""
-    source, position = Source(page, Base("")), 0
-    lower = page.lower()
-    has_handlers = _HANDLER.search(lower) is not None
-    while True:
-        # Reading every tag is slow, so go straight to the next script where that is safe.
-        if not has_handlers:
-            if (candidate := lower.find(b"<script", position)) < 0:
-                return
-            if not _may_be_text(lower, position, candidate):
-                position = candidate
-        if not (match := _STOPS.match(page, position)) or not match.lastgroup:
-            return
-        position = match.end()
-        if match.lastgroup == "rest":
-            tag = Tag(source, match.start("name") - 1, match.end("name"), position)
-            if tag.name in TEXT_ONLY:
-                position = text_end(tag.name, page, position, len(page))
-            yield tag, position
-
-
-def _may_be_text(lower: bytes, start: int, end: int) -> bool:
-    """Whether something that opens after `start` may still be open at `end`."""
-    return any(
-        (found := lower.rfind(opening, start, end)) >= 0
-        and lower.find(closing, found + len(opening), end) < 0
-        for opening, closing in _BRACKETS
-    )
+    has_handlers = _HANDLER.search(page.lower()) is not None
+    return tags(page, ("script",), ("on[a-z]+",) if has_handlers else ())
 
 
 def adapt_page(page: bytes, charset: str, script_at: Callable[[str], Script | None]) -> bytes:
     """`script_at` tells which saved script a rewritten `src` names."""
-    if charset in charsets.UTF_16:
-        # The byte order mark outranks whatever the page declares.
-        page = codecs.BOM_UTF8 + page.decode(charset, "replace").lstrip("\ufeff").encode()
-        charset = "utf-8"
+    page = in_utf_8(page, charset)
     adapter = _Adapter(charsets.query_codec(charset), script_at)
     edits: list[Splice] = []
     for tag, end in script_elements(page):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 
 from sitecopy.links.html.head import opening_end
-from sitecopy.present.markup import edited, set_attribute, tags
+from sitecopy.present.markup import without_hints
 
 POLICY = (
     '<meta http-equiv="Content-Security-Policy" data-sitecopy="" '
@@ -20,7 +20,6 @@ POLICY = (
 _STILL_HEAD = re.compile(
     rb"(?:\s|<!--.*?-->|<(?:meta|base)\b[^>]*+>|<title>[^<]*+</title>)*+", re.DOTALL | re.IGNORECASE
 )
-_HINT = re.compile(rb"preconnect|dns-prefetch|prerender", re.IGNORECASE)
 
 
 def sealed(page: bytes) -> bytes:
@@ -29,18 +28,4 @@ def sealed(page: bytes) -> bytes:
     if at > start and not _STILL_HEAD.fullmatch(page, start, at):
         # It came after the page's charset, which stands in the body. A browser would ignore it.
         page = page[:start] + POLICY.encode() + page[start:at] + page[at + len(POLICY) :]
-    return _without_hints(page)
-
-
-def _without_hints(page: bytes) -> bytes:
-    """No policy stops a browser from connecting ahead, or from looking a name up."""
-    lower = page.lower()
-    if not any(word in lower for word in (b"preconnect", b"dns-prefetch", b"prerender")):
-        return page
-    links = ((tag, tag.get("rel")) for tag, _ in tags(page, ("link",)))
-    edits = [
-        set_attribute(tag, "rel", _HINT.sub(rb"off-\g<0>", rel).decode("latin-1"))
-        for tag, rel in links
-        if _HINT.search(rel)
-    ]
-    return edited(page, edits)
+    return without_hints(page)

@@ -56,14 +56,6 @@ def keep(folder: Path, store: Path) -> None:
         raise SitecopyError(message, Exit.FILE) from None
 
 
-def tags(prefix: str) -> str:
-    """For a page on a server, which has the store's files as they are under `prefix`."""
-    settings = 'autoplay:"on",unmuteOverlay:"hidden",splashScreen:false'
-    src = html.escape(f"{prefix}{DIRECTORY}/{ENTRY}")
-    setup = f"window.RufflePlayer={{config:{{{settings}}}}}"
-    return f'<script>{setup}</script><script src="{src}"></script>'
-
-
 def support_files(store: Path) -> Iterator[SupportFile]:
     for path in files(store / DIRECTORY):
         with path.open("rb") as file:

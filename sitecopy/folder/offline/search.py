@@ -11,8 +11,8 @@ from sitecopy.folder.offline.support import FOLDER, SupportFile, href_of
 from sitecopy.search import answers, index
 from sitecopy.search.pages import searchable_pages
 from sitecopy.search.survey import FormSurvey, survey_forms
+from sitecopy.site.snapshot import Site
 from sitecopy.store.fingerprint import fingerprint
-from sitecopy.store.site import Site
 
 PAGE_PATH = f"{FOLDER}/{index.PAGE}"
 

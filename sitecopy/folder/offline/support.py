@@ -10,7 +10,6 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from importlib import resources
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -22,6 +21,7 @@ from sitecopy.links import charsets
 from sitecopy.search import answers
 from sitecopy.store.bodies import Bodies
 from sitecopy.store.posts import SavedPost
+from sitecopy.util import scripts
 from sitecopy.web import tokens
 
 FOLDER = "_sitecopy"
@@ -33,33 +33,12 @@ FLASH_PATH = f"{FOLDER}/flash.js"
 SHARD_SIZE = 1024
 """How many URLs a shard of the manifest holds on average."""
 
-# In the order of their dependencies.
 _SOURCES = (
-    "patch",
-    "places",
-    "privacy",
-    "storage",
-    "cookies",
-    "selectors",
-    "frames",
-    "history",
-    "posts",
-    "routers",
-    "substitutes",
-    "bodies",
-    "standins",
-    "network",
-    "navigation",
-    "circles",
-    "modules",
-    "styles",
-    "elements",
-    "markup",
-    "workers",
-    "flash",
-    "main",
+    "folder/offline/runtime/first",
+    "present/scripts/substitutes.js",
+    "folder/offline/runtime",
+    "folder/offline/runtime/last",
 )
-LINKAGE = re.compile(r'^import \{[^}]*\} from "[^"]+";\n|^export ', re.MULTILINE)
 _DEFLATED = re.compile(rb'(?<="deflated":true,"base64":")([^"]*)')
 # Without the byte order mark, a page's own charset would apply to the scripts that it loads.
 MARK = "\ufeff/* sitecopy ".encode()
@@ -132,12 +111,8 @@ def adapted_path(url: str, path: str) -> str:
 
 @cache
 def runtime() -> bytes:
-    """The runtime's modules as one classic script."""
-    folder = resources.files(__package__) / "runtime"
-    parts = (LINKAGE.sub("", (folder / f"{name}.js").read_text("utf-8")) for name in _SOURCES)
-    vocabulary = json.dumps({"names": tokens.NAMES, "random": tokens.RANDOM})
-    opening = f'(() => {{\n"use strict";\n\nconst TOKENS = {vocabulary};\n\n'
-    return (opening + "\n".join(parts) + "})();\n").encode()
+    vocabulary = {"names": tokens.NAMES, "random": tokens.RANDOM}
+    return scripts.joined(*_SOURCES, TOKENS=vocabulary).encode()
 
 
 def manifest(entries: Iterable[ManifestEntry]) -> Iterator[SupportFile]:

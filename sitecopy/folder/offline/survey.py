@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from sitecopy.folder.holdings import Holdings
 from sitecopy.folder.offline.movies import Movies
-from sitecopy.folder.offline.needs import LARGEST_WRAPPED, Holdings, Reader, is_script
+from sitecopy.folder.offline.needs import LARGEST_WRAPPED, Reader, is_script
 from sitecopy.store import captures, history
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture

@@ -1,4 +1,7 @@
-"""One crawl over many workers, coordinated by Redis. docs/internals/scheduling.md has the design."""
+"""One crawl over many workers, coordinated by Redis.
+
+docs/internals/scheduling.md has the design.
+"""
 
 from sitecopy.frontier.redis.fleet import Fleet
 

@@ -14,7 +14,7 @@ from sitecopy.links.html.head import HeadEditor, parse_refresh
 from sitecopy.links.html.script_built import looks_script_built
 from sitecopy.links.html.tokens import Tag, character_data, has_forms, stops, text_end
 from sitecopy.links.js import scripts
-from sitecopy.links.plan import Action
+from sitecopy.links.plan import Action, Fix
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
 from sitecopy.web import referrers
@@ -118,7 +118,7 @@ class _Reader:
             self.head.has_content = True
         if name == "meta" and tag.keyword("http-equiv").startswith(b"content-security-policy"):
             # Its list of origins would shut out the files beside the page.
-            self.found.edit(self.source, tag.start, tag.end)
+            self.found.edit(self.source, tag.start, tag.end, fix=Fix.POLICY)
             return tag.end
         self.found.element_policy = attributes.referrer_policy(tag)
         forms = attributes.scan(self.found, tag)
@@ -149,19 +149,19 @@ class _Reader:
         """A file on disk passes neither a CORS check nor, once rewritten, one of its hash."""
         form = forms[0] if len(forms) == 1 else None
         action = Action.TEXT if form is None else Action.TEXT_IF_SAVED
-        for name in ("integrity", "crossorigin"):
+        for name, fix in (("integrity", Fix.INTEGRITY), ("crossorigin", Fix.CORS)):
             if name in tag.attributes:
-                self._remove(tag, name, action, form)
+                self._remove(tag, name, fix, action, form)
 
     def _remove(
-        self, tag: Tag, name: str, action: Action = Action.TEXT, form: int | None = None
+        self, tag: Tag, name: str, fix: Fix, action: Action = Action.TEXT, form: int | None = None
     ) -> None:
         attribute = tag.attributes[name]
         start, end = attribute.start, attribute.end
         text = self.source.text
         if text[start - 1] == ord(" ") and text[end] in b"\t\n\f\r >":
             start -= 1
-        self.found.edit(self.source, start, end, "", action, form)
+        self.found.edit(self.source, start, end, "", action, form, fix=fix)
 
     def _text(self, tag: Tag, end: int) -> None:
         if tag.name == "title":
@@ -208,9 +208,9 @@ class _Reader:
         if self.source.base.href is None and not (self.source.scripted or self.source.guess):
             self.source.base.href = tag.get("href")
         if len(tag.attributes) == 1 and (tag.is_self_closing or not self.is_xml):
-            self.found.edit(self.source, tag.start, tag.end)
+            self.found.edit(self.source, tag.start, tag.end, fix=Fix.BASE)
         else:
-            self._remove(tag, "href")
+            self._remove(tag, "href", Fix.BASE)
 
     def link(self, tag: Tag) -> int | None:
         if "href" not in tag.attributes:
@@ -231,7 +231,9 @@ class _Reader:
         if (is_fetch or b"modulepreload" in rels) and form is not None:
             # These are always CORS requests, which fail on file://.
             start = tag.attributes["rel"].start
-            self.found.edit(self.source, start, start, "data-off-", Action.TEXT_IF_SAVED, form)
+            self.found.edit(
+                self.source, start, start, "data-off-", Action.TEXT_IF_SAVED, form, fix=Fix.CORS
+            )
         return form
 
     def meta(self, tag: Tag) -> None:

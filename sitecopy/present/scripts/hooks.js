@@ -26,11 +26,35 @@ function wrapSetter(kind, name, convert, isTaken = () => false) {
 
 /**
  * `local` is for what is loaded, `localAll` for text with URLs in it, `localPage` for where the
- * reader is sent, and `localHistory` for what the address bar is to show. `takesScript` is offered
- * a script element and its `src`, and is true if it will set that later.
+ * reader is sent, and `localHistory` for what the address bar is to show. `standIns` gives the
+ * files that take the place of a URL which the copy lacks.
  */
-// eslint-disable-next-line no-unused-vars -- the file that follows this one calls it
-function installHooks({ local, localAll, localPage, localHistory, takesScript = () => false }) {
+function installHooks({ local: moved, localAll, localPage, localHistory, standIns }) {
+  const nativeFetch = fetch.bind(window);
+
+  function filesFor(value) {
+    const isReference = value instanceof URL || typeof value === "string";
+    const url = isReference && URL.parse(value, document.baseURI);
+    return url && /^https?:$/.test(url.protocol) ? standIns(url).filter(Boolean) : [];
+  }
+
+  const local = (value) => filesFor(value)[0] ?? moved(value);
+
+  /** A batch of scripts that the copy holds one by one runs as one, once all its parts are here. */
+  function takesScript(script, value) {
+    const parts = filesFor(value);
+    if (parts.length < 2) return false;
+    const read = async (part) => {
+      const response = await nativeFetch(part).catch(() => null);
+      return response?.ok ? response.text() : "";
+    };
+    Promise.all(parts.map(read)).then((code) => {
+      const type = "text/javascript;charset=utf-8";
+      script.src = URL.createObjectURL(new Blob([code.join("\n;")], { type }));
+    });
+    return true;
+  }
+
   function localMarkup(markup) {
     if (typeof markup !== "string") return markup;
     return markup.replace(/<[a-z][^<>]*>/gi, (tag) => localAll(tag));

@@ -1,8 +1,11 @@
-// A profile's stand-ins: the saved URLs that answer a request which the copy does not hold.
-
-import { absolute, settings, withoutHash } from "./places.js";
+// Stand-ins: the saved URLs that answer a request which the copy does not hold.
 
 const substitutions = JSON.parse(settings.standIns ?? "[]");
+
+/** Next.js adds this to the URL of a page whose data it wants. Given the page, it opens that. */
+function withoutRouterStamp(url) {
+  return url.replace(/[?&]_rsc=[^&]*$|(?<=[?&])_rsc=[^&]*&/, "");
+}
 
 function decoded(text) {
   try {
@@ -30,16 +33,17 @@ function partsOf(list, { separator, shortSeparator }) {
 }
 
 /** Several for a batch of scripts, and none if no rule knows the URL. */
-export function substitutesFor(url) {
-  if (!substitutions.length || !/^https?:/.test(url)) return [];
-  const { host, pathname, search } = new URL(withoutHash(url));
+function substitutesFor(url) {
+  if (!/^https?:/.test(url)) return [];
+  if (withoutRouterStamp(url) !== url) return [withoutRouterStamp(url)];
+  const { host, pathname, search } = new URL(url);
   const target = decoded((pathname + search).replace(/%(?=2[356]|3[df])/gi, "%25"));
   for (const rule of substitutions) {
     const match = rule.server === host && new RegExp(rule.match).exec(target);
     if (!match) continue;
     const groups = match.groups ?? {};
     const parts = rule.separator ? partsOf(groups.part, rule) : [groups.part];
-    return parts.map((part) => absolute(filledIn(rule.url, { ...groups, part }), url));
+    return parts.map((part) => new URL(filledIn(rule.url, { ...groups, part }), url).href);
   }
   return [];
 }

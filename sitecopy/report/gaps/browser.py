@@ -6,11 +6,11 @@ import shlex
 from collections.abc import Iterator
 
 from sitecopy.config.options import Options
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.history import PageRow
 from sitecopy.store.records import Edit
-from sitecopy.store.site import Site
 
 _NO_TEXT = "it has scripts and next to no text"
 

@@ -12,10 +12,10 @@ from sitecopy.report.gaps.pages import of_pages
 from sitecopy.report.gaps.urls import BY_RULE, of_urls
 from sitecopy.report.gaps.whole import of_whole
 from sitecopy.report.gaps.wording import ANOTHER_ARCHIVE, WORDING
+from sitecopy.site.snapshot import Site
 from sitecopy.store import gaps
 from sitecopy.store.gaps import DOUBTS, Gap, GapKind
 from sitecopy.store.records import RunState
-from sitecopy.store.site import Site
 from sitecopy.util.text import plural, shortened
 
 EXAMPLES = 3
@@ -151,7 +151,10 @@ class GapList:
                 "summary": cause.statement,
                 "advice": cause.advice.replace("`", "") or None,
                 "remedy": cause.remedy or None,
-                "examples": [{"url": gap.url, "evidence": gap.evidence} for gap in cause.examples],
+                "examples": [
+                    {"url": gap.url, "evidence": gap.evidence, "referrer": gap.referrer or None}
+                    for gap in cause.examples
+                ],
             }
             for cause in self.causes
         ]

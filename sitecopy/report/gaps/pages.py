@@ -9,21 +9,15 @@ from sitecopy.reading.appearance import notice_in
 from sitecopy.report.gaps.browser import of_unrendered
 from sitecopy.report.gaps.urls import BY_RULE
 from sitecopy.site.looks import look_at
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, gaps, history, renderings, visits
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.history import PageRow
 from sitecopy.store.records import Outcome
 from sitecopy.store.renderings import Choice, Rendering
-from sitecopy.store.site import Site
 
 # A site's own error page is a page like any other at its own address.
 _ABOUT_NOTICES = re.compile(r"40\d|50\d|error|not.?found|maintenance|offline", re.IGNORECASE)
-_OPTION_FOR_WARNING = {
-    "(render_timeout)": "a larger render_timeout",
-    "(render_wait)": "another render_wait",
-    "(freeze)": "freeze=auto",
-    "(interact)": "a user_script that presses them",
-}
 
 
 def of_pages(site: Site) -> Iterator[Gap]:
@@ -52,15 +46,14 @@ def _of_rendering(site: Site, url: str, rendering: Rendering) -> Iterator[Gap]:
         evidence = f"from disk, {rendering.reason}" if rendering.reason else "freeze asks for it"
         yield Gap(GapKind.FROZEN, url, evidence, "freeze=never")
     for warning in rendering.warnings:
-        remedies = (how for sign, how in _OPTION_FOR_WARNING.items() if warning.endswith(sign))
-        yield Gap(GapKind.PARTLY_RENDERED, url, warning, next(remedies, ""))
+        yield Gap(GapKind.PARTLY_RENDERED, url, warning.text, warning.remedy)
     for blocked in rendering.blocked:
         # A control may lead to a page that an ordinary link has brought.
         if not (blocked.is_page and site.path_for(blocked.url)):
             evidence = f"{blocked.kind} from {url}"
-            yield Gap(GapKind.BLOCKED_REQUEST, blocked.url, evidence, blocked.remedy)
+            yield Gap(GapKind.BLOCKED_REQUEST, blocked.url, evidence, blocked.remedy, referrer=url)
     for asked in rendering.asked:
         visit = None if asked.digest else visits.get(site.store, site.name_of(asked.url))
         if visit and visit.outcome is Outcome.REFUSED and visit.rule not in BY_RULE:
             evidence = f"{url} asks for it, but {visit.detail}"
-            yield Gap(GapKind.BLOCKED_REQUEST, asked.url, evidence, visit.remedy)
+            yield Gap(GapKind.BLOCKED_REQUEST, asked.url, evidence, visit.remedy, referrer=url)

@@ -10,11 +10,11 @@ from itertools import islice
 
 from sitecopy.report.gaps.wording import AFTER_ERROR
 from sitecopy.site.looks import is_login_form
+from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, history, renderings, shard, visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import SAVED, Capture, Outcome, RunState, Visit
-from sitecopy.store.site import Site
 from sitecopy.util.text import plural
 from sitecopy.web import urls
 from sitecopy.web.documents import Document, Role

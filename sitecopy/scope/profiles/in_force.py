@@ -9,9 +9,9 @@ from sitecopy.scope import patterns
 from sitecopy.scope.profiles import files
 from sitecopy.scope.profiles.installation import Installation
 from sitecopy.site.refusal import Refusal
+from sitecopy.site.snapshot import Site
 from sitecopy.store import profiles
 from sitecopy.store.profiles import Recognised
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 
 

@@ -1,7 +1,5 @@
 // Decides where a submitted form leads: a saved page, the search page, or nowhere.
 
-import { load } from "./load.js";
-
 const { shards, search } = document.currentScript.dataset;
 
 /** As `_key` in sitecopy/search/answers.py. */

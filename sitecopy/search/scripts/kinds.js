@@ -1,6 +1,5 @@
 // Tells a site's search box from other forms, as sitecopy/search/forms.py does.
 
-/* global settings */
 const { rules } = settings;
 const SEARCH_NAME = new RegExp(rules.name, "i");
 const SITE_FIELD = new RegExp(rules.siteField);
@@ -8,11 +7,11 @@ const SITE_FIELD = new RegExp(rules.siteField);
 // A field called "action" or "id" hides the form's own property, and the offline runtime replaces
 // these methods with ones that show a script what it wrote.
 const { getAttribute, querySelectorAll } = Element.prototype;
-export const attribute = (element, name) => (element ? getAttribute.call(element, name) : null);
-export const within = (form, selector) => [...querySelectorAll.call(form, selector)];
+const attribute = (element, name) => (element ? getAttribute.call(element, name) : null);
+const within = (form, selector) => [...querySelectorAll.call(form, selector)];
 
 /** The field that takes the words, if the form is a search box. */
-export function searchField(form) {
+function searchField(form) {
   const [field, ...others] = within(form, rules.typed);
   if (!field || others.length || within(form, rules.personal).length) return null;
   if (field.type === "search" || field.closest(rules.marked)) return field;
@@ -21,4 +20,4 @@ export function searchField(form) {
 }
 
 /** Whether it tells a web search engine to look at one site only. */
-export const namesSite = (form) => within(form, "input").some(({ name }) => SITE_FIELD.test(name));
+const namesSite = (form) => within(form, "input").some(({ name }) => SITE_FIELD.test(name));

@@ -4,7 +4,7 @@ const loaded = new Map();
 
 window.receive = (data) => (document.currentScript.data = data);
 
-export function load(path) {
+function load(path) {
   const fetched = () =>
     new Promise((resolve, reject) => {
       const script = Object.assign(document.createElement("script"), { src: path });

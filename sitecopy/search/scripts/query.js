@@ -1,12 +1,10 @@
 // Answers a query from the shards that it needs, step for step as sitecopy/search/query.py does.
 
-import { load } from "./load.js";
-
 const LEVELS = 50;
 const SHORTEST_PREFIX = 4;
 const WHOLE_WORD = 3;
 
-export const isPrefix = (term) => [...term].length >= SHORTEST_PREFIX;
+const isPrefix = (term) => [...term].length >= SHORTEST_PREFIX;
 
 /** The term itself and longer words that begin with it, from two shards at most. */
 async function matches(head, term) {
@@ -35,7 +33,7 @@ async function weightsOf(head, term) {
 }
 
 /** The numbers of the pages that have every term, the best first. */
-export async function find(head, terms) {
+async function find(head, terms) {
   let scores;
   for (const weights of await Promise.all(terms.map((term) => weightsOf(head, term)))) {
     const rarity = Math.floor(100 * Math.log(1 + head.count / (weights.size + 0.5)));
@@ -47,7 +45,7 @@ export async function find(head, terms) {
   return ranked.map(({ number }) => number);
 }
 
-export async function pageOf(head, number) {
+async function pageOf(head, number) {
   const shard = head.pages.findLastIndex((first) => first <= number);
   const rows = await load(`pages/${shard}.js`);
   const [href, address, title, text] = rows[number - head.pages[shard]];

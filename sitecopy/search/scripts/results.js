@@ -1,9 +1,5 @@
 // The search page. A site's text only ever goes into text nodes.
 
-import { load } from "./load.js";
-import { find, isPrefix, pageOf } from "./query.js";
-import { Words } from "./words.js";
-
 const AT_A_TIME = 20;
 const BEFORE = 60;
 const SNIPPET = 220;

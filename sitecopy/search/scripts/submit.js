@@ -1,9 +1,6 @@
 // Takes over a submission that the page's own scripts leave to the browser, which would send it to
 // a server that is not there. answer.js decides where it leads.
 
-import { attribute, namesSite, searchField, within } from "./kinds.js";
-
-/* global settings */
 const ownTag = document.currentScript;
 const page = JSON.parse(ownTag.dataset.page);
 const answerPage = new URL("index.html", ownTag.src).href;

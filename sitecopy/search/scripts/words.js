@@ -1,6 +1,6 @@
 // Splits a query into terms as sitecopy/search/words.py does, whose rules come with the index.
 
-export class Words {
+class Words {
   constructor(rules) {
     this.rules = rules;
     this.odd = new RegExp(`${rules.ignored}|[${Object.keys(rules.plain).join("")}]`, "gu");

@@ -13,11 +13,14 @@ from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder import entry_page
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
-from sitecopy.folder.layouts import COPY
+from sitecopy.folder.signs import create_store
 from sitecopy.report import write_report
 from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.site.snapshot import Site
 from sitecopy.sources.importing import ranges, revisits, survey, timeline
+from sitecopy.sources.importing.contents import BodyReader
 from sitecopy.sources.importing.intake import Intake, IntakeTotals
+from sitecopy.sources.importing.linkers import Linkers
 from sitecopy.sources.importing.placing import Placer, newest_version
 from sitecopy.sources.importing.starts import with_starts
 from sitecopy.sources.warc import containers
@@ -28,7 +31,6 @@ from sitecopy.store.catalog import Store, find_store
 from sitecopy.store.gaps import DOUBTS, Gap, GapKind
 from sitecopy.store.imports import EntryKind
 from sitecopy.store.records import Outcome, RunState
-from sitecopy.store.site import Site
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +52,7 @@ def import_files(
 ) -> Imported:
     """The files are checked before `out` is touched."""
     _check(files)
-    with Store.open(out, write=True) if find_store(out) else COPY.create_store(out) as store:
+    with Store.open(out, write=True) if find_store(out) else create_store(out, Options()) as store:
         last = runs.last(store)
         base = Site(store, last) if last else None
         if base and shard.membership(store).peers:
@@ -124,7 +126,8 @@ class _Runs:
     def __init__(
         self, store: Store, base: Site | None, options: Options, allowance: UnpackLimit
     ) -> None:
-        self._store, self._base, self._options, self._allowance = store, base, options, allowance
+        self._store, self._base, self._options = store, base, options
+        self._reader = BodyReader(Linkers(store, base), allowance)
         self._dates: tuple[float, float] | None = None
         self.placer = self._begin()
 
@@ -146,7 +149,7 @@ class _Runs:
         run = runs.begin(store, self._options, base.run.local_names if base else {})
         profiles.add(store, run.id, profiles.of_run(store, run.id - 1))
         self._dates = None
-        return Placer(Site(store, run), base, self._allowance)
+        return Placer(Site(store, run), base, self._reader)
 
 
 def _add_runs(store: Store, base: Site | None, options: Options, allowance: UnpackLimit) -> Folder:
@@ -179,7 +182,7 @@ def _add_runs(store: Store, base: Site | None, options: Options, allowance: Unpa
         evidence = f"the crawl of run {base.run.id} did not reach its end"
         gaps.add(store, site.run.id, [Gap(GapKind.STOPPED, options.start[0], evidence)])
     imports.carry_forward(store, base.run.id if base else 1, site.run.id, survey.RENEWED)
-    survey.ImportSurvey(series.placer.folder).carry_out()
+    survey.ImportSurvey(series.placer.recorder).carry_out()
     return series.placer.folder
 
 
@@ -195,7 +198,7 @@ def _finish(folder: Folder, reading: IntakeTotals, added: range) -> Imported:
     store, run = folder.site.store, runs.get(folder.site.store)
     status = Status("", "")
     status.paths.append(store.path / "status.json")
-    folder.finalise_names()
+    folder.names.finalise()
     folder.plan_missing()
     store.commit()
     status.write(out=str(store.folder), run=run.id)

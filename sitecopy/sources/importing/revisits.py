@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from sitecopy.site.snapshot import Site
 from sitecopy.sources.warc import digests
 from sitecopy.store import imports
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import Store
 from sitecopy.store.imports import Entry, EntryKind, RefersTo
 from sitecopy.store.records import Edit
-from sitecopy.store.site import Site
 from sitecopy.web.headers import RawHeaders
 
 _OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")

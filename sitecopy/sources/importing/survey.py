@@ -14,7 +14,6 @@ from sitecopy.crawl.follow import refused_visit
 from sitecopy.crawl.plugins import PluginLinks
 from sitecopy.crawl.profiling import Profiler
 from sitecopy.errors import Exit
-from sitecopy.folder.folder import Folder
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.frontier.sqlite import SqliteFrontier
 from sitecopy.report.gaps import is_gap_rule
@@ -22,8 +21,9 @@ from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.roots import Roots
-from sitecopy.site.recorder import Record
+from sitecopy.site.recorder import Recorder
 from sitecopy.site.refusal import Refusal
+from sitecopy.site.transition import Alias, Failure, Held, Record, failed, transition
 from sitecopy.store import captures, gaps, imports, visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import Gap, GapKind
@@ -36,7 +36,6 @@ from sitecopy.web.documents import Link, Role
 RENEWED = (GapKind.DAMAGED_ARCHIVE, GapKind.PARTLY_ARCHIVED, GapKind.NOT_ARCHIVED)
 """The gaps that each survey works out afresh."""
 
-_LONGEST_CHAIN = 20
 _UNANSWERED = (Outcome.REFUSED, Outcome.ABSENT)
 # A browser, or sitecopy, has fetched what a page's scripts really load. wget has not looked.
 _READS_SCRIPTS = re.compile(rb"^user-agent:.*(?:sitecopy|Chrome|Firefox|Safari)/", re.I | re.M)
@@ -51,8 +50,8 @@ _LACKING = {
 class ImportSurvey:
     """For the last run of an import, once that has the visits of the whole copy."""
 
-    def __init__(self, folder: Folder) -> None:
-        self._folder, site = folder, folder.site
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder, site = recorder, recorder.site
         self._site, self._store, self._run = site, site.store, site.run.id
         self._options = options = site.run.options
         self._roots = Roots(options.start, ignore_case=options.ignore_case)
@@ -90,9 +89,8 @@ class ImportSurvey:
 
     def _put_aliases(self) -> None:
         for url, job in self._aliases.items():
-            self._folder.put(Version(url, target=job.url), None)
             visit = Visit(url, self._run, Outcome.ALIAS, job.depth, job.referrer)
-            visits.put(self._store, replace(visit, detail=f"another name for {job.url}"))
+            self._recorder.record(transition(Held(), Alias(job.url), visit))
 
     def _excuse_clutter(self) -> None:
         """An error is no gap where a crawl would not have asked."""
@@ -124,8 +122,8 @@ class ImportSurvey:
                         gaps.add(self._store, self._run, [gap])
                 else:
                     visit = Visit(entry.url, self._run, Outcome.FAILED, 1, time=entry.head.fetched)
-                    rule = GapKind.PARTLY_ARCHIVED
-                    visits.put(self._store, replace(visit, rule=rule, detail=evidence))
+                    failure = Failure(evidence, gap=GapKind.PARTLY_ARCHIVED)
+                    visits.put(self._store, failed(visit, failure))
 
     def _check_version(self, version: Version, visit: Visit) -> None:
         capture = version.redirect or version.capture
@@ -180,7 +178,7 @@ class ImportSurvey:
             self._aliases[link.url] = replace(job, url=plain)
             self._check(link._replace(url=plain), depth, referrer)
             return
-        end = self._end_of(link.url)
+        end = self._site.end_of(link.url)
         if end is None:
             gap = Gap(GapKind.NOT_ARCHIVED, link.url, "the archive has only a loop of redirects")
             gaps.add(self._store, self._run, [gap])
@@ -194,22 +192,14 @@ class ImportSurvey:
             return None
         return plain
 
-    def _end_of(self, url: str) -> str | None:
-        for _ in range(_LONGEST_CHAIN):
-            version = self._site.version(url)
-            if version is None or version.target is None:
-                return url
-            url = version.target
-        return None
-
     def _account_for(self, job: Job, link: Link) -> None:
         last = visits.get(self._store, job.url)
         last = last if last and last.run == self._run else None
         if last and link.guess:
             return
         if last and last.outcome is Outcome.ABSENT and last.status:
-            found = replace(last, outcome=Outcome.FAILED, referrer=job.referrer, depth=job.depth)
-            visits.put(self._store, replace(found, exit_code=Exit.SERVER))
+            found = replace(last, referrer=job.referrer, depth=job.depth)
+            visits.put(self._store, failed(found, Failure(last.detail, Exit.SERVER)))
             return
         if last and (last.outcome not in _UNANSWERED or is_gap_rule(last.rule)):
             return

@@ -17,7 +17,7 @@ from sitecopy.sources.web_archive.client import MOST_HOPS, ArchiveClient, Read, 
 from sitecopy.sources.web_archive.cuts import CutShort, CutWatch
 from sitecopy.sources.web_archive.index import ArchiveIndex
 from sitecopy.sources.web_archive.mementos import UNKNOWN, Memento, Shortlist, day, key_of
-from sitecopy.store.gaps import NOT_ARCHIVED
+from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import Head, Version
 from sitecopy.util.text import printable
 from sitecopy.web import urls
@@ -34,8 +34,10 @@ _RAW = {"Prefer": "original-links, original-content"}
 class NotArchived(FetchError):
     """The archive has no good capture of a URL."""
 
+    gap = GapKind.NOT_ARCHIVED
+
     def __init__(self, detail: str) -> None:
-        super().__init__(f"{NOT_ARCHIVED}: {detail}", Exit.SERVER)
+        super().__init__(f"not in the web archive: {detail}", Exit.SERVER)
 
 
 class Respelled(Exception):

@@ -6,12 +6,12 @@ from sitecopy.crawl.control import Control
 from sitecopy.crawl.follow import Follower
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.site.refusal import Refusal
+from sitecopy.site.snapshot import Site
 from sitecopy.sources.web_archive.index import ArchiveIndex
 from sitecopy.sources.web_archive.mementos import Memento, day, place_of
 from sitecopy.store import gaps, visits
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Outcome
-from sitecopy.store.site import Site
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 

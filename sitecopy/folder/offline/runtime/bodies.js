@@ -1,10 +1,5 @@
 // Saved bodies, each wrapped in a classic script that hands it over.
 
-import { offerToForms, run, runNow, settings, whenFound, withoutHash } from "./places.js";
-import { postNames } from "./posts.js";
-import { rescueRouter } from "./routers.js";
-import { substitutesFor } from "./substitutes.js";
-
 /** Bodies that a synchronous request may need, and which therefore stay in memory. */
 const preloaded = new Set(settings.preload?.split(" "));
 const bodies = new Map();
@@ -12,11 +7,11 @@ const loading = new Map();
 
 const wrapperPath = (key) => `bodies/${key.slice(0, 2)}/${key}.js`;
 
-export function preloadBodies() {
+function preloadBodies() {
   for (const key of preloaded) runNow(wrapperPath(key));
 }
 
-export function receiveBody(key, body) {
+function receiveBody(key, body) {
   document.currentScript.remove();
   bodies.set(key, body);
 }
@@ -35,14 +30,14 @@ function loadBody(key) {
 }
 
 /** Call `use` with the body of a manifest entry, if it has one: at once if it is in memory. */
-export function withBody(entry, use) {
+function withBody(entry, use) {
   if (!entry?.wrapped) return use(undefined);
   if (preloaded.has(entry.key)) return use(bodies.get(entry.key));
   return loadBody(entry.key).then(use);
 }
 
 /** The bytes that the server sent, or a promise of them if they must be unpacked. */
-export function blobOf({ type, text, pieces, base64, deflated }) {
+function blobOf({ type, text, pieces, base64, deflated }) {
   if (base64 === undefined) {
     const parts = pieces?.map((piece) => piece.was ?? piece) ?? [text];
     return new Blob(parts, { type });
@@ -57,7 +52,7 @@ export function blobOf({ type, text, pieces, base64, deflated }) {
 }
 
 /** `sitecopy verify --browser` listens for this line. */
-export function reportMissing(url) {
+function reportMissing(url) {
   console.warn(`sitecopy: not in this copy: ${url}`);
 }
 
@@ -66,7 +61,7 @@ export function reportMissing(url) {
  * of a POST's body. It is null for a request that is left to the browser, which none for the web
  * is: a saved page tells nobody that it is being read.
  */
-export function answer(reference, method, sent) {
+function answer(reference, method, sent) {
   if (/^(blob|data):/i.test(reference)) return null;
   return whenFound(reference, {}, ({ url, entry }) => {
     const refusal = (status) => {

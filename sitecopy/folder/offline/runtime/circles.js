@@ -15,10 +15,10 @@ function readNote() {
 }
 
 /** The URLs of the modules that came too late when this page was last open in this tab. */
-export const lateCircles = readNote();
+const lateCircles = readNote();
 
 /** Make each name stand for its blob URL. Resolves to whether the browser took the map. */
-export async function addImportMap(names) {
+async function addImportMap(names) {
   const probe = `sitecopy-map-${++mapsMade}`;
   const imports = { ...names, [probe]: "data:text/javascript," };
   const text = JSON.stringify({ imports });
@@ -32,7 +32,7 @@ export async function addImportMap(names) {
 }
 
 /** Never resolves, unless loading again has been tried for these URLs and did not help. */
-export async function reloadWithCircles(urls) {
+async function reloadWithCircles(urls) {
   const untried = urls.filter((url) => !lateCircles.includes(url));
   if (!untried.length) return;
   const note = () => sessionStorage.setItem(NOTE, JSON.stringify([...lateCircles, ...untried]));

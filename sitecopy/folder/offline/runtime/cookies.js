@@ -1,8 +1,5 @@
 // document.cookie, which on file: knows nothing of the site, kept in local storage (RFC 6265, 5).
 
-import { patchMethod, patchProperty } from "./patch.js";
-import { page, root } from "./places.js";
-
 /** Every file shares one storage, so each copy has a jar of its own. */
 const JAR_PREFIX = "sitecopy-cookies ";
 const MOST_COOKIES = 180;
@@ -78,7 +75,7 @@ function cookieLine() {
     .join("; ");
 }
 
-export function installCookies(scope) {
+function installCookies(scope) {
   patchProperty(scope.Document.prototype, "cookie", {
     get: cookieLine,
     set: (_, line) => setCookie(`${line}`),

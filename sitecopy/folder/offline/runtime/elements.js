@@ -3,30 +3,9 @@
 // An attribute that had to change keeps what the script wrote in `sitecopy-NAME`, and scripts
 // read that back.
 
-import { answer, reportMissing } from "./bodies.js";
-import { moduleAddress } from "./modules.js";
-import { patchMethod, patchProperty } from "./patch.js";
-import {
-  absolute,
-  address,
-  hashOf,
-  isOwnSite,
-  isWeb,
-  lookup,
-  missingFrame,
-  onDisk,
-  ruffleFolder,
-  settings,
-  support,
-  withoutHash,
-} from "./places.js";
-import { isBeacon } from "./privacy.js";
-import { standInFor } from "./standins.js";
-import { mapStyles, needsNoMapping } from "./styles.js";
-
-export const WRITTEN = "sitecopy-";
+const WRITTEN = "sitecopy-";
 /** Marks an element with an attribute that is not mapped yet. */
-export const WAITS = "sitecopy-waits";
+const WAITS = "sitecopy-waits";
 
 const URL_ATTRIBUTES = {
   a: ["href"],
@@ -47,7 +26,7 @@ const URL_ATTRIBUTES = {
   use: ["href", "xlink:href"],
   video: ["src", "poster"],
 };
-export const TAGS_WITH_URLS = Object.keys(URL_ATTRIBUTES).join();
+const TAGS_WITH_URLS = Object.keys(URL_ATTRIBUTES).join();
 const HINT = /\b(modulepreload|preload|prefetch|preconnect|dns-prefetch|prerender)\b/i;
 const SRCSET_URL = /(^|,)(\s*)([^\s,](?:\S*[^\s,])?)([^,]*)/g;
 
@@ -57,12 +36,11 @@ const sprites = new Map();
 /** By element, a promise that its attribute is set. */
 const unset = new WeakMap();
 
-export const urlAttributes = (tag) =>
-  Object.hasOwn(URL_ATTRIBUTES, tag) ? URL_ATTRIBUTES[tag] : [];
-export const writtenName = (name) => WRITTEN + name.replace(":", "-");
-export const isLink = (tag) => tag === "a" || tag === "area" || tag === "form";
+const urlAttributes = (tag) => (Object.hasOwn(URL_ATTRIBUTES, tag) ? URL_ATTRIBUTES[tag] : []);
+const writtenName = (name) => WRITTEN + name.replace(":", "-");
+const isLink = (tag) => tag === "a" || tag === "area" || tag === "form";
 /** Whether what a script wrote must be noted: it has changed, or it is a link out of the copy. */
-export const mustKeep = (tag, written, { value, pending }) =>
+const mustKeep = (tag, written, { value, pending }) =>
   value !== written || !!pending || (isLink(tag) && isWeb(written));
 
 function mapUrl(tag, reference) {
@@ -88,7 +66,7 @@ function mapUrl(tag, reference) {
  * The value that an attribute must have on disk: {value}, with `pending` if it is not known yet,
  * or {late} for one that needs a body first. `other` reads the element's other attributes.
  */
-export function mapAttribute(tag, name, written, other) {
+function mapAttribute(tag, name, written, other) {
   if (needsNoMapping(written) && name !== "srcset") return { value: written };
   if (written.startsWith(ruffleFolder)) return { value: written };
   if (tag === "script" && other("type") === "module") {
@@ -131,7 +109,7 @@ function store(element, name, value) {
   else setAttribute.call(element, name, value);
 }
 
-export function setUrl(element, name, written) {
+function setUrl(element, name, written) {
   const tag = element.localName;
   const other = (attribute) => getAttribute.call(element, attribute);
   const { value, pending, late } = mapAttribute(tag, name, written, other);
@@ -162,7 +140,7 @@ function writtenValue(element, name) {
 }
 
 /** Map all of an element's URLs, again if they have been. */
-export function mapElement(element) {
+function mapElement(element) {
   removeAttribute.call(element, WAITS);
   for (const name of urlAttributes(element.localName)) {
     const written = writtenValue(element, name) ?? getAttribute.call(element, name);
@@ -180,7 +158,7 @@ function setAnyAttribute(element, name, value, native) {
   }
 }
 
-export function patchAttributes(scope) {
+function patchAttributes(scope) {
   const { document, Element, HTMLImageElement, HTMLMediaElement, HTMLScriptElement } = scope;
   patchMethod(Element.prototype, "setAttribute", function (native, name, value) {
     setAnyAttribute(this, `${name}`.toLowerCase(), value, () => native(name, value));
@@ -259,7 +237,7 @@ function watch(root) {
   observer.observe(root, { subtree: true, childList: true, attributeFilter: ["style"] });
 }
 
-export function installElements() {
+function installElements() {
   watch(document);
   addEventListener("DOMContentLoaded", () => {
     mapStyles(document.documentElement, true);

@@ -1,9 +1,5 @@
 // Lets Ruffle play from disk. It is told the web's addresses, and so asks for what the movie did.
 
-import { blobOf, withBody } from "./bodies.js";
-import { patchMethod } from "./patch.js";
-import { absolute, baseUrl, isOwnSite, ruffleFolder, whenFound, withoutQuery } from "./places.js";
-
 /** Movies add a number of their own making to a file's name, to get past caches. */
 const STAMPED = /\.(swf|xml|txt|jpe?g|png|gif|mp3|flv)\?/i;
 
@@ -39,7 +35,7 @@ function isMoviesLink(form) {
  * `engines` has the key of each of Ruffle's WebAssembly files, and `moves` the saved URL for each
  * that Ruffle resolves otherwise than Flash did.
  */
-export function installFlash(engines, moves) {
+function installFlash(engines, moves) {
   document.currentScript.remove();
   window.RufflePlayer = {
     config: {

@@ -1,11 +1,9 @@
 // A frame that a script writes has built-in objects of its own, which need the same patches.
 
-import { patchProperty } from "./patch.js";
-
 const equipped = new WeakSet();
 
 /** `equip` is called once with the window of each frame that the page can reach into. */
-export function installFrames(scope, equip) {
+function installFrames(scope, equip) {
   const visit = (frame) => {
     let mark;
     try {

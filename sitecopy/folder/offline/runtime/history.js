@@ -1,19 +1,5 @@
 // A history whose entries have the site's URLs and the scripts' states.
 
-import { patchMethod, patchProperty } from "./patch.js";
-import {
-  absolute,
-  address,
-  currentUrl,
-  hashOf,
-  originalUrl,
-  ownFile,
-  page,
-  whenFound,
-  withoutHash,
-  withoutQuery,
-} from "./places.js";
-
 /** A history entry's state is {[STAMP]: the URL shown, state: the script's own}. */
 const STAMP = "sitecopyUrl";
 /** In session storage, an entry's state on its way to another file. */
@@ -51,7 +37,7 @@ function takeOverState() {
   }
 }
 
-export function installHistory() {
+function installHistory() {
   const restore = () => (page.url = stateOf()?.[STAMP] ?? page.url);
   const opened = page.url;
   takeOverState();

@@ -1,19 +1,6 @@
 // URLs in the markup that scripts write. A browser starts to load an image as soon as it has
 // parsed its tag, so the text is mapped before it is parsed.
 
-import {
-  TAGS_WITH_URLS,
-  WAITS,
-  WRITTEN,
-  isLink,
-  mapAttribute,
-  mapElement,
-  mustKeep,
-  urlAttributes,
-  writtenName,
-} from "./elements.js";
-import { patchMethod, patchProperty } from "./patch.js";
-
 const TAG = /<!--.*?-->|<([a-z][^\s/>]*)((?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*)>/gis;
 const ATTRIBUTE = /([^\s/=]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?/g;
 const RAW_TEXT = /^(script|style|textarea|title|xmp)$/;
@@ -83,7 +70,7 @@ function mapForeign(node) {
   node.querySelectorAll(TAGS_WITH_URLS).forEach(mapElement);
 }
 
-export function installMarkup(scope) {
+function installMarkup(scope) {
   const { Document, DOMParser, Element, HTMLIFrameElement, Range, ShadowRoot } = scope;
   const setMarkup = {
     set(native, markup) {

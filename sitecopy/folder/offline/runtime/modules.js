@@ -1,9 +1,5 @@
 // ES modules, which a browser refuses to load from file:, run from blobs.
 
-import { blobOf, reportMissing, withBody } from "./bodies.js";
-import { addImportMap, lateCircles, reloadWithCircles } from "./circles.js";
-import { absolute, baseUrl, isOwnSite, lookup, whenFound } from "./places.js";
-
 /** The scripts that must wait for this file to run them have this before their type. */
 const HELD = "sitecopy/";
 
@@ -91,7 +87,7 @@ async function fetchGraph(module, graph) {
 }
 
 /** A script's text, with `rename(specifier)` in place of each static import's specifier. */
-export function sourceOf({ pieces }, rename) {
+function sourceOf({ pieces }, rename) {
   const text = (piece) =>
     piece.specifier === undefined ? (piece.now ?? piece) : JSON.stringify(rename(piece.specifier));
   return pieces.map(text).join("");
@@ -144,20 +140,20 @@ function closeCircles() {
 }
 
 /** A URL that the browser will import in place of the module at `url`. */
-export async function moduleAddress(url) {
+async function moduleAddress(url) {
   const address = await prepare(await fetchModule(url));
   await closeCircles();
   return address;
 }
 
 /** Stands for `import(specifier)` in the script at `importer`, or in the page if that is null. */
-export async function dynamicImport(importer, specifier, options) {
+async function dynamicImport(importer, specifier, options) {
   const url = resolveSpecifier(`${specifier}`, importer ?? baseUrl());
   return import(await moduleAddress(url), options);
 }
 
 /** Stands for `import.meta`. */
-export function importMeta(importer) {
+function importMeta(importer) {
   const url = importer ?? baseUrl();
   return { url, resolve: (specifier) => resolveSpecifier(specifier, url) };
 }
@@ -192,7 +188,7 @@ function attribute(name, value) {
  * Run the page's modules and deferred scripts in order once it is parsed. They expect to come
  * before DOMContentLoaded and load, so those events are held back until they are through.
  */
-export function installModules() {
+function installModules() {
   let running = false;
   let loadIsDue = false;
   const holdLoad = (event) => {

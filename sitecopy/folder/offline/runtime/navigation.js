@@ -3,24 +3,6 @@
 // window.location cannot be replaced, so scripts are adapted to pass what they read through
 // `read`, and what they assign through `owner` and `assigned`.
 
-import { patchMethod, patchProperty } from "./patch.js";
-import {
-  absolute,
-  baseUrl,
-  currentUrl,
-  destination,
-  hashOf,
-  isWeb,
-  lookup,
-  missingPage,
-  offerToForms,
-  originalUrl,
-  page,
-  root,
-  whenFound,
-  withoutHash,
-} from "./places.js";
-
 const URL_PARTS = ["origin", "protocol", "host", "hostname", "port", "pathname", "search"];
 
 function go(reference, how = "assign") {
@@ -69,13 +51,13 @@ for (const part of URL_PARTS) {
 }
 
 /** Wraps each read of `location`, `x.location`, `x.href` and `x.src`. */
-export function read(value) {
+function read(value) {
   if (value === location) return shownLocation;
   return typeof value === "string" ? originalUrl(value) : value;
 }
 
 /** Wraps the `x` of `x.location = value` and of `{location: name} = x`. */
-export function owner(object) {
+function owner(object) {
   if (object !== window && object !== document) return object;
   return new Proxy(
     {},
@@ -90,7 +72,7 @@ export function owner(object) {
 }
 
 /** Gives the value to store in `location = value`, where `location` may be a mere variable. */
-export function assigned(target, value) {
+function assigned(target, value) {
   if (target !== location) return value;
   const found = lookup(`${value}`, { anyQuery: true });
   if (!found.pending && withoutHash(found.url) !== page.url) {
@@ -124,7 +106,7 @@ function catchStray(event) {
   go(url.replace(/^file:\/\//, ""), event.navigationType === "replace" ? "replace" : "assign");
 }
 
-export function installNavigation() {
+function installNavigation() {
   for (const type of ["click", "auxclick"]) addEventListener(type, divertLink, true);
   window.navigation?.addEventListener("navigate", catchStray);
   patchProperty(Document.prototype, "domain", { get: () => shownLocation.hostname, set() {} });

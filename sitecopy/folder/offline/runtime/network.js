@@ -4,7 +4,7 @@
  * Workers are given this function's source text, so it may use nothing but its arguments:
  * `resolve` makes a reference absolute, and `answer` is that of bodies.js.
  */
-export function installNetwork(scope, resolve, answer) {
+function installNetwork(scope, resolve, answer) {
   const { fetch, Request, XMLHttpRequest } = scope;
   const REASONS = {
     200: "OK",

@@ -1,7 +1,5 @@
 // The name under which the answer to a POST is kept, as sitecopy/web/posts.py works it out.
 
-/* global TOKENS -- the vocabulary of sitecopy/web/tokens.py, which support.py puts in */
-
 const POSTED_FORM = /^[^=&\s]+=[^&\s]*(?:&[^&\s]*)*$/;
 const TOKEN_NAMES = Object.entries(TOKENS.names).map(([kind, words]) => [kind, RegExp(words, "i")]);
 const RANDOM_VALUE = RegExp(TOKENS.random);
@@ -49,7 +47,7 @@ function varies([name, value]) {
 }
 
 /** Its name, and the one that it has if a store of format 2 lost a field of the request. */
-export function postNames(url, bytes) {
+function postNames(url, bytes) {
   const encoder = new TextEncoder();
   const fields = postedFields(bytes);
   const [address, query = ""] = url.split(/\?(.*)/s);

@@ -1,7 +1,5 @@
 // Reading a saved page is no visit to report. The policy of privacy.py sees to most of that.
 
-import { isWeb, page } from "./places.js";
-
 const PICTURE = /\.(avif|jpe?g|png|svg|webp)$/i;
 
 /** With its escapes undone, however often they were applied. */
@@ -11,14 +9,14 @@ function unescaped(text) {
 }
 
 /** Whether an image that the copy lacks is asked for only to tell a server something. */
-export function isBeacon(url) {
+function isBeacon(url) {
   if (!isWeb(url)) return false;
   const { pathname, search } = new URL(url);
   if (!PICTURE.test(pathname)) return !!search || !/\d\/\d+\/\d+$/.test(pathname); // a map's tile
   return unescaped(search).includes(new URL(page.url).hostname) || search.split("&").length > 6;
 }
 
-export function installPrivacy(scope) {
+function installPrivacy(scope) {
   scope.navigator.sendBeacon = () => true; // so that a script does not try another way
   // No policy stops these.
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) delete scope[name];

@@ -1,8 +1,6 @@
 // A router that follows a link by fetching the next page's data shows an error if the copy lacks
 // that data. The page itself may well be saved, so the reader is taken there.
 
-import { address, isOwnSite, originalUrl, whenFound } from "./places.js";
-
 /** Milliseconds after a click in which a request may be for the link's sake. */
 const PATIENCE = 2000;
 
@@ -22,7 +20,7 @@ function isDataOf(request, link) {
 }
 
 /** A script has asked for `url`, which is not in the copy. */
-export function rescueRouter(url) {
+function rescueRouter(url) {
   if (!followed || performance.now() - followed.at > PATIENCE) return;
   if (!isOwnSite(url) || !isDataOf(url, followed.url)) return;
   const wanted = followed.url;
@@ -30,6 +28,6 @@ export function rescueRouter(url) {
   whenFound(wanted, {}, (found) => found.entry && location.assign(address(found)));
 }
 
-export function installRouters() {
+function installRouters() {
   addEventListener("click", noteClick, true);
 }

@@ -1,7 +1,5 @@
 // Selectors that test a URL see what the site wrote, as selectors.py arranges for style sheets.
 
-import { patchMethod } from "./patch.js";
-
 const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`;
 const URL_TEST = new RegExp(
   String.raw`/\*.*?\*/|${QUOTED}|\\.|` +
@@ -12,14 +10,14 @@ const URL_TEST = new RegExp(
 const MAY_TEST_URL = /\[\s*(href|src|action|poster)\s*[~|^$*]?=/;
 
 /** A selector, or a whole style sheet. */
-export function mapSelectors(text) {
+function mapSelectors(text) {
   if (!MAY_TEST_URL.test(text)) return text;
   return text.replace(URL_TEST, (whole, name, test) =>
     name ? `:is([sitecopy-${name}${test},${whole}:where(:not([sitecopy-${name}])))` : whole,
   );
 }
 
-export function installSelectors({ Document, DocumentFragment, Element }) {
+function installSelectors({ Document, DocumentFragment, Element }) {
   for (const { prototype } of [Document, DocumentFragment, Element]) {
     for (const name of ["querySelector", "querySelectorAll", "matches", "closest"]) {
       patchMethod(prototype, name, (native, selector) => {

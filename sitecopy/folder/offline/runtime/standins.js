@@ -2,10 +2,6 @@
 // into a canvas. JSONP comes from a blob too, since it must call another name each time, and so
 // does a batch of scripts that the copy holds one by one.
 
-import { blobOf, reportMissing, withBody } from "./bodies.js";
-import { callbackOf, lookup, settings, standIns, whenFound } from "./places.js";
-import { substitutesFor } from "./substitutes.js";
-
 const blobUrls = new Map();
 
 function blobUrlOf(entry) {
@@ -43,7 +39,7 @@ function renamedJsonp({ entry, url }) {
 }
 
 /** What `mapAttribute` gives for a `src` that needs a stand-in; undefined for any other. */
-export function standInFor(tag, reference) {
+function standInFor(tag, reference) {
   const needsBlob = tag === "track" || (tag === "img" && "pixels" in settings);
   if (!needsBlob && tag !== "script") return;
   const found = lookup(reference, { anyQuery: true, anyCallback: tag === "script" });

@@ -3,9 +3,6 @@
 // Firefox gives each file its own, but lets files share cookies, so those carry it from page to
 // page. Chromium has one storage for all files.
 
-import { patchMethod } from "./patch.js";
-import { root } from "./places.js";
-
 const CARRIER = "sitecopy-storage-";
 /** A cookie holds about 4,000 characters. */
 const PART = 3800;
@@ -66,7 +63,7 @@ function carefully(step) {
   }
 }
 
-export function installStorage() {
+function installStorage() {
   if (location.protocol !== "file:" || !navigator.userAgent.includes("Firefox/")) return;
   carefully(receiveStorage);
   for (const type of ["pageshow", "focus"]) {

@@ -1,18 +1,14 @@
 // URLs in the CSS that scripts write.
 
-import { patchMethod } from "./patch.js";
-import { address, lookup, onDisk } from "./places.js";
-import { mapSelectors } from "./selectors.js";
-
 const CSS_URL =
   /(url\(\s*)(?:"([^"]*)"|'([^']*)'|([^"')\s]+))|(@import\s*)(?:"([^"]*)"|'([^']*)')/gi;
 
 /** Whether a reference already leads where it should, wherever the page is. */
-export const needsNoMapping = (reference) =>
+const needsNoMapping = (reference) =>
   /^\s*(#|$|(?!https?:|file:)[a-z][a-z\d+.-]*:)/i.test(reference);
 
 /** CSS with its URLs mapped. `retry` is called later if some could not be mapped yet. */
-export function mapCss(css, retry) {
+function mapCss(css, retry) {
   let pending;
   const result = css.replace(CSS_URL, (whole, ...groups) => {
     const [opening, reference] = groups.slice(0, 7).filter((group) => group !== undefined);
@@ -46,7 +42,7 @@ function mapStyleElement(element) {
 }
 
 /** Map the styles of a node that has changed or just arrived, before the browser applies them. */
-export function mapStyles(element, deep) {
+function mapStyles(element, deep) {
   const inside = deep ? element.querySelectorAll('style, [style*="url("]') : [];
   for (const each of [element, ...inside]) {
     mapStyleAttribute(each);
@@ -54,7 +50,7 @@ export function mapStyles(element, deep) {
   }
 }
 
-export function installStyles() {
+function installStyles() {
   const mapFirst = (native, css, ...rest) => native(mapCss(`${css}`), ...rest);
   for (const name of ["replace", "replaceSync"]) {
     patchMethod(CSSStyleSheet.prototype, name, function (native, css) {

@@ -1,10 +1,5 @@
 // Workers, which a browser refuses to start from file:, run from blobs.
 
-import { answer, reportMissing, withBody } from "./bodies.js";
-import { moduleAddress, sourceOf } from "./modules.js";
-import { installNetwork } from "./network.js";
-import { absolute, baseUrl, whenFound } from "./places.js";
-
 const SCRIPT_NAME = /["'`]([^"'`\s]+\.js(?:\?[^"'`\s]*)?)["'`]/g;
 
 /** Runs in the worker, from its source text. It waits for the page to send it its scripts. */
@@ -102,7 +97,7 @@ async function workerParcel(reference, isModule) {
   return { url, scripts };
 }
 
-export function installWorkers() {
+function installWorkers() {
   const main = new Blob([`(${workerMain})(${installNetwork})`], { type: "text/javascript" });
 
   window.Worker = class extends Worker {

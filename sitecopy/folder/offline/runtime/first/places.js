@@ -11,20 +11,17 @@ const EAGER_SHARDS = 8;
 const CACHE_BUSTER = /^([^=]*=)?(\d{10,}|0\.\d{6,})$/;
 /** The parameter that names the function which a JSONP answer calls. */
 const CALLBACK = /(?<=[?&](?:\w*callback|jsonp\w*|cb)=|=(?=jQuery\d+_\d))[a-z_$][\w$.]*(?=&|#|$)/i;
-/** Next.js adds this to the URL of a page whose data it wants. */
-const ROUTER_STAMP = /[?&]_rsc=[^&]*$|(?<=[?&])_rsc=[^&]*&/;
-
-export const settings = { ...tag.dataset };
-export const support = new URL(".", tag.src).href;
-export const root = new URL("..", support).href;
-export const ruffleFolder = `${support}ruffle/`;
-export const ownFile = location.href.replace(/[?#].*/s, "");
+const settings = { ...tag.dataset };
+const support = new URL(".", tag.src).href;
+const root = new URL("..", support).href;
+const ruffleFolder = `${support}ruffle/`;
+const ownFile = location.href.replace(/[?#].*/s, "");
 /** The URL that the page's scripts believe they are at, without its fragment. */
-export const page = { url: withQuery(settings.url, /^[^?#]*(\?[^#]*)?/.exec(location.href)[1]) };
-export const missingPage = `${support}missing.html?`;
-export const missingFrame = `${support}frame.html?`;
+const page = { url: withQuery(settings.url, /^[^?#]*(\?[^#]*)?/.exec(location.href)[1]) };
+const missingPage = `${support}missing.html?`;
+const missingFrame = `${support}frame.html?`;
 /** The URL that each blob stands in for. */
-export const standIns = new Map();
+const standIns = new Map();
 // A framework that takes over the whole document must not find an element that it did not make.
 tag.remove();
 
@@ -35,17 +32,17 @@ const byJsonpUrl = new Map();
 const byFile = new Map();
 const guessed = new Map();
 
-export const baseUrl = () => settings.base ?? page.url;
-export const withoutHash = (url) => url.replace(/#.*/s, "");
-export const hashOf = (url) => url.slice(withoutHash(url).length);
-export const withoutQuery = (url) => url.replace(/[?#].*/s, "");
-export const currentUrl = () => page.url + hashOf(location.href);
-export const callbackOf = (url) => CALLBACK.exec(url)?.[0];
-export const isWeb = (url) => /^https?:/.test(url);
-export const isOwnSite = (url) => url.startsWith(new URL("/", settings.url).href);
-export const onDisk = (reference) => absolute(reference, realBase.call(document));
+const baseUrl = () => settings.base ?? page.url;
+const withoutHash = (url) => url.replace(/#.*/s, "");
+const hashOf = (url) => url.slice(withoutHash(url).length);
+const withoutQuery = (url) => url.replace(/[?#].*/s, "");
+const currentUrl = () => page.url + hashOf(location.href);
+const callbackOf = (url) => CALLBACK.exec(url)?.[0];
+const isWeb = (url) => /^https?:/.test(url);
+const isOwnSite = (url) => url.startsWith(new URL("/", settings.url).href);
+const onDisk = (reference) => absolute(reference, realBase.call(document));
 
-export function absolute(reference, base = baseUrl()) {
+function absolute(reference, base = baseUrl()) {
   try {
     return new URL(reference, base).href;
   } catch {
@@ -59,7 +56,7 @@ function withQuery(url, rest = "") {
 }
 
 /** Run one of the copy's support files: a classic script is all that file: lets a page read. */
-export function run(path) {
+function run(path) {
   return new Promise((resolve) => {
     const script = document.createElement("script");
     nativeSetAttribute.call(script, "src", support + path);
@@ -72,7 +69,7 @@ export function run(path) {
 }
 
 /** The same, before the parser goes on. */
-export function runNow(path) {
+function runNow(path) {
   nativeWrite(`<script src="${support}${path}"></script>`);
 }
 
@@ -80,14 +77,14 @@ function shardOf(url) {
   return shards.findLast((shard) => shard.first <= url) ?? shards[0];
 }
 
-export function receiveIndex(rows) {
+function receiveIndex(rows) {
   document.currentScript.remove();
   shards = rows.map(([first, name]) => ({ first, name, loaded: false }));
   const eager = shards.length <= EAGER_SHARDS ? shards : [shardOf(settings.url)];
   for (const shard of eager) runNow(`manifest/${shard.name}.js`);
 }
 
-export function receiveShard(rows) {
+function receiveShard(rows) {
   document.currentScript.remove();
   for (const [url, path, key, flags] of rows) {
     const entry = {
@@ -136,7 +133,7 @@ function likelyUrl(file) {
 }
 
 /** The web's name for a file of the copy; any other text comes back as it is. */
-export function originalUrl(text) {
+function originalUrl(text) {
   if (!text.startsWith(root)) return (text.startsWith("blob:") && standIns.get(text)) || text;
   const notice = [missingPage, missingFrame].find((start) => text.startsWith(start));
   if (notice) return text.slice(notice.length);
@@ -158,7 +155,7 @@ export function originalUrl(text) {
  * A script may also pass on a reference that it read from the rewritten page, so one that names
  * nothing on the web is tried as the name of a file.
  */
-export function lookup(reference, { anyQuery = false, anyCallback = false } = {}) {
+function lookup(reference, { anyQuery = false, anyCallback = false } = {}) {
   const url = originalUrl(absolute(reference));
   const wanted = withoutHash(url);
   const file = guessed.get(withoutQuery(url)) ?? withoutQuery(onDisk(reference));
@@ -166,8 +163,7 @@ export function lookup(reference, { anyQuery = false, anyCallback = false } = {}
     [wanted, () => byUrl.get(wanted)],
     [loosen(wanted), (key) => byUrl.get(key) ?? byLooseUrl.get(key)],
     [withoutCallback(wanted), (key) => anyCallback && callbackOf(wanted) && byJsonpUrl.get(key)],
-    // A router that is given the page in place of its data opens that page.
-    [wanted.replace(ROUTER_STAMP, ""), (key) => byUrl.get(key)],
+    [withoutRouterStamp(wanted), (key) => byUrl.get(key)],
     [withoutQuery(wanted), (key) => anyQuery && byUrl.get(key), true],
     [likelyUrl(file), () => (anyQuery || !wanted.includes("?")) && byFile.get(file), true],
     // A router writes its base without the slash that the server would add.
@@ -188,24 +184,24 @@ export function lookup(reference, { anyQuery = false, anyCallback = false } = {}
 }
 
 /** Call `use` with the final answer of `lookup`: at once if it can be, else in a promise. */
-export function whenFound(reference, options, use) {
+function whenFound(reference, options, use) {
   const found = lookup(reference, options);
   return found.pending ? found.pending.then(() => whenFound(reference, options, use)) : use(found);
 }
 
 /** What to hand to the browser for a result of `lookup`: the saved file, or else the web. */
-export function address({ url, entry, query }) {
+function address({ url, entry, query }) {
   if (!entry) return url;
   return entry.file + (query || (entry.shared ? queryOf(entry.url) || "?" : "")) + hashOf(url);
 }
 
 /** The same for a place that the reader goes to, who is asked before leaving the copy. */
-export function destination(found) {
+function destination(found) {
   return !found.entry && isWeb(found.url) ? missingPage + found.url : address(found);
 }
 
 /** A script wants what the copy lacks. True if search/scripts/submit.js answers in its place. */
-export function offerToForms(url, { isNavigation }) {
+function offerToForms(url, { isNavigation }) {
   const detail = { url, isNavigation };
   return !dispatchEvent(new CustomEvent("sitecopy-unsaved", { detail, cancelable: true }));
 }

@@ -1,7 +1,7 @@
 // Ways to stand between a script and the browser's own objects.
 
 /** Replace a method by `wrapper(native, ...args)`, where `native` is already bound. */
-export function patchMethod(owner, name, wrapper) {
+function patchMethod(owner, name, wrapper) {
   const native = owner[name];
   if (!native) return;
   owner[name] = function (...args) {
@@ -10,7 +10,7 @@ export function patchMethod(owner, name, wrapper) {
 }
 
 /** Replace an accessor's halves by `get(nativeValue)` and `set(nativeSetter, value)`. */
-export function patchProperty(owner, name, { get, set }) {
+function patchProperty(owner, name, { get, set }) {
   const native = Object.getOwnPropertyDescriptor(owner, name);
   if (!native?.configurable) return;
   const patched = { ...native };

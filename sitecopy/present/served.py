@@ -1,0 +1,16 @@
+"""The script of a page that is on a server, which leads the URLs that its own scripts build."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+
+from sitecopy.scope.profiles.in_force import Profiles
+from sitecopy.site.snapshot import Site
+from sitecopy.util import scripts
+
+
+def script(site: Site, file: str, settings: Mapping[str, object]) -> str:
+    """The shared hooks and stand-ins, and the destination's own `file`, which sees `settings`."""
+    stand_ins = json.dumps([rule for each in Profiles.of(site) for rule in each.stand_ins()])
+    return scripts.joined("present/scripts", file, settings={**settings, "standIns": stand_ins})
