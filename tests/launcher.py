@@ -5,8 +5,10 @@ process runs the command's own `__main__` and ends as any other does. Tests that
 feed input or send signals start a fresh interpreter, so that way stays tested too.
 """
 
+import gc
 import json
 import os
+import pkgutil
 import queue
 import runpy
 import signal
@@ -16,10 +18,9 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-IMPORTED_BY_EVERY_CRAWL = (
+LIBRARIES = (
     *("scrapy.cmdline", "scrapy.core.engine", "scrapy.core.scraper", "jinja2", "turbohtml"),
-    *("sitecopy.commands.crawl", "sitecopy.spiders.sitecopy", "sitecopy.extensions.lifecycle"),
-    *("sitecopy.handlers.http", "sitecopy.handlers.ftp", "sitecopy.pipelines.rewrite"),
+    *("filelock", "platformdirs", "uvloop", "protego", "scrapy.spiderloader"),
 )
 _idle = queue.SimpleQueue()
 
@@ -47,8 +48,13 @@ def run_module(command, cwd, timeout):
 def _serve():
     """Ends with the test process, whose pipe it reads."""
     sys.path[0] = str(Path(__file__).resolve().parent.parent)
-    for name in IMPORTED_BY_EVERY_CRAWL:
-        import_module(name)
+    ours = (
+        module.name for module in pkgutil.walk_packages([sys.path[0] + "/sitecopy"], "sitecopy.")
+    )
+    for name in (*LIBRARIES, *ours):
+        if name != "sitecopy.__main__":
+            import_module(name)
+    gc.freeze()
     for line in sys.stdin:
         if child := os.fork():
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

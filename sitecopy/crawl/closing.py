@@ -112,8 +112,7 @@ class Closer:
         if ending.stopped_by:
             folder.pending.unwritten_first()
         is_interrupted = ending.stopped_by == "shutdown"
-        await self._files.write_rest(_GRACE_SECONDS if is_interrupted else math.inf)
-        name = folder.write_entry()
+        name = await self._files.write_rest(_GRACE_SECONDS if is_interrupted else math.inf)
         ending.entry = self._site.store.folder / name if name else None
         if search_page := folder.search_page():
             ending.also["Search"] = search_page

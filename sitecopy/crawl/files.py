@@ -9,7 +9,7 @@ import time
 from sitecopy.crawl import worker
 from sitecopy.crawl.control import Control
 from sitecopy.crawl.worker import Helper
-from sitecopy.folder.folder import Folder
+from sitecopy.folder.folder import BATCH, Folder
 
 
 class FileWriter:
@@ -28,16 +28,23 @@ class FileWriter:
             await self._write(urls, here=False, names_are_final=False)
         return bool(urls)
 
-    async def write_rest(self, seconds: float) -> None:
-        """After `seconds`, only files that are not on disk at all are still written."""
+    async def write_rest(self, seconds: float) -> str | None:
+        """Write all else, and give the file to open.
+
+        After `seconds`, only files that are not on disk at all are still written.
+        """
         deadline = time.monotonic() + seconds
+        entry: str | None = None
 
         async def drain(*, here: bool) -> None:
+            nonlocal entry
             if not here:
                 await support
             while urls := self._folder.take(written_too=time.monotonic() < deadline):
                 await self._write(urls, here=here, names_are_final=True)
                 await asyncio.sleep(0)
+            if here:
+                entry = self._folder.write_entry()
 
         support = asyncio.ensure_future(self._write_support(hurried=seconds < math.inf))
         # The helper gets two batches, so that it has the next in hand when it finishes one.
@@ -45,9 +52,12 @@ class FileWriter:
         for error in await asyncio.gather(*work, return_exceptions=True):
             if error is not None:
                 raise error
+        return entry
 
     async def _write(self, urls: list[str], *, here: bool, names_are_final: bool) -> None:
         store = self._store
+        if len(urls) == BATCH:
+            self._helper.start()
         if here or not self._helper.is_up:
             batch = self._folder.writer.write_all(urls, settled=names_are_final)
         else:

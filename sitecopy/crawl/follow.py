@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -87,7 +88,8 @@ class Follower:
         # Most links were met a moment ago. These only save work: the frontier knows better.
         self._offered: dict[str, _Offer] = {}
         self._refused: set[str] = set()
-        self._refused_anywhere: set[Link] = set()
+        self._no_news: dict[Link, int] = {}
+        """For a link, the least depth of a page on which it tells the frontier nothing."""
 
     def use_filters(self, scope: Scope, traps: Traps | None, *, are_final: bool) -> None:
         """Unless they `are_final`, a refused link is queued all the same."""
@@ -120,16 +122,18 @@ class Follower:
         """The links of `page` that may be news to the frontier."""
         if page.depth <= 1 or self._moved is None or self._options.frontier:
             self._read_roots()
-        for cache in (self._offered, self._refused, self._refused_anywhere):
+        for cache in (self._offered, self._refused, self._no_news):
             if len(cache) > _REMEMBERED:
                 cache.clear()
         skipped = (Role.INERT, Role.PAGE) if page.marks & Mark.NO_PAGES else (Role.INERT,)
+        no_news, page_depth = self._no_news, page.depth
         for link in links:
-            if link.role in skipped or link in self._refused_anywhere:
+            if no_news.get(link, math.inf) <= page_depth or link.role in skipped:
                 continue
             if known := self._offered.get(link.url):
                 depth, marks = _place(page, link)
                 if known.depth <= depth and not known.marks & ~marks & _OF_THE_LINK:
+                    no_news[link] = page_depth - (depth - known.depth)
                     continue
             yield link
 
@@ -158,7 +162,7 @@ class Follower:
         if refusal is None:
             return job
         if refusal.rule in _WHEREVER_FOUND and self._drops_refused:
-            self._refused_anywhere.add(link)
+            self._no_news[link] = 0
         return self.refuse(job, refusal)
 
     def offer(self, jobs: Sequence[Job]) -> None:
@@ -261,7 +265,7 @@ class Follower:
 
     def forget_refusals(self) -> None:
         """The scope has widened."""
-        self._refused_anywhere.clear()
+        self._no_news.clear()
 
 
 def _place(page: Job, link: Link) -> tuple[int, int]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 
 from sitecopy.crawl.parsing import ParseResult, ParseTask, parse_bodies, parse_body
-from sitecopy.crawl.worker import Helper
+from sitecopy.crawl.worker import WORTH_A_HELPER, Helper
 from sitecopy.links.binaries.find import Binary
 from sitecopy.web.documents import Role
 
 # Waking the helper costs about as much as parsing a small page, so those go in batches.
 _SMALL = 16 << 10
+_SMALLEST_WORK = 16 << 10
+"""What any answer costs, in the bytes that could be parsed in that time."""
 _BATCH = 24
 _BATCH_SECONDS = 0.02
 # Past this many calls the helper is the slower side, and this process takes a share.
@@ -32,6 +34,7 @@ class BodyParser:
 
     def __init__(self, helper: Helper) -> None:
         self._helper = helper
+        self._work = 0
         self._batch: list[tuple[ParseTask, asyncio.Future[ParseResult]]] = []
         self._timer: asyncio.TimerHandle | None = None
         self._sending: set[asyncio.Task[None]] = set()
@@ -39,6 +42,9 @@ class BodyParser:
     async def parse(self, task: ParseTask, *, can_wait: bool) -> ParseResult:
         """`can_wait`: enough is queued that nothing stands idle for want of this body's links."""
         body = task.body
+        self._work += _SMALLEST_WORK + (0 if body.path else body.size)
+        if self._work > WORTH_A_HELPER:
+            self._helper.start()
         if body.path or _may_take_long(task):
             return await asyncio.to_thread(parse_body, task)
         is_known = task.known and task.known.payload == body.sha256

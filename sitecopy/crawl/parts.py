@@ -86,9 +86,7 @@ class Crawl:
             self.resources = stack.pop_all()
         control.on_commit.append(run.frontier.committed)
         self.helper = Helper()
-        if options.recursive:
-            self.helper.start()
-            self.resources.callback(self.helper.close)
+        self.resources.callback(self.helper.close)
 
         self.site = site = run.folder.site
         memo = run.frontier.memo

@@ -33,10 +33,13 @@ from sitecopy.store.catalog import Store
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+WORTH_A_HELPER = 1 << 20
+"""Less work than parsing this many bytes is done before the process would have started."""
+
 # The parent's sys.path goes along, because under Scrapyd the package is in an egg.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from sitecopy.crawl.worker import serve; serve()"
 _PRELOADED = (
-    *("sitecopy.crawl.parsing", "sitecopy.links.formats", "sitecopy.folder.offline.view"),
+    *("sitecopy.crawl.parsing", "sitecopy.links.formats", "sitecopy.folder.offline.destination"),
     *("sitecopy.folder.offline.search", "sitecopy.folder.offline.install"),
 )
 
@@ -46,6 +49,9 @@ _THRIFTY_MALLOC = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(1 << 2
 _BUFFER = 4 << 20
 
 
+_READY = b"ready"
+
+
 class _Lost(Exception):
     """The process ended before it answered."""
 
@@ -53,9 +59,9 @@ class _Lost(Exception):
 class Helper:
     """Runs calls in the second process, in order, or here if there is none.
 
-    `start`, then `connect` once the event loop runs, and `close` at the end. A call that the
-    process dies with is made again here, so it must be safe to repeat. Its function, arguments
-    and result must pickle.
+    `start` it once there is enough to do, and `close` it at the end. A call that the process dies
+    with is made again here, so it must be safe to repeat. Its function, arguments and result must
+    pickle.
     """
 
     def __init__(self) -> None:
@@ -74,8 +80,8 @@ class Helper:
         return self._requests is not None and not self._requests.is_closing()
 
     def start(self) -> None:
-        """Early, so that it loads its modules while this process loads Scrapy's."""
-        if os.name != "posix" or (os.cpu_count() or 1) < 2:
+        """It is up when it has loaded its modules. Only the first call has any effect."""
+        if self._socket or os.name != "posix" or (os.cpu_count() or 1) < 2:
             return
         self._socket, theirs = socket.socketpair()
         for end in (self._socket, theirs):
@@ -89,13 +95,7 @@ class Helper:
                 env=os.environ | _THRIFTY_MALLOC,
                 start_new_session=True,  # Ctrl-C is for the crawl to act on
             )
-
-    async def connect(self) -> None:
-        if self._process:
-            answers, self._requests = await asyncio.open_connection(
-                sock=self._socket, limit=_BUFFER
-            )
-            self._listening = asyncio.ensure_future(self._listen(answers))
+            self._listening = asyncio.ensure_future(self._listen())
 
     async def call(self, function: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
         if self._requests and self.is_up:
@@ -118,17 +118,19 @@ class Helper:
         elif self._socket:
             self._socket.close()
 
-    async def _listen(self, answers: asyncio.StreamReader) -> None:
-        assert self._requests is not None
+    async def _listen(self) -> None:
+        answers, requests = await asyncio.open_connection(sock=self._socket, limit=_BUFFER)
         try:
             with suppress(asyncio.IncompleteReadError, OSError):
+                await answers.readexactly(len(_READY))
+                self._requests = requests
                 while True:
                     size = int.from_bytes(await answers.readexactly(8))
                     result = pickle.loads(await answers.readexactly(size))
                     if not (answer := self._answers.popleft()).done():
                         answer.set_result(result)
         finally:
-            self._requests.close()
+            requests.close()
             while self._answers:
                 if not (answer := self._answers.popleft()).done():
                     answer.set_exception(_Lost())
@@ -161,6 +163,8 @@ def serve() -> None:
     gc.freeze()
     gc.set_threshold(20_000, 20, 100)
     with suppress(OSError, pickle.UnpicklingError, EOFError):
+        answers.write(_READY)
+        answers.flush()
         while size := int.from_bytes(requests.read(8)):
             function, args, kwargs = pickle.loads(requests.read(size))
             try:

@@ -31,7 +31,10 @@ class ItemProcessor(ItemPipelineManager):
 
     async def open_spider_async(self) -> None:
         assert self.crawler is not None
-        self._leases = parts_of(self.crawler).leases
+        parts = parts_of(self.crawler)
+        self._leases = parts.leases
+        first = self.middlewares[0] if self.middlewares else None
+        parts.queue.holds_links = not vars(type(first)).get("saves_at_once")
         await super().open_spider_async()
 
     async def process_item_async(self, item: Any) -> Any:

@@ -51,6 +51,8 @@ class RequestQueue:
         self._requests = requests
         self._fingerprint = fingerprint
         self._follows_links = follows_links
+        self.holds_links = True
+        """False if no pipeline comes before the one that saves."""
         self._callers = Callers()
         self._seen: set[bytes] = set()
         self._too_late: list[Caller] = []
@@ -78,7 +80,7 @@ class RequestQueue:
         steps = self._steps_for(job, request, is_ours=is_ours)
         is_queued = (is_ours or request.method == "GET") and not self._follower.is_dropped(job)
         jobs = [job] if is_queued else []
-        if source and origin.job and not source.is_saved:
+        if source and origin.job and self.holds_links and not source.is_saved:
             # A pipeline may yet drop the page, and its links with it.
             source.held_jobs += jobs
             source.held_steps += steps

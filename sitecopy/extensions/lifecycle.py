@@ -51,7 +51,6 @@ class Lifecycle:
 
     async def _opened(self) -> None:
         crawl, control, status = self._crawl, self._control, self._parts.status
-        await crawl.helper.connect()
         status.paths.append(crawl.site.store.path / "status.json")
         status.write(out=self._options.out, run=crawl.site.run.id)
         for line in () if self._options.quiet else remembering.lines(crawl.config):

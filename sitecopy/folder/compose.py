@@ -19,6 +19,7 @@ from sitecopy.store import captures, posts
 from sitecopy.store.orphans import Orphans
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice
+from sitecopy.util.cache import Cache
 from sitecopy.util.stamps import set_aside
 from sitecopy.web import limits
 from sitecopy.web.urls import split
@@ -63,7 +64,9 @@ class Composer:
         self._layout = layout_of(site.run.options)
         self._afresh = afresh
         self._holdings = _Remembered(site)
-        self._href = lru_cache(maxsize=1 << 15)(self._find_href)
+        self._hrefs = Cache[tuple[str, str], str | None](
+            lambda pair: self._find_href(*pair), 1 << 15
+        )
 
     def forget(self, *, links_too: bool) -> None:
         """The store may have changed since the last call.
@@ -74,7 +77,7 @@ class Composer:
         self._holdings.forget_captures()
         if self.site.store.secrets.refresh() or links_too:
             self._holdings.place.cache_clear()
-            self._href.cache_clear()
+            self._hrefs.clear()
         if "_offline" in vars(self) and self._offline.notices:
             self._offline.notices.forget()
 
@@ -98,13 +101,13 @@ class Composer:
         if not self._layout.has_own_files:
             return rewrite(
                 saved_page(store, capture, parsed=parsed),
-                FolderFile(self._holdings, path, self._href),
+                FolderFile(self._holdings, path, self._hrefs.__getitem__),
             )
         rendering = (
             self._offline.rendering(capture) if parsed and parsed.document.has_scripts else None
         )
         page = saved_page(store, capture, rendering, parsed)
-        data = rewrite(page, OfflineFile(self._offline, page, path, self._href))
+        data = rewrite(page, OfflineFile(self._offline, page, path, self._hrefs.__getitem__))
         return data if page.document.plan or data != page.body else None
 
     def _find_href(self, directory: str, url: str) -> str | None:

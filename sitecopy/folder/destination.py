@@ -9,7 +9,7 @@ from sitecopy.present.head import HeadMarkup
 from sitecopy.present.rewrite import Destination
 from sitecopy.site.page import SavedPage
 
-Href = Callable[[str, str], str | None]
+Href = Callable[[tuple[str, str]], str | None]
 """How a file in a directory (with its final slash, or "") links to a URL, if that is saved."""
 
 
@@ -21,7 +21,7 @@ class FolderFile(Destination):
 
     def targets(self, page: SavedPage) -> Mapping[str, str]:
         directory, href = self.path[: self.path.rfind("/") + 1], self._href
-        return {x.url: found for x in page.document.links if (found := href(directory, x.url))}
+        return {x.url: found for x in page.document.links if (found := href((directory, x.url)))}
 
     def head(self, page: SavedPage, targets: Mapping[str, str]) -> HeadMarkup:
         return HeadMarkup("")

@@ -57,6 +57,8 @@ class Folder:
         self.files, self.pending, self.order = Files(store), Pending(store), WriteOrder(site)
         self.writer = Writer(site, afresh=afresh)
         self.edits = Edits()
+        self.unwritten: list[tuple[str, str]] = []
+        """The URLs whose files could not be written, with the reasons."""
         self.keeps_downloads = keeps_downloads(options)
         self.pending.give_back()
 
@@ -140,6 +142,7 @@ class Folder:
         stamps.put(self._store, batch.stamps)
         self.edits.add(batch.edits)
         self.pending.done(urls)
+        self.unwritten += batch.failed
         for url, reason in batch.failed:
             if visit := visits.get(self._store, url):
                 visits.put(self._store, failed(visit, Failure(reason, Exit.FILE)))
@@ -147,12 +150,9 @@ class Folder:
     def write_pending(self) -> list[tuple[str, str]]:
         """Write all that is out of date. Gives the URLs that could not be, with the reasons."""
         self.plan_dependents()
-        unwritten = []
         while urls := self.take():
-            batch = self.writer.write_all(urls)
-            self.done(urls, batch)
-            unwritten += batch.failed
-        return unwritten
+            self.done(urls, self.writer.write_all(urls))
+        return self.unwritten
 
     def plan_dependents(self) -> None:
         """Plan to look at the files that were written before something that they need changed."""

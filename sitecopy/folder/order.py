@@ -8,7 +8,7 @@ that waits for ever is written when the run ends, and one that was written too e
 from __future__ import annotations
 
 from collections import defaultdict
-from itertools import compress
+from itertools import filterfalse
 
 from sitecopy.store import links, visits
 from sitecopy.store.versions import Versions
@@ -59,11 +59,11 @@ class WriteOrder:
             self._make_room(max(number, *needed))
             if source and source.is_page and not source.target:
                 arrived += self._settle(number)  # other files need only its name
-            still_open = set(compress(needed, map(self._is_open.__getitem__, needed))) - {number}
+            still_open = set(filter(self._is_open.__getitem__, needed)) - {number}
             if still_open:
                 self._waiting[max(still_open)].append(number)  # the last that was found
                 continue
-            for each in needed:
+            for each in filterfalse(self._is_closed.__getitem__, needed):
                 self._is_closed[each] = 1
             self.ready.append(number)
             arrived += self._settle(number)

@@ -162,7 +162,7 @@ class Writer:
         is_as_stored = data is None and not (content.coding or options.save_headers)
         if is_as_stored and not self._elsewhere and self._share(capture, draft):
             return
-        if not os.path.exists(draft):
+        if not (is_as_stored and os.path.exists(draft)):
             with open(draft, "xb") as file:
                 file.writelines(self._chunks(capture, data))
         if options.xattr and sys.platform == "linux":

@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 from sitecopy.links import variables
 from sitecopy.links.charsets import Decoded
+from sitecopy.links.escapes import Escape
 from sitecopy.links.plan import Action, Fix, Plan, Style
-from sitecopy.links.references import Resolver
+from sitecopy.links.references import Resolver, keeps_file, target_of
 from sitecopy.links.source import Base, Source
+from sitecopy.util.cache import Cache
 from sitecopy.web import urls
 from sitecopy.web.documents import Document, DocumentError, Link, Role
 from sitecopy.web.plugins import Embed, Reference
@@ -26,6 +28,8 @@ UNKNOWN = b"\x00\x01"
 """Stands in a source for text that only running a script would give."""
 
 _MOST_VARIABLES = 256
+_LONGEST_SHARED = 300
+_IN_MARKUP = Escape.MARKUP.value
 _TRIMMED = bytes(range(1, 0x21))
 _REPLACEMENT = "\ufffd".encode()
 
@@ -42,6 +46,9 @@ class LinkKind(NamedTuple):
     """What the action needs to know."""
     is_certain: bool = False
     """No guess although it is in a script, where most code may never run."""
+
+
+ANCHOR = LinkKind(Role.PAGE, "a")
 
 
 @dataclass(slots=True)
@@ -111,6 +118,7 @@ class Findings:
         self.may_draw = False
         self.may_be_login = False
         self.may_have_forms = True
+        self.may_have_handlers = self.may_have_hints = False
         self.browser_sign = ""
         self.referrer_policy = ""
         self.element_policy = ""
@@ -125,7 +133,8 @@ class Findings:
         self.cuts: list[int] = []
         self.slot_forms: list[int] = []
         self._markup_finder = markup_finder
-        self._forms: dict[_Reference | _Edit, int] = {}
+        self.forms: dict[_Reference | _Edit | bytes, int] = {}
+        """Bytes are the href of a plain anchor in the page itself, with a "#" for any fragment."""
         self._resolvers: dict[Base, Resolver] = {}
         self._policies: dict[int, str] = {}
 
@@ -170,14 +179,14 @@ class Findings:
     ) -> None:
         """Report that a stretch must read `text` in a destination that wants the `fix`."""
         edit = _Edit(Style(action, source.escapes, text, fix=fix), form)
-        self.slot(source, start, end, self._forms.setdefault(edit, len(self._forms)))
+        self.slot(source, start, end, self.forms.setdefault(edit, len(self.forms)))
 
     def form(self, source: Source, kind: LinkKind, text: bytes, has_fragment: bool = False) -> int:
         """Report a reference without saying where it stands."""
         reference = _Reference(
             text, has_fragment, kind, source.base, source.escapes, source.guess, source.scripted
         )
-        return self._forms.setdefault(reference, len(self._forms))
+        return self.forms.setdefault(reference, len(self.forms))
 
     def slot(self, source: Source, start: int, end: int, form: int) -> None:
         if (span := source.locate(start, end)) is not None:
@@ -199,18 +208,19 @@ class Findings:
         form_styles: list[int] = []
         unused: set[int] = set()
         url_bytes = 0
-        for number, form in enumerate(self._forms):
+        anchor = self._anchor_resolver()
+        for number, form in enumerate(self.forms):
             index = 0
             style: Style | None = None
             if isinstance(form, _Edit):
                 if form.form not in unused:
                     index = 0 if form.form is None else form_links[form.form]
                     style = form.style
-            elif (resolved := self._resolve(form)) is not None:
+            elif resolved := (anchor(form) if isinstance(form, bytes) else self._resolve(form)):
                 link, style = resolved
                 index = links.setdefault(link, len(links))
-                url_bytes += len(link.url)
-                _check_url_bytes(url_bytes)
+                if (url_bytes := url_bytes + len(link.url)) > MAX_URL_BYTES:
+                    _check_url_bytes(url_bytes)
             form_links.append(index)
             form_styles.append(styles.setdefault(style or _UNUSED, len(styles)))
             if style is None:
@@ -252,6 +262,8 @@ class Findings:
             may_draw=self.may_draw,
             may_be_login=self.may_be_login,
             may_have_forms=self.may_have_forms,
+            may_have_handlers=self.may_have_handlers,
+            may_have_hints=self.may_have_hints,
             browser_sign=self.browser_sign,
             referrer_policy=self.referrer_policy,
             embeds=embeds,
@@ -261,6 +273,24 @@ class Findings:
                 if form not in unused
             },
         )
+
+    def _anchor_resolver(self) -> Callable[[bytes], tuple[Link, Style] | None]:
+        """Neighbouring pages share most of their anchors, so these are worked out once for all."""
+        resolver, charset = self._resolver(self.root.base), self.decoded.charset
+        root, directory = resolver.root, resolver.directory
+
+        def resolve(href: bytes) -> tuple[Link, Style] | None:
+            is_usual = directory and len(href) < _LONGEST_SHARED
+            if is_usual and (
+                shared := _SHARED_ANCHORS[href, root if href[:1] == b"/" else directory, charset]
+            ):
+                return shared
+            text, mark, _ = href.partition(b"#")
+            return self._resolve(
+                _Reference(text, bool(mark), ANCHOR, self.root.base, _IN_MARKUP, False, False)
+            )
+
+        return resolve
 
     def _resolve(self, form: _Reference) -> tuple[Link, Style] | None:
         text, has_fragment, kind, base, escapes, guess, scripted = form
@@ -301,6 +331,23 @@ class Findings:
 _UNUSED = Style(Action.TEXT)
 # A document has thousands of links and few styles, and finding one is quicker than making it.
 _style = lru_cache(maxsize=256)(Style)
+
+
+def _shared_anchor(key: tuple[bytes, str, str]) -> tuple[Link, Style] | None:
+    """What `_resolve` gives for it in any page of the directory. None if that is not so simple."""
+    href, directory, charset = key
+    text, mark, _ = href.partition(b"#")
+    if keeps_file(text) or b"\0" in text or text[-1:] <= b" ":
+        return None
+    if (target := target_of(text, directory, charset, base_is_directory=True)) is None:
+        return None
+    action = Action.LINK_IF_SAVED if target.absolute else Action.LINK
+    return Link(target.url, Role.PAGE, "a", target.relative), _style(
+        action, _IN_MARKUP, "", bool(mark)
+    )
+
+
+_SHARED_ANCHORS = Cache(_shared_anchor)
 
 
 def _relative_variables(styles: Iterable[Style]) -> list[str]:

@@ -40,22 +40,28 @@ class Resolver:
         path = base.partition("?")[0]
         slash = path.rfind("/")
         is_usual = base.startswith(_SCHEMES) and path.count("/") >= 3
-        self._directory = path[: slash + 1] if is_usual else ""
-        self._root = "/".join(path.split("/", 3)[:3]) + "/"
+        self.directory = path[: slash + 1] if is_usual and slash + 1 < _CACHED_LENGTH else ""
+        """Empty for an odd or a very long base, which shares nothing with others."""
+        self.root = "/".join(path.split("/", 3)[:3]) + "/"
 
     def target(self, reference: bytes) -> Target | None:
         """None for what is invalid or names nothing that can be downloaded."""
         reference = reference.lstrip(_TRIMMED)
         # Neighbouring pages share most of their references, so the key leaves the file out.
-        if _KEEPS_FILE.match(reference) or not 0 < len(self._directory) < _CACHED_LENGTH:
-            return _target(reference, self.base, self._charset, base_is_directory=False)
-        find = _cached_target if len(reference) < _CACHED_LENGTH else _target
+        if keeps_file(reference) or not self.directory:
+            return target_of(reference, self.base, self._charset, base_is_directory=False)
+        find = _cached_target if len(reference) < _CACHED_LENGTH else target_of
         # All the pages of a site share those that start at its root, or name their host.
         is_rooted = reference.startswith((b"/", b"http://", b"https://"))
-        return find(reference, self._root if is_rooted else self._directory, self._charset, True)
+        return find(reference, self.root if is_rooted else self.directory, self._charset, True)
 
 
-def _target(reference: bytes, base: str, charset: str, base_is_directory: bool) -> Target | None:
+def keeps_file(reference: bytes) -> bool:
+    """Whether it is empty or only a query, and so depends on the file of its base too."""
+    return _KEEPS_FILE.match(reference) is not None
+
+
+def target_of(reference: bytes, base: str, charset: str, base_is_directory: bool) -> Target | None:
     if base_is_directory and (plain := _PLAIN.fullmatch(reference)):
         levels = min(len(plain[1]) // 3, base.count("/") - 3)
         directory = base.rsplit("/", levels + 1)[0]
@@ -73,7 +79,7 @@ def _target(reference: bytes, base: str, charset: str, base_is_directory: bool) 
     )
 
 
-_cached_target = lru_cache(maxsize=16384)(_target)
+_cached_target = lru_cache(maxsize=16384)(target_of)
 
 
 def _encode_query(reference: str, charset: str) -> str:

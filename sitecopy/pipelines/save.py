@@ -18,6 +18,9 @@ from sitecopy.items import Resource
 class SavePipeline:
     """From here on the resource is kept, whatever later pipelines do with its item."""
 
+    saves_at_once = True
+    """It drops no item, which a subclass may."""
+
     def __init__(self, saver: Saver, leases: Leases) -> None:
         self._saver = saver
         self._leases = leases

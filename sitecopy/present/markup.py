@@ -99,9 +99,6 @@ def in_utf_8(page: bytes, charset: str) -> bytes:
 
 def without_hints(page: bytes) -> bytes:
     """The page with no link that has a browser connect ahead, which no policy stops."""
-    lower = page.lower()
-    if not any(word in lower for word in (b"preconnect", b"dns-prefetch", b"prerender")):
-        return page
     links = ((tag, tag.get("rel")) for tag, _ in tags(page, ("link",)))
     edits = [
         set_attribute(tag, "rel", _HINT.sub(rb"off-\g<0>", rel).decode("latin-1"))

@@ -43,7 +43,8 @@ class _Stage:
         capture = self._held.get(url)
         return self._store.bodies.read(capture.content) if capture else None
 
-    def href(self, directory: str, url: str) -> str | None:
+    def href(self, link: tuple[str, str]) -> str | None:
+        directory, url = link
         return (path := self.path_for(url)) and reference(directory, path)
 
     def path_for(self, url: str) -> str | None:

@@ -42,7 +42,7 @@ class ReplayedDocument(Destination):
         return HeadMarkup(markup, {origin: addresses.local(origin) for origin in origins})
 
     def finish(self, page: SavedPage, body: bytes, targets: Mapping[str, str]) -> bytes:
-        return without_hints(body) if page.is_html else body
+        return without_hints(body) if page.is_html and page.document.may_have_hints else body
 
     def _gets_there(self, link: Link, written: str) -> bool:
         origin = urls.split(link.url).origin

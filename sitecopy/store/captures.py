@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, fields
-from functools import partial
 from typing import Any
 
 from sitecopy.store import faults
 from sitecopy.store.catalog import Store
+from sitecopy.store.link_lines import pack_links, unpack_links
 from sitecopy.store.records import Capture, Content, Edit, Head
 from sitecopy.web.codings import compress, zstd
 from sitecopy.web.documents import Document, Link, Role
 from sitecopy.web.headers import RawHeaders
 from sitecopy.web.plugins import Contents, embed_from_json
 
-_ROLES = tuple(Role)
-_link_of = partial(tuple.__new__, Link)  # a third of the time of calling Link
 _SCALARS = tuple(f.name for f in fields(Document) if f.name not in ("links", "plan"))
 
+COLUMNS = (
+    "(SELECT url FROM urls WHERE id = c.url), c.run, likeness, status, headers, fetched, reason, "
+    "protocol, method, request_headers, (SELECT kind FROM edits WHERE capture = c.id), payload, "
+    "coding, digest, size, media_type"
+)
 DERIVED = ("documents", "targets", "renderings", "edits", "contents", "servers")
 """The tables whose rows say more of a capture, and do not keep it in the store."""
 
@@ -38,16 +41,18 @@ class Parsed:
     def pack(self) -> bytes:
         facts = {name: getattr(self.document, name) for name in _SCALARS}
         facts["edition"] = self.edition
-        head = json.dumps([facts, self.document.links, self.scripts, self.prints]).encode()
-        return compress(head + b"\n" + self.document.plan)
+        links = pack_links(self.document.links)
+        head = json.dumps([facts, len(links), self.scripts, self.prints]).encode()
+        return compress(head + b"\n" + links + self.document.plan)
 
     @classmethod
     def unpack(cls, data: bytes) -> Parsed:
         head, _, plan = zstd.decompress(data).partition(b"\n")
         facts, rows, scripts, prints = json.loads(head)
-        for row in rows:
-            row[1] = _ROLES[row[1]]
-        links = tuple(map(_link_of, rows))
+        if isinstance(rows, int):
+            links, plan = unpack_links(plan[:rows]), plan[rows:]
+        else:  # as formats 1 and 2 have them
+            links = tuple(Link(url, Role(role), *rest) for url, role, *rest in rows)
         edition = facts.pop("edition", 0)
         facts["embeds"] = tuple(map(embed_from_json, facts.get("embeds", ())))
         if facts.get("contents"):
@@ -90,18 +95,17 @@ def add(store: Store, capture: Capture) -> Capture:
 
 
 def get(store: Store, number: int) -> Capture:
-    row: tuple[Any, ...] = store.db.execute(
-        "SELECT u.url, run, likeness, status, headers, fetched, reason, protocol, method, "
-        "request_headers, coalesce(e.kind, ''), payload, coding, digest, size, media_type "
-        "FROM captures c JOIN urls u ON u.id = c.url LEFT JOIN edits e ON e.capture = c.id "
-        "WHERE c.id = ?",
-        (number,),
-    ).fetchone()
-    if not row:
+    row = store.db.execute(f"SELECT {COLUMNS} FROM captures c WHERE c.id = ?", (number,)).fetchone()
+    return of_row(store, number, row)
+
+
+def of_row(store: Store, number: int, row: tuple[Any, ...] | None) -> Capture:
+    """The capture of that number, from its COLUMNS."""
+    if not row or row[0] is None:
         raise faults.damaged(store.folder, f"capture {number} is missing")
     url, run, likeness, status, headers, fetched, reason, protocol, method, asked, edit = row[:11]
-    raw = RawHeaders.from_bytes(headers)
-    head = Head(status, raw, fetched, reason, protocol, method, asked, Edit(edit))
+    raw, edit = RawHeaders.from_bytes(headers), Edit(edit) if edit else Edit.NONE
+    head = Head(status, raw, fetched, reason, protocol, method, asked, edit)
     return Capture(number, url, run, head, Content(*row[11:]), likeness)
 
 

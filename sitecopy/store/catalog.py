@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from contextlib import ExitStack
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +15,7 @@ from sitecopy.store.bodies import Bodies
 from sitecopy.store.cache import cache_store
 from sitecopy.store.migration import FORMAT_VERSION
 from sitecopy.store.secrets import StoredSecrets
+from sitecopy.util.cache import Cache
 from sitecopy.util.locks import InUse, locked
 
 STORE_NAME = ".sitecopy"
@@ -46,7 +47,9 @@ class Store:
         """With `draft`, a new catalog of that name is made beside the store's own."""
         self.folder = folder
         self.path = path
-        self.url_id = lru_cache(maxsize=1 << 15)(self._url_id)
+        self._url_ids = Cache(self._url_id, 1 << 15)
+        self.url_id = self._url_ids.__getitem__
+        """The id of a URL, which is given one if it has none."""
         with ExitStack() as stack:
             if write:
                 self._lock(stack)
@@ -134,7 +137,7 @@ class Store:
 
     def rollback(self) -> None:
         self.db.rollback()
-        self.url_id.cache_clear()
+        self._url_ids.clear()
 
     def give_back_space(self) -> None:
         """Commit, and shrink the catalog's file by what has been deleted from it."""

@@ -175,12 +175,13 @@ class Files:
         return FileTotals(files=count, size=int(size))
 
     def of_run(self, run: int) -> Iterator[tuple[str, str | None, Stamp | None]]:
-        """Each URL that this run found good, with its file and its stamp if one was written."""
+        """Each good URL of the run that is not pending, with its file and stamp if it has those."""
         rows = self._db.execute(
             "SELECT u.url, f.path, s.sha256, s.size, mtime_ns, ctime_ns FROM visits v "
             "JOIN urls u ON u.id = v.url LEFT JOIN files f ON f.url = v.url "
             "LEFT JOIN stamps s ON s.path = f.path "
-            "WHERE v.run = ? AND outcome IN ('new', 'changed', 'unchanged', 'redirect')",
+            "WHERE v.run = ? AND outcome IN ('new', 'changed', 'unchanged', 'redirect') "
+            "AND v.url NOT IN (SELECT url FROM pending)",
             (run,),
         )
         return ((url, path, Stamp(*row) if row[0] else None) for url, path, *row in rows)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sitecopy.store.catalog import Store
 from sitecopy.store.ids import pack_ids, unpack_ids
@@ -23,6 +23,9 @@ _SOURCES = (
     "LEFT JOIN captures c ON c.id = v.capture LEFT JOIN targets t ON t.capture = v.capture "
     f"WHERE {LATEST}"
 )
+
+
+_ONE_SOURCE = f"{_SOURCES} AND v.url = :url"
 
 
 class LinkSource(NamedTuple):
@@ -54,15 +57,18 @@ def of_capture(store: Store, capture: Capture) -> Sequence[int]:
 
 
 def source(store: Store, run: int, url: int) -> LinkSource | None:
-    return next(sources(store, run, "v.url = :url", url), None)
+    row = store.db.execute(_ONE_SOURCE, {"run": run, "url": url}).fetchone()
+    return row and _source(row)
 
 
-def sources(store: Store, run: int, where: str = "1", url: int = 0) -> Iterator[LinkSource]:
-    rows = store.db.execute(f"{_SOURCES} AND {where}", {"run": run, "url": url})
-    return (
-        LinkSource(url, capture, target, bool(is_page), unpack_ids(ids))
-        for url, capture, target, is_page, ids in rows
-    )
+def sources(store: Store, run: int, where: str = "1") -> Iterator[LinkSource]:
+    rows = store.db.execute(f"{_SOURCES} AND {where}", {"run": run})
+    return map(_source, rows)
+
+
+def _source(row: tuple[Any, ...]) -> LinkSource:
+    url, capture, target, is_page, ids = row
+    return LinkSource(url, capture, target, bool(is_page), unpack_ids(ids))
 
 
 def urls_of(store: Store, ids: Iterable[int]) -> dict[int, str]:

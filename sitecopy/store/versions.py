@@ -14,8 +14,12 @@ LATEST = "v.run = (SELECT max(run) FROM versions WHERE url = v.url AND run <= :r
 """The condition that picks the version `v` which is in force after the run `:run`."""
 _SELECT = (
     "SELECT u.url, v.capture, v.redirect, (SELECT url FROM urls WHERE id = v.target), v.gone, "
-    f"v.shown FROM urls u JOIN versions v ON v.url = u.id WHERE {LATEST}"
+    f"v.shown, {captures.COLUMNS} FROM urls u JOIN versions v ON v.url = u.id "
+    f"LEFT JOIN captures c ON c.id = v.capture WHERE {LATEST}"
 )
+
+
+_SELECT_ONE = f"{_SELECT} AND u.url = :url"
 
 
 def fit_of(media_type: str) -> str:
@@ -101,15 +105,14 @@ class Versions:
         return [url for (url,) in rows]
 
     def _as_of(self, run: int, url: str) -> Version | None:
-        query = f"{_SELECT} AND u.url = :url"
-        row = self.store.db.execute(query, {"run": run, "url": url}).fetchone()
+        row = self.store.db.execute(_SELECT_ONE, {"run": run, "url": url}).fetchone()
         return row and self._version(row)
 
     def _version(self, row: tuple[Any, ...]) -> Version:
-        url, capture, redirect, target, gone, shown = row
+        url, capture, redirect, target, gone, shown = row[:6]
         return Version(
             url,
-            capture and captures.get(self.store, capture),
+            capture and captures.of_row(self.store, capture, row[6:]),
             redirect and captures.get(self.store, redirect),
             target,
             Gone(gone),

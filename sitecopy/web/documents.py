@@ -80,6 +80,10 @@ class Document:
     """An HTML page that has a field for a password, or a login's title."""
     may_have_forms: bool = True
     """False for a page whose source has no form tag."""
+    may_have_handlers: bool = True
+    """False for a page that has no attribute such as onclick."""
+    may_have_hints: bool = True
+    """False for a page that has no link which has a browser connect ahead."""
     browser_sign: str = ""
     """Why its scripts seem to load what only a browser would find."""
     referrer_policy: str = ""

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -22,15 +23,24 @@ def held(serve):
         return page("/", text=f"{asked.target} " * 8000)
 
     leaves = {f"/p{n}": leaf for n in range(PAGES)}
-    site = serve({"/": page(*leaves)} | leaves)
+    site = serve({"/": page(*leaves, text="enough to start it " * 60_000)} | leaves)
     site.go = threading.Event()
     yield site
     site.go.set()
 
 
 def child_of(process):
+    """Once it is up, and waits for work on its socket."""
     (child,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    wait_until(lambda: is_idle(child))
     return int(child)
+
+
+def is_idle(pid):
+    stat = Path(f"/proc/{pid}/stat")
+    before = stat.read_text()
+    time.sleep(0.3)
+    return stat.read_text() == before
 
 
 def is_running(pid):

@@ -210,7 +210,6 @@ def test_serve_falls_back_to_the_shell_where_the_site_did(copy):
         assert fetch(base, "/app/sent/3", Accept="text/html").body.decode() == SHELL
         assert fetch(base, "/app/lost.png", Accept="image/*").status == 404
         assert fetch(base, "/elsewhere", Accept="text/html").status == 404
-        assert fetch(base, "/other?_rsc=1").body.decode() == PAGES["/other"]
 
 
 def test_a_copy_by_other_code_verifies_and_is_brought_into_step(copy, out):

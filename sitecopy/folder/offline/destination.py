@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import posixpath
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from sitecopy.folder.destination import FolderFile, Href
 from sitecopy.folder.offline import privacy, ruffle, selectors, support
@@ -16,6 +16,7 @@ from sitecopy.folder.offline.tracks import embed_tracks
 from sitecopy.folder.offline.view import OfflineView
 from sitecopy.present import head
 from sitecopy.present.head import HeadMarkup
+from sitecopy.present.markup import without_hints
 from sitecopy.site.page import SavedPage
 from sitecopy.store.renderings import Choice, Use
 from sitecopy.web.documents import Document, Link, Role
@@ -50,7 +51,7 @@ class OfflineFile(FolderFile):
         if not page.is_html:
             is_sheet = page.capture.content.media_type == "text/css"
             return selectors.adapt_css(body) if is_sheet else body
-        body = privacy.sealed(body)
+        body = privacy.sealed(without_hints(body) if page.document.may_have_hints else body)
         selected = self._view.needs.selected_by_styles(page.body, page.document)
         if selected := selected.union(*(each.selected for each in self._needs)):
             body = selectors.adapt_markup(page.body, body, selected)
@@ -58,7 +59,12 @@ class OfflineFile(FolderFile):
         if not self._is_live:
             return body
         urls = {href.partition("#")[0]: url for url, href in targets.items()}
-        return adapt_page(body, page.document.charset, lambda src: self._script(urls, src))
+        return adapt_page(
+            body,
+            page.document.charset,
+            partial(self._script, urls),
+            with_handlers=page.document.may_have_handlers,
+        )
 
     @cached_property
     def _needs(self) -> list[Needs]:

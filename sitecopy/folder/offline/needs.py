@@ -133,7 +133,7 @@ class Reader:
 def _of_inline(body: bytes, document: Document) -> Needs:
     """Of its inline scripts and event handlers."""
     code = []
-    for tag, end in script_elements(body):
+    for tag, end in script_elements(body, with_handlers=document.may_have_handlers):
         if tag.name == "script" and b"ld+json" not in tag.keyword("type"):
             code.append(body[tag.end : end])
         code += [tag.get(name) for name in tag.attributes if name.startswith("on")]

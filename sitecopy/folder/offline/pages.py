@@ -16,7 +16,6 @@ from sitecopy.present.markup import Splice, edited, in_utf_8, set_attribute, tag
 HELD = "sitecopy/"
 """Before a script's type, this keeps the browser from running it, and tells the runtime to."""
 
-_HANDLER = re.compile(rb"on(?<=[\s\"'/]on)[a-z]{3,}+\s*+=")
 _CLASSIC_TYPE = re.compile(rb"|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script[\d.]*")
 
 
@@ -26,18 +25,23 @@ class Script(NamedTuple):
     """Where its adapted form is, seen from the page, if it has one."""
 
 
-def script_elements(page: bytes) -> Iterator[tuple[Tag, int]]:
+def script_elements(page: bytes, *, with_handlers: bool = True) -> Iterator[tuple[Tag, int]]:
     """Each script and each element with an event handler, and where its text ends."""
-    has_handlers = _HANDLER.search(page.lower()) is not None
-    return tags(page, ("script",), ("on[a-z]+",) if has_handlers else ())
+    return tags(page, ("script",), ("on[a-z]+",) if with_handlers else ())
 
 
-def adapt_page(page: bytes, charset: str, script_at: Callable[[str], Script | None]) -> bytes:
+def adapt_page(
+    page: bytes,
+    charset: str,
+    script_at: Callable[[str], Script | None],
+    *,
+    with_handlers: bool = True,
+) -> bytes:
     """`script_at` tells which saved script a rewritten `src` names."""
     page = in_utf_8(page, charset)
     adapter = _Adapter(charsets.query_codec(charset), script_at)
     edits: list[Splice] = []
-    for tag, end in script_elements(page):
+    for tag, end in script_elements(page, with_handlers=with_handlers):
         edits += adapter.script(tag, end) if tag.name == "script" else adapter.handlers(tag)
     return edited(page, edits)
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 
 from sitecopy.links.html.head import opening_end
-from sitecopy.present.markup import without_hints
 
 POLICY = (
     '<meta http-equiv="Content-Security-Policy" data-sitecopy="" '
@@ -28,4 +27,4 @@ def sealed(page: bytes) -> bytes:
     if at > start and not _STILL_HEAD.fullmatch(page, start, at):
         # It came after the page's charset, which stands in the body. A browser would ignore it.
         page = page[:start] + POLICY.encode() + page[start:at] + page[at + len(POLICY) :]
-    return without_hints(page)
+    return page

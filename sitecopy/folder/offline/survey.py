@@ -44,6 +44,13 @@ class RuntimeSurvey:
         self._asked: set[str] = set()
         self._segments: set[str] = set()
 
+    def may_ask(self, capture: Capture) -> bool:
+        """False for a page with no script, whose links are costly to read."""
+        if capture.content.media_type != "text/html" or self._movies:
+            return True
+        facts = history.facts_of(self._store, capture.id)
+        return facts is not None and facts.has_scripts
+
     def add(
         self,
         capture: Capture,
@@ -55,9 +62,6 @@ class RuntimeSurvey:
             self._reads_bodies |= script.origin
             self._ask(script.urls if script.origin or script.pixels else ())
         elif capture.content.media_type == "text/html":
-            facts = history.facts_of(self._store, capture.id)
-            if not (self._movies or (facts and facts.has_scripts)):
-                return  # its links are costly to read
             document = captures.document(self._store, capture)
             if document and self._movies and self._movies.are_in(document):
                 self.has_flash = self.has_runtime = True

@@ -88,8 +88,14 @@ class OfflineView:
         """All that belongs under _sitecopy/. `urls` gives what the folder holds, in order."""
         movies = self._movies and Movies(self._store, self.holdings)
         survey = RuntimeSurvey(self._store, self.holdings, self.needs, movies)
-        for url, capture, _ in self._held(urls()):
-            if url == capture.url:
+        for url in urls():
+            capture = self.holdings.final(url)
+            if (
+                capture
+                and url == capture.url
+                and survey.may_ask(capture)
+                and self.holdings.path_for(url)
+            ):
                 survey.add(capture, self.rendering, self.choice)
         if self.notices:
             yield from self.notices.files(is_needed=survey.has_runtime)

@@ -96,6 +96,7 @@ def scan(found: Findings, tag: Tag) -> list[int | None]:
             srcset.scan(found, tag.value(name), LinkKind(Role.ASSET, element))
             forms.append(None)
         elif name.startswith("on") and name.isalpha():
+            found.may_have_handlers = True
             _script(found, tag, name, tag.value(name))
         elif name == "ping" and element in ("a", "area"):
             each_word(found, tag.value(name), LinkKind(Role.INERT, element))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sitecopy.links import css, data, json_formats
 from sitecopy.links.escapes import DECODERS, Escape
-from sitecopy.links.findings import Findings, LinkKind
+from sitecopy.links.findings import ANCHOR, Findings, LinkKind
 from sitecopy.links.html import attributes, plugins
 from sitecopy.links.html.head import HeadEditor, parse_refresh
 from sitecopy.links.html.script_built import looks_script_built
@@ -22,7 +22,6 @@ from sitecopy.web.documents import Role
 from sitecopy.web.logins import may_be_login_form
 
 _MAX_TITLE = 1024
-_ANCHOR = LinkKind(Role.PAGE, "a")
 _TEXT_ONLY = frozenset(("script", "style", "title", "textarea", "xmp"))
 # Text to one browser, and markup to another that lacks scripts, frames or plug-ins.
 _FALLBACKS = frozenset(("noscript", "noframes", "noembed", "iframe"))
@@ -78,30 +77,24 @@ class _Reader:
         self.head = head
         self.is_xml = is_xml
         self.last_tag_end = 0
-        self._anchors: dict[bytes, int] = {}
-        """The form of each plain href that has gone by."""
-        self._anchors_with_fragment: dict[bytes, int] = {}
-        self._in_attribute = Source(b"", source.base, Escape.MARKUP.value)
         self._foreign = 0
         self._in_fallback = False
 
     def read(self, position: int, end: int) -> None:
         found, source, text = self.found, self.source, self.source.text
         is_root, cuts, slot_forms = source is found.root, found.cuts, found.slot_forms
-        while (match := _STOPS.match(text, position, end)) and (stop := match.lastgroup):
+        match_at, forms = _STOPS.match, found.forms
+        while (match := match_at(text, position, end)) and (stop := match.lastgroup):
             position = match.end()
             if stop == "href" or stop == "fragment":
-                href, has_fragment = match["href"], stop == "fragment"
                 if not is_root:
                     start, stop_at = match.start("href"), match.end(stop)
-                    found.link(source.part(start, stop_at, Escape.MARKUP), _ANCHOR)
+                    found.link(source.part(start, stop_at, Escape.MARKUP), ANCHOR)
                     continue
                 # Most links come this way, so it does what Findings.link does with less work.
-                known = self._anchors_with_fragment if has_fragment else self._anchors
-                if (form := known.get(href)) is None:
-                    form = known[href] = found.form(self._in_attribute, _ANCHOR, href, has_fragment)
+                href = match["href"] if stop == "href" else match["href"] + b"#"
                 cuts += match.span("href")
-                slot_forms.append(form)
+                slot_forms.append(forms.setdefault(href, len(forms)))
             elif stop == "rest":
                 tag = Tag(source, match.start("name") - 1, match.end("name"), position)
                 self.last_tag_end = position = self._element(tag, end)
@@ -216,6 +209,7 @@ class _Reader:
         if "href" not in tag.attributes:
             return None
         rels = set(tag.keyword("rel").split())
+        self.found.may_have_hints |= bool(rels & _HINT_RELS) or b"prerender" in rels
         if rels & _ASSET_RELS or any(b"-icon" in rel or b"-image" in rel for rel in rels):
             role = Role.ASSET
         elif rels & _HINT_RELS or rels & _INERT_RELS:

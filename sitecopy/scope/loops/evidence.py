@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from sitecopy.scope.loops import (
     filters,
     growth,
@@ -13,11 +15,14 @@ from sitecopy.scope.loops import (
     stamps,
 )
 from sitecopy.scope.loops.markup import Markup
-from sitecopy.scope.loops.model import NO_PRINTS, Fingerprints
+from sitecopy.scope.loops.model import NO_PRINTS, Fingerprints, print_of
 from sitecopy.web import urls
 from sitecopy.web.documents import Document, Role
 
 _LARGEST_PAGE = 512 << 10
+_PARAGRAPH = re.compile(rb"<[pP](?: [^<>]*+)?>([^<>{=]{200,}+)")
+_REMEMBERED = 1 << 14
+_paragraphs: set[int] = set()
 
 
 def gather(url: str, body: bytes, document: Document) -> Fingerprints:
@@ -32,9 +37,11 @@ def gather(url: str, body: bytes, document: Document) -> Fingerprints:
     deeper = growth.deeper_links(url, own)
     has_views = len(lists.views_among(url, own)) > 1
     has_way_back = returns.may_carry(url)
-    if not (is_stamped or is_numbered or is_filtered or deeper or has_views or has_way_back):
-        return NO_PRINTS
-
+    if not (is_stamped or is_filtered or deeper or has_views or has_way_back):
+        if not is_numbered:
+            return NO_PRINTS
+        if paragraph := _new_paragraph(body):
+            return Fingerprints(undated=paragraph, sequence=sequences.SequenceKind.NUMBERED)
     charset = document.charset if document.charset.startswith("utf-") else "latin-1"
     source = markup.steady(body.decode(charset, "replace"))
     found: dict[str, str] = {}
@@ -56,3 +63,17 @@ def gather(url: str, body: bytes, document: Document) -> Fingerprints:
         if deeper:
             found["unplaced"], found["outline"] = growth.prints(url, page, links)
     return Fingerprints(**found)
+
+
+def _new_paragraph(body: bytes) -> str:
+    """The print of a page's longest paragraph, if this process has not met that, numbers apart.
+
+    Such a page says something new, whatever else it has. Any other gets the whole costly print.
+    """
+    longest = max(_PARAGRAPH.findall(body), key=len, default=b"").translate(None, b"0123456789")
+    if not longest or (key := hash(longest)) in _paragraphs:
+        return ""
+    if len(_paragraphs) > _REMEMBERED:
+        _paragraphs.clear()
+    _paragraphs.add(key)
+    return print_of(longest.decode("latin-1"))

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import asyncio
+import math
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sitecopy.config.options import Options
+from sitecopy.crawl.control import Control
+from sitecopy.crawl.files import FileWriter
 from sitecopy.crawl.status import Status
+from sitecopy.crawl.worker import WORTH_A_HELPER, Helper
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder import entry_page
 from sitecopy.folder.edits import Edits
@@ -52,6 +58,21 @@ def import_files(
 ) -> Imported:
     """The files are checked before `out` is touched."""
     _check(files)
+
+    async def with_helper() -> Imported:
+        with closing(Helper()) as helper:
+            if sum(file.stat().st_size for file in files) > WORTH_A_HELPER:
+                helper.start()
+            return await _import(out, files, helper, accept_changes, hard_links)
+
+    # Not asyncio.run, under which Ctrl-C would wait until all the files had been read.
+    with asyncio.Runner() as runner:
+        return runner.get_loop().run_until_complete(with_helper())
+
+
+async def _import(
+    out: Path, files: Sequence[Path], helper: Helper, accept_changes: bool, hard_links: bool
+) -> Imported:
     with Store.open(out, write=True) if find_store(out) else create_store(out, Options()) as store:
         last = runs.last(store)
         base = Site(store, last) if last else None
@@ -71,7 +92,9 @@ def import_files(
                     "the files hold no answer to a GET, so there is nothing to save"
                 )
             allowance = UnpackLimit(sum(file.stat().st_size for file in files))
-            folder = _add_runs(store, base, options, allowance)
+            folder = await _add_runs(
+                store, base, options, BodyReader(Linkers(store, base), allowance, helper)
+            )
             if reading.had_credentials:
                 runs.note_credentials(store, folder.site.run.id)
         elif imports.is_unfinished(store, base.run.id):
@@ -79,7 +102,9 @@ def import_files(
         else:
             store.commit()  # a damaged body may have been put back
             return _result(base, reading, range(0), GapList(all_gaps(base)))
-        return _finish(folder, reading, range(last.id + 1 if last else 1, folder.site.run.id + 1))
+        return await _finish(
+            folder, helper, reading, range(last.id + 1 if last else 1, folder.site.run.id + 1)
+        )
 
 
 def _check(files: Sequence[Path]) -> None:
@@ -124,10 +149,10 @@ class _Runs:
     """Begins one run after another, each dated by the captures that it holds."""
 
     def __init__(
-        self, store: Store, base: Site | None, options: Options, allowance: UnpackLimit
+        self, store: Store, base: Site | None, options: Options, reader: BodyReader
     ) -> None:
         self._store, self._base, self._options = store, base, options
-        self._reader = BodyReader(Linkers(store, base), allowance)
+        self._reader = reader
         self._dates: tuple[float, float] | None = None
         self.placer = self._begin()
 
@@ -152,15 +177,18 @@ class _Runs:
         return Placer(Site(store, run), base, self._reader)
 
 
-def _add_runs(store: Store, base: Site | None, options: Options, allowance: UnpackLimit) -> Folder:
+async def _add_runs(
+    store: Store, base: Site | None, options: Options, reader: BodyReader
+) -> Folder:
     """The last is left running, since its files are yet to be written."""
     starts, series = (
         timeline.run_starts(imports.steps(store)),
-        _Runs(store, base, options, allowance),
+        _Runs(store, base, options, reader),
     )
     if base:
         series.placer.folder.follow_on(base.run.options, resumed=True)
-    for number, entry in imports.waiting(store, EntryKind.ANSWER):
+    waiting = imports.waiting(store, EntryKind.ANSWER)
+    async for number, entry in reader.ahead(series.placer.folder.site, waiting):
         if number in starts:
             series.placer.review()
             series.begin_next()
@@ -194,7 +222,7 @@ def _has_turned_back(site: Site, base: Site) -> bool:
     return False
 
 
-def _finish(folder: Folder, reading: IntakeTotals, added: range) -> Imported:
+async def _finish(folder: Folder, helper: Helper, reading: IntakeTotals, added: range) -> Imported:
     store, run = folder.site.store, runs.get(folder.site.store)
     status = Status("", "")
     status.paths.append(store.path / "status.json")
@@ -202,8 +230,9 @@ def _finish(folder: Folder, reading: IntakeTotals, added: range) -> Imported:
     folder.plan_missing()
     store.commit()
     status.write(out=str(store.folder), run=run.id)
-    unwritten = folder.write_pending()
-    name = folder.finish()
+    folder.plan_dependents()
+    name = await FileWriter(folder, helper, Control(store)).write_rest(math.inf)
+    unwritten = folder.unwritten
     found, totals = GapList(all_gaps(folder.site, RunState.FINISHED)), visits.totals(store, run.id)
     code = Exit.FILE if unwritten or reading.flaws else Exit.OK
     runs.end(store, run.id, RunState.FINISHED, code, totals)

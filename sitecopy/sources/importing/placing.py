@@ -162,7 +162,7 @@ class Placer:
         visit = replace(visit, detail=entry.fault) if entry.fault else visit
         head = replace(entry.head, edit=Edit.CUT) if entry.fault else entry.head
         like = self.recorder.comparable(held.version, head)
-        reply, found = self._reader.read(self._site, entry, head, like)
+        reply, found = self._reader.read(self._site, entry, head, like, with_body=has_whole)
         if like and found.content.is_like(like.content):
             return transition(held, Success(like, validators=head.headers.validators), visit)
         answer = Success(
