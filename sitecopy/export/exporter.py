@@ -70,6 +70,7 @@ def export(
     placer = ExportFiles(site.store.path, Edits() if edits is None else edits)
     try:
         with drafting(path) as directory:
+            # The writers work in there, so no file takes its name until all are whole.
             drafts = [directory / path.name]
             if form.is_for_reading:
                 _write_for_reading(site, drafts[0], form, max_size, pages, omissions or Omissions())

@@ -22,7 +22,6 @@ from sitecopy.site.snapshot import Site
 from sitecopy.store import history
 from sitecopy.store.about import About
 from sitecopy.store.export_index import ExportIndex
-from sitecopy.util import atomic
 from sitecopy.web import media
 
 _MOST_WITHOUT_ZIP64 = 1 << 30
@@ -74,11 +73,7 @@ class _Package:
 
 
 def write(site: Site, path: Path, max_size: int) -> None:
-    with (
-        atomic.replacing(path) as draft,
-        zipfile.ZipFile(draft, "x") as archive,
-        closing(ExportIndex()) as index,
-    ):
+    with zipfile.ZipFile(path, "x") as archive, closing(ExportIndex()) as index:
         package = _Package(archive, is_large=most_bytes(site) > _MOST_WITHOUT_ZIP64)
         write_warc(
             site, index, "data", ".warc.gz", max_size, lambda name: package.add(f"archive/{name}")
@@ -96,7 +91,7 @@ def write(site: Site, path: Path, max_size: int) -> None:
 
 
 def _add_index(package: _Package, blocks: Iterator[list[bytes]]) -> None:
-    """Each block is gzipped apart, and a table has their first keys."""
+    """Adds the index: each block gzipped apart, and a table of their first keys."""
     table = [f"!meta 0 {json.dumps({'format': 'cdxj-gzip-1.0', 'filename': _INDEX})}\n".encode()]
     offset = 0
     with package.add(f"indexes/{_INDEX}") as file:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from contextlib import ExitStack, closing
+from contextlib import closing
 from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import IO
@@ -14,7 +14,6 @@ from sitecopy.export.warc import write as write_warc
 from sitecopy.export.warc_style import WarcStyle
 from sitecopy.site.snapshot import Site
 from sitecopy.store.export_index import ExportIndex
-from sitecopy.util import atomic
 
 
 def write(
@@ -22,12 +21,11 @@ def write(
 ) -> list[Path]:
     stem, suffix = path.name[:-suffix_length], path.name[-suffix_length:]
     written: list[Path] = []
-    # No file takes its name until all are whole.
-    with closing(ExportIndex()) as index, ExitStack() as drafts:
+    with closing(ExportIndex()) as index:
 
         def opener(name: str) -> IO[bytes]:
             written.append(path.with_name(name))
-            return open(drafts.enter_context(atomic.replacing(written[-1])), "xb")
+            return open(written[-1], "xb")
 
         write_warc(site, index, stem, suffix, max_size, opener, style)
         if style.has_cdx:

@@ -10,21 +10,17 @@ from pathlib import Path
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.history.restore import restore
 from sitecopy.site.snapshot import Site
-from sitecopy.util import atomic
 from sitecopy.web import media
 
 _PACKED = ("image/png", "image/jpeg", "image/webp", "font/woff", "video/", "application/zip")
 
 
 def write(site: Site, path: Path) -> None:
-    """From the store, so that nothing that the user put in the folder or changed there gets in."""
+    """Zips a restored folder, so that nothing that the user added or changed gets in."""
     with tempfile.TemporaryDirectory(prefix=".sitecopy-", dir=path.parent) as root:
         for url, reason in restore(site, Path(root)).failed:
             raise SitecopyError(f"cannot export {url}: {reason}", Exit.FILE)
-        with (
-            atomic.replacing(path) as draft,
-            zipfile.ZipFile(draft, "x", strict_timestamps=False) as archive,
-        ):
+        with zipfile.ZipFile(path, "x", strict_timestamps=False) as archive:
             for directory, folders, names in os.walk(root):
                 folders.sort()
                 for name in sorted(names):

@@ -15,7 +15,6 @@ from sitecopy.export.secrets import secrets_of
 from sitecopy.reading.main_text import main_part, title_of
 from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture
-from sitecopy.util import atomic
 
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _EMBEDDED = "video, audio, iframe[src], frame[src], embed[src], object[data]"
@@ -55,7 +54,7 @@ _STYLE = turbohtml.Markdown(
 def write(site: Site, pages: Sequence[Capture], path: Path) -> Omissions:
     omissions, secrets = Omissions(), secrets_of(site)
     destination = StillDocument(lambda link: secrets.hide(link.url))
-    with atomic.replacing(path) as draft, open(draft, "x", encoding="utf-8", newline="") as file:
+    with open(path, "x", encoding="utf-8", newline="") as file:
         for number, page in enumerate(pages):
             tree = still_page(site, page, secrets, destination, omissions)
             text = page_markdown(tree, secrets.hide(page.url))
@@ -93,14 +92,14 @@ def _link_embedded_files(tree: turbohtml.Document) -> None:
 
 
 def _drop_permalinks(tree: turbohtml.Document) -> None:
-    """Such as the "¶" after a heading."""
+    """Removes links such as the "¶" after a heading."""
     for link in tree.select(f":is({_HEADINGS}, dt) a[href*='#']"):
         if link.text.strip(" \n\u200b") in ("", "¶", "#", "§", "🔗") and not link.select("img"):
             link.extract()
 
 
 def _plain_code(main: Element) -> None:
-    """Without line numbers and buttons, and with the language where Markdown looks for it."""
+    """Removes line numbers and buttons, and puts the language where Markdown looks for it."""
     main.remove(_CODE_FURNITURE)
     for block in main.select("pre"):
         holders = [*block.select("code"), block, *list(block.ancestors)[:3]]
@@ -112,7 +111,7 @@ def _plain_code(main: Element) -> None:
 
 
 def _undo_layout_tables(main: Element) -> None:
-    """Old sites lay a whole page out in a table, whose cells are then just blocks of text."""
+    """Makes blocks of text of a table's cells, where an old site has laid a page out in it."""
     for table in main.select("table"):
         cells = table.select(":scope > * > tr > *")
         has_labels = any(cell.tag == "th" for cell in cells)

@@ -25,7 +25,7 @@ from sitecopy.export.reading.omissions import Omissions
 from sitecopy.reading.main_text import title_of
 from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture
-from sitecopy.util import atomic, templates
+from sitecopy.util import templates
 from sitecopy.util.text import format_size, plural, shortened
 
 MAX_SIZE = 25_000_000
@@ -44,7 +44,7 @@ _CORNER = (
 def write(
     site: Site, contents: TableOfContents, pages: Sequence[Capture], path: Path, max_size: int
 ) -> Omissions:
-    """Linked files are the first to be left out. If that is not enough, nothing is written."""
+    """Writes the file, without linked files if need be. If that is too large, writes nothing."""
     room = max_size or MAX_SIZE
     with suppress(TooLarge):
         return _write(site, contents, pages, path, room, largest_attachment=room // 5)
@@ -95,7 +95,7 @@ def _write(
         text += f'<script type="application/json">{as_text}</script><script>{script}</script>'
     whole = text.encode(errors="replace")
     files.check(len(whole))
-    atomic.write(path, whole)
+    path.write_bytes(whole)
     return omissions
 
 
