@@ -11,7 +11,7 @@ from sitecopy.search.index import Page
 from sitecopy.site.snapshot import Site
 from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody
-from sitecopy.store.records import Capture, Gone
+from sitecopy.store.records import Capture
 from sitecopy.web import limits, media
 
 _SHELL = 200
@@ -31,10 +31,9 @@ class PageBody(NamedTuple):
 def saved_pages(
     site: Site, is_wanted: Callable[[Capture], bool] = lambda _: True
 ) -> Iterator[PageBody]:
-    """In the order of their URLs. One whose original is damaged is left to `verify`."""
+    """The pages in the order of their URLs. One whose original is damaged is left to `verify`."""
     for version in site.versions():
-        capture = version.capture
-        if capture is None or not version.shown or version.gone is Gone.DELETED:
+        if (capture := version.shown_capture) is None:
             continue
         content = capture.content
         is_page = content.media_type in media.HTML and content.size <= limits.DOCUMENT_SIZE

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, renderings
-from sitecopy.store.records import Capture, Gone
+from sitecopy.store.records import Capture
 from sitecopy.web import limits, media, urls
 from sitecopy.web.documents import Role
 
@@ -46,9 +46,7 @@ class TableOfContents:
         self._site = site
         self._pages: dict[str, Capture] = {}
         for version in site.versions():
-            capture = version.capture
-            is_held = version.shown and version.gone is not Gone.DELETED
-            if capture and is_held and _is_page(capture):
+            if (capture := version.shown_capture) and _is_page(capture):
                 self._pages.setdefault(self._name(version.url, capture), capture)
 
     def page_at(self, url: str) -> Capture | None:
@@ -69,7 +67,7 @@ class TableOfContents:
         return list(found.values() if wanted else self._in_order())
 
     def _in_order(self) -> Iterator[Capture]:
-        """As in a book: a page, then the pages that it introduces, in the order of its links."""
+        """The pages as in a book: each, then those that it introduces, in its links' order."""
         starts = filter(None, map(self.page_at, self._site.run.options.start))
         placed: set[int] = set()
         for first in (*starts, *self._pages.values()):
@@ -125,8 +123,7 @@ def _is_page(capture: Capture) -> bool:
 
 def _kinship(source: str, target: str) -> _Kinship:
     ours, theirs = urls.split(source), urls.split(target)
-    directory = ours.path[: ours.path.rfind("/") + 1]
-    if ours.origin != theirs.origin or not theirs.path.startswith(directory):
+    if ours.origin != theirs.origin or not theirs.path.startswith(ours.directory):
         return _Kinship.ELSEWHERE
-    rest = _DIRECTORY_PAGE.sub("", theirs.path.removeprefix(directory))
+    rest = _DIRECTORY_PAGE.sub("", theirs.path.removeprefix(ours.directory))
     return _Kinship.BELOW if "/" in rest else _Kinship.CLOSE

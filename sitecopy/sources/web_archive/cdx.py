@@ -42,7 +42,7 @@ class CdxPage:
 
 
 def read_batch(text: str) -> CdxPage:
-    """Raises ValueError."""
+    """The rows of one reply, in any dialect. Raises ValueError."""
     if text.lstrip().startswith("["):
         table = json.loads(text)
         if all(isinstance(row, dict) for row in table):
@@ -81,7 +81,7 @@ class CdxIndex:
         """A reply without `page` has been seen to be only the first page."""
 
     async def probe(self, url: str) -> None:
-        """Raises NotAnIndex."""
+        """Learns the index's dialect. Raises NotAnIndex."""
         batch = await self._batch({"url": url, "matchType": "exact", "limit": 1})
         self._resumes = batch.is_table
         if batch.rows or batch.is_table:
@@ -92,9 +92,8 @@ class CdxIndex:
         if is_empty and (await self._client.text(self._replay)).head.status == 404:
             raise NotAnIndex("there is no such collection", Exit.SERVER)
 
-    async def of_url(self, url: str) -> AsyncIterator[Memento]:
-        async for memento in self._search(url, "exact"):
-            yield memento
+    def of_url(self, url: str) -> AsyncIterator[Memento]:
+        return self._search(url, "exact")
 
     async def under(self, prefix: str) -> AsyncIterator[Memento]:
         listed = set()
@@ -146,7 +145,7 @@ class CdxIndex:
         raise FetchError("the web archive's index repeats itself", Exit.PROTOCOL)
 
     async def _count_pages(self, query: Mapping[str, object]) -> int:
-        """An index that has no pages answers with an error, or with rows."""
+        """The number of pages. An index that has none answers with an error, or with rows."""
         answer = await self._ask({**query, "showNumPages": "true"}, "")
         match = _PAGE_COUNT.match(answer.text[:200]) if answer.head.status == 200 else None
         return int(match[1]) if match else 1
@@ -173,7 +172,7 @@ class CdxIndex:
         return await self._client.text(url)
 
     def _mementos(self, batch: CdxPage) -> Iterator[Memento]:
-        """Without what pywb offers as merely similar, and without the answers to POSTs."""
+        """The rows as captures, without the merely similar ones of pywb and answers to POSTs."""
         for row in batch.rows:
             original, stamp = str(row.get("original") or row.get("url")), str(row["timestamp"])
             url = urls.from_user(original)

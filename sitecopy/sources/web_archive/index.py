@@ -27,7 +27,7 @@ _URLS_TO_TRY = 3
 
 
 class NoArchive(SitecopyError):
-    """Ends the run."""
+    """The address leads to no archive that can be used, which ends the run."""
 
 
 class ArchiveIndex:
@@ -58,20 +58,17 @@ class ArchiveIndex:
         return server_of(start) + (parts.directory if self._options.no_parent else "/")
 
     async def shortlist(self, url: str) -> Shortlist:
-        """Raises FetchError and NoArchive."""
-        service, key = await self._find(url), key_of(url)
+        """The URL's captures that are worth trying. Raises FetchError and NoArchive."""
+        key = key_of(url)
         if self.is_listing_wanted and not self._options.max_pages:
             for prefix in self._prefixes.get(server_of(url), ()):
                 await self._list(prefix, url)
         if key not in self._known:
-            found = Shortlist(self.period)
-            async for memento in service.of_url(url):
-                found.add(memento)
-            self._known[key] = found
+            self._known[key] = await self.beyond(url, tried=())
         return self._known[key]
 
     async def beyond(self, url: str, tried: Sequence[Memento]) -> Shortlist:
-        """The nearest captures but for those, and but for any other with the same body."""
+        """The nearest captures but for those `tried`, and but for any other with the same body."""
         times, digests = {one.time for one in tried}, {one.digest for one in tried} - {""}
         found = Shortlist(self.period)
         async for memento in (await self._find(url)).of_url(url):

@@ -26,9 +26,8 @@ class TimeMaps:
         self._client = client
         self._prefix = prefix
 
-    async def of_url(self, url: str) -> AsyncIterator[Memento]:
-        async for memento in _read_timemap(self._client, self._prefix + url, url):
-            yield memento
+    def of_url(self, url: str) -> AsyncIterator[Memento]:
+        return _read_timemap(self._client, self._prefix + url, url)
 
 
 class TimeGate:
@@ -73,7 +72,7 @@ def _check(status: int) -> None:
 
 
 async def _read_timemap(client: ArchiveClient, first: str, url: str) -> AsyncIterator[Memento]:
-    """A long one comes in pages, which link to each other."""
+    """The captures that a TimeMap lists. A long one comes in pages, which link to each other."""
     pages = [first]
     for page in pages:
         answer = await client.text(page)
