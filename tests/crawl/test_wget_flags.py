@@ -65,7 +65,8 @@ def call(*words):
 
 def effect(*flags):
     made = call(*flags, "ftp://site.test/", "http://site.test/")
-    return made.values, made.settings, made.asks_password, made.askpass, made.in_background
+    are_on = [made.noted.get(flag) == "on" for flag in ("--ask-password", "--background")]
+    return made.values, made.settings, made.noted.get("--use-askpass"), are_on
 
 
 def named_under(heading):

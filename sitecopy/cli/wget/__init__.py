@@ -12,7 +12,7 @@ import sys
 from sitecopy.cli import copy
 from sitecopy.cli.parser import Parser
 from sitecopy.cli.wget import background, combining, command_line, passwords, usage, wgetrc
-from sitecopy.cli.wget.model import Call
+from sitecopy.cli.wget.model import ON, Call
 from sitecopy.config.configure import read_values
 from sitecopy.config.options import SPECS
 from sitecopy.errors import Exit, SitecopyError
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     call = prepare(line)
     passwords.ask(call)
     os.environ.update(call.environment)
-    if call.in_background and not background.detach(call):
+    if call.noted.get("--background") == ON and not background.detach(call):
         return Exit.OK
     return copy.crawl(call.values, call.settings)
 

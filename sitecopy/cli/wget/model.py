@@ -45,10 +45,7 @@ class Call:
     refusals: dict[str, Unsupported] = field(default_factory=dict)
     """By flag, so that a later one can take back what an earlier one asked for."""
     noted: dict[str, str] = field(default_factory=dict)
-    """By flag, the values that mean something only together with others."""
-    asks_password: bool = False
-    askpass: str | None = None
-    in_background: bool = False
+    """By flag, the values that are acted on only once all flags have been read."""
 
     def is_on(self, option: str) -> bool:
         return str(self.values.get(option)).lower() in option_values.TRUE

@@ -7,7 +7,7 @@ import os
 import subprocess
 from urllib.parse import quote
 
-from sitecopy.cli.wget.model import Call
+from sitecopy.cli.wget.model import ON, Call
 from sitecopy.config import option_values
 from sitecopy.config.configure import checked_url
 from sitecopy.errors import SitecopyError
@@ -16,10 +16,10 @@ from sitecopy.web import urls
 
 
 def ask(call: Call) -> None:
-    if call.asks_password:
+    if call.noted.get("--ask-password") == ON:
         call.values["password"] = _from_terminal(call)
-    if call.askpass is not None:
-        call.values["start"] = _with_logins(call, _program(call.askpass))
+    if (program := call.noted.get("--use-askpass")) is not None:
+        call.values["start"] = _with_logins(call, _program(program))
 
 
 def _from_terminal(call: Call) -> str:

@@ -16,11 +16,11 @@ def option(name: str) -> Setter:
 
 
 def nothing(call: Call, value: str) -> None:
-    """For a flag that changes only what wget shows, or asks for what is done anyway."""
+    """Does nothing, for a flag that changes only what wget shows or asks for what we do anyway."""
 
 
 def one_of(flag: str, *choices: str) -> Setter:
-    """As `nothing`, once the value has been checked. What follows a colon is a parameter."""
+    """A setter that only checks the value. What follows a colon is a parameter."""
 
     def check(call: Call, value: str) -> None:
         if value.lower().partition(":")[0] not in choices:
@@ -31,7 +31,7 @@ def one_of(flag: str, *choices: str) -> Setter:
 
 
 def refuse(refusal: Unsupported, unless: tuple[str, ...]) -> Setter:
-    """`unless`: the values that ask for what is done anyway."""
+    """A setter that notes the refusal. `unless` are the values that ask for what we do anyway."""
 
     def note(call: Call, value: str) -> None:
         if value.lower() in ("", *unless):
@@ -51,13 +51,13 @@ def fixed(name: str, value: object) -> Setter:
 
 
 def backups(call: Call, value: str) -> None:
-    """A number, or a switch."""
+    """Sets `backups` from a number, or from a switch."""
     is_switch = value.lower() in option_values.TRUE + option_values.FALSE
     call.values["backups"] = int(option_values.flag(value)) if is_switch else value
 
 
 def secure_protocol(call: Call, value: str) -> None:
-    """In wget a version is the oldest to accept, and ours is 1.2 in any case."""
+    """Sets the option. In wget a version is the oldest to accept, and ours is 1.2 in any case."""
     is_met = value.lower() in ("sslv2", "sslv3", "tlsv1", "tlsv1_1", "tlsv1_2")
     call.values["secure_protocol"] = "auto" if is_met else value
 
@@ -103,20 +103,8 @@ def mirror(call: Call, value: str) -> None:
 
 
 def proxy(call: Call, value: str) -> None:
-    """In wget it is a switch, and in sitecopy the proxy's URL."""
+    """Takes --proxy as a switch, as in wget, or as the proxy's URL, as in sitecopy."""
     if value.lower() in option_values.TRUE + option_values.FALSE:
         call.values["no_proxy"] = not option_values.flag(value)
     else:
         call.values["proxy"] = value
-
-
-def ask_password(call: Call, value: str) -> None:
-    call.asks_password = value == ON
-
-
-def use_askpass(call: Call, program: str) -> None:
-    call.askpass = program
-
-
-def background(call: Call, value: str) -> None:
-    call.in_background = value == ON

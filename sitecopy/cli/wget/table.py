@@ -18,20 +18,20 @@ def _option(name: str, also: str = "", commands: str = "", *, is_wgets: bool = T
 
 
 def _flag(names: str, apply: Setter, help: str, commands: str = "") -> Flag:
-    """The last name may have a value after it, as in `-o --output-file=FILE`."""
+    """A flag whose last name may have a value after it, as in `-o --output-file=FILE`."""
     names, _, metavar = names.partition("=")
     return Flag(tuple(names.split()), apply, metavar, help, tuple(commands.split()))
 
 
 def _noted(names: str, help: str, commands: str = "") -> Flag:
-    """One that `combining` gives its meaning."""
+    """A flag whose value is only noted, to be acted on once all flags have been read."""
     return _flag(names, noted(names.partition("=")[0].split()[-1]), help, commands)
 
 
 def _refused(
     names: str, reason: str, *unless: str, where: Where = Where.ALWAYS, stops: bool = True
 ) -> Flag:
-    """A switch is refused when it is on, as it is written here."""
+    """A flag that cannot be honoured. A switch is refused when it is on, as it is written here."""
     flag, equals, _ = names.split()[0].partition("=")
     apply = refuse(Unsupported(flag, reason, where, stops), unless if equals else (OFF,))
     return _flag(names, apply, f"{'refused' if stops else 'a warning'}{where.value}: {reason}")
@@ -100,14 +100,14 @@ _WGETS = (
     _flag("--no-config", nothing, "read no wgetrc"),
     _flag("-e --execute=COMMAND", nothing, "a wgetrc command, such as robots=off"),
 
-    _flag("-b --background", setters.background, "go on in the background, and log to wget-log"),
+    _noted("-b --background", "go on in the background, and log to wget-log"),
     _flag("-m --mirror", setters.mirror, "the same as -r -N -l inf"),
     _flag("-d --debug", setters.debug, "log everything"),
     _flag("-o --output-file=FILE", setters.log_file(append=False), "log to FILE", "logfile"),
     _flag("-a --append-output=FILE", setters.log_file(append=True), "add the log to FILE"),
     _flag("-Y --proxy=URL", setters.proxy, "a proxy's URL, or on or off", "use_proxy"),
-    _flag("--ask-password", setters.ask_password, "ask for the password on the terminal"),
-    _flag("--use-askpass=PROGRAM", setters.use_askpass, "ask PROGRAM for the user and password"),
+    _noted("--ask-password", "ask for the password on the terminal"),
+    _noted("--use-askpass=PROGRAM", "ask PROGRAM for the user and password"),
     _flag("--bind-address=ADDRESS", setters.setting("DOWNLOAD_BIND_ADDRESS"),
         "connect from this local address"),
     _flag("--dns-cache", setters.dns_cache, "--no-dns-cache looks a host up for each connection"),
