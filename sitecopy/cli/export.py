@@ -16,7 +16,7 @@ from sitecopy.export.reading.omissions import Omissions
 from sitecopy.folder.edits import Edits
 from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
-from sitecopy.util.text import format_size, printable
+from sitecopy.util.text import format_size, say
 
 
 def add_arguments(parser: Parser) -> None:
@@ -68,7 +68,6 @@ def run(arguments: argparse.Namespace) -> int:
             edits=edits,
         )
     for path in written:
-        print(printable(f"Wrote {path} ({format_size(path.stat().st_size)})"))
-    for line in (*edits.lines(), *omissions.lines()):
-        print(printable(line))
+        say(f"Wrote {path} ({format_size(path.stat().st_size)})")
+    say(*edits.lines(), *omissions.lines())
     return Exit.OK

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from sitecopy.cli.parser import Parser, path_for
 from sitecopy.config.options import SPECS
 from sitecopy.errors import Exit
 from sitecopy.sources.importing.importer import Imported, import_files
-from sitecopy.util.text import plural, printable
+from sitecopy.util.text import plural, say, warn
 
 
 def add_arguments(parser: Parser) -> None:
@@ -38,10 +37,9 @@ def run(arguments: argparse.Namespace) -> int:
     imported = import_files(
         out, files, accept_changes=arguments.accept_changes, hard_links=arguments.hard_links
     )
-    for line in _lines(imported, out, len(files)):
-        print(printable(line))
+    say(*_lines(imported, out, len(files)))
     for url, reason in imported.unwritten:
-        print(printable(f"sitecopy: {url}: {reason}"), file=sys.stderr)
+        warn(f"{url}: {reason}")
     return Exit.FILE if imported.unwritten or imported.reading.flaws else Exit.OK
 
 

@@ -18,7 +18,7 @@ from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import SAVED, Outcome
-from sitecopy.util.text import format_size, printable
+from sitecopy.util.text import format_size, printable, say
 
 _COLUMNS = [column.name for column in fields(Row)]
 _WORDS = ["saved", *Outcome]
@@ -62,7 +62,7 @@ def _table(rows: Iterable[Row]) -> None:
         size = "" if row.size is None else format_size(row.size)
         notes = [f"-> {row.path}" if row.path else "", f"({row.detail})" if row.detail else ""]
         line = f"{row.outcome:9} {row.status or '':3} {size:>9}  {row.url}"
-        print(printable(" ".join(filter(None, [line, *notes]))))
+        say(" ".join(filter(None, [line, *notes])))
 
 
 def _json(rows: Iterable[Row]) -> None:

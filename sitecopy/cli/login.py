@@ -13,7 +13,7 @@ from sitecopy.errors import Exit, SitecopyError
 from sitecopy.render import browser
 from sitecopy.util import atomic
 from sitecopy.util.paths import file_to_write
-from sitecopy.util.text import plural, printable
+from sitecopy.util.text import plural, say
 
 
 def add_arguments(parser: Parser) -> None:
@@ -39,6 +39,6 @@ def run(arguments: argparse.Namespace) -> int:
         raise SitecopyError(f"{message}; was the login finished?", Exit.AUTH)
     atomic.write(path, json.dumps(state, indent=1).encode(), 0o600)
     held = f"{plural(len(cookies), 'cookie')} and the storage of {plural(len(origins), 'site')}"
-    print(printable(f"Saved {held} to {path}. Keep it as secret as a password."))
-    print(printable(f"Use it with: sitecopy copy URL --storage-state {shlex.quote(str(path))}"))
+    say(f"Saved {held} to {path}. Keep it as secret as a password.")
+    say(f"Use it with: sitecopy copy URL --storage-state {shlex.quote(str(path))}")
     return Exit.OK

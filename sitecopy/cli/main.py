@@ -11,7 +11,7 @@ from typing import NoReturn
 from sitecopy import __version__
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError, without_logins
-from sitecopy.util.text import printable, suggestion
+from sitecopy.util.text import suggestion, warn
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {
@@ -91,5 +91,5 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, code: Exit) -> Exit:
-    print(f"sitecopy: {printable(without_logins(message))}", file=sys.stderr)
+    warn(without_logins(message))
     return code

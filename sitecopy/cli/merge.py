@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from sitecopy.cli.parser import Parser, path_for
 from sitecopy.errors import Exit
 from sitecopy.merge.merger import Merged, merge_shards
 from sitecopy.store.records import SAVED, Outcome
-from sitecopy.util.text import plural, printable
+from sitecopy.util.text import plural, say, warn
 
 
 def add_arguments(parser: Parser) -> None:
@@ -27,16 +26,15 @@ def run(arguments: argparse.Namespace) -> int:
     out, *shards = (Path(name).resolve() for name in (arguments.out, *arguments.shards))
     merged = merge_shards(out, shards)
     counted = (*SAVED, Outcome.GONE, Outcome.FAILED)
-    print(printable(f"Merged {plural(merged.shards, 'shard')} into {out}"))
+    say(f"Merged {plural(merged.shards, 'shard')} into {out}")
     print(f"Run {merged.run}: {', '.join(f'{merged.totals[kind]} {kind}' for kind in counted)}.")
-    for line in merged.edits.lines():
-        print(printable(line))
-    for line in () if merged.failed else merged.gaps.lines():
-        print(printable(line))
+    say(*merged.edits.lines())
+    if not merged.failed:
+        say(*merged.gaps.lines())
     for warning in _warnings(merged):
-        print(printable(f"sitecopy: {warning}"), file=sys.stderr)
+        warn(warning)
     if merged.entry:
-        print(printable(f"Open: {merged.entry}"))
+        say(f"Open: {merged.entry}")
     if merged.failed:
         return Exit.FILE
     return Exit.OK if merged.is_complete else Exit.OTHER

@@ -8,7 +8,7 @@ from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.store.catalog import Store
 from sitecopy.store.pruning import prune
-from sitecopy.util.text import format_size, plural, printable
+from sitecopy.util.text import format_size, plural, say
 
 
 def add_arguments(parser: Parser) -> None:
@@ -26,8 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
         pruned = prune(store, arguments.keep, dry_run=arguments.dry_run)
     if pruned.unknown:
         files = plural(pruned.unknown, "file")
-        where = printable(str(store.bodies.directory))
-        print(f"Leaving {files} in {where} that the catalog cannot account for.")
+        say(f"Leaving {files} in {store.bodies.directory} that the catalog cannot account for.")
     if not (pruned.runs or pruned.bodies):
         print("Nothing to prune.")
         return Exit.OK

@@ -15,7 +15,7 @@ from sitecopy.publish.directory import NEW
 from sitecopy.publish.publisher import Publication, publish
 from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
-from sitecopy.util.text import plural, printable
+from sitecopy.util.text import plural, say
 
 _RULES = {"nginx": rules.NGINX, "apache": rules.APACHE, "netlify": rules.REDIRECTS}
 
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(_as_json(done, out, base), indent=1))
     else:
-        print("\n".join(map(printable, _lines(done, out, base))))
+        say(*_lines(done, out, base))
     return Exit.OK
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from dataclasses import replace
 
 from sitecopy.cli.parser import Parser
@@ -14,7 +13,7 @@ from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.util.paths import user_path
-from sitecopy.util.text import plural, printable
+from sitecopy.util.text import plural, say, warn
 
 
 def add_arguments(parser: Parser) -> None:
@@ -44,11 +43,10 @@ def run(arguments: argparse.Namespace) -> int:
         failed = folder.write_pending()
         entry = folder.finish()
         store.commit()
-        print(printable(f"Rebuilt {plural(folder.files.totals().files, 'file')} in {store.folder}"))
-        for line in folder.edits.lines():
-            print(printable(line))
+        say(f"Rebuilt {plural(folder.files.totals().files, 'file')} in {store.folder}")
+        say(*folder.edits.lines())
         for url, reason in failed:
-            print(printable(f"sitecopy: {url}: {reason}"), file=sys.stderr)
+            warn(f"{url}: {reason}")
         if entry:
-            print(printable(f"Open: {store.folder / entry}"))
+            say(f"Open: {store.folder / entry}")
     return Exit.FILE if failed else Exit.OK

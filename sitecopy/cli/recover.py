@@ -8,7 +8,7 @@ from pathlib import Path
 from sitecopy.cli.parser import Parser
 from sitecopy.crawl.recovery import recover
 from sitecopy.errors import Exit
-from sitecopy.util.text import plural, printable
+from sitecopy.util.text import plural, say
 
 
 def add_arguments(parser: Parser) -> None:
@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     state = "The catalog is sound, and" if found.was_sound else "Made a new catalog, which"
     print(f"{state} knows {plural(found.files, 'file')} of the folder.")
     if found.kept:
-        print(printable(f"The damaged one is kept in {found.kept}"))
+        say(f"The damaged one is kept in {found.kept}")
     if found.orphans:
         print(f"It does not know {plural(found.orphans, 'file')}; none of them will be deleted.")
     print("If the site is still there, run the command that made the copy again.")

@@ -13,7 +13,7 @@ from sitecopy.errors import Exit
 from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
-from sitecopy.util.text import printable
+from sitecopy.util.text import printable, warn
 
 
 def add_arguments(parser: Parser) -> None:
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
             except OSError as error:
                 if not path.is_file():
                     raise
-                print(f"sitecopy: the report is not renewed: {error.strerror}", file=sys.stderr)
+                warn(f"the report is not renewed: {error.strerror}")
     print(printable(str(path)), flush=True)
     if not arguments.no_open and _has_viewer():
         webbrowser.open(path.as_uri())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 
 from sitecopy.cli.parser import Parser, path_for
@@ -11,7 +10,7 @@ from sitecopy.errors import Exit
 from sitecopy.history.restore import restore
 from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
-from sitecopy.util.text import format_size, plural, printable
+from sitecopy.util.text import format_size, plural, say, warn
 
 
 def add_arguments(parser: Parser) -> None:
@@ -28,9 +27,9 @@ def run(arguments: argparse.Namespace) -> int:
         site = snapshot.of_run(store, arguments.run)
         restored = restore(site, root)
     amount = f"{plural(restored.files, 'file')} ({format_size(restored.size)})"
-    print(printable(f"Restored run {site.run.id}: {amount} in {root}"))
+    say(f"Restored run {site.run.id}: {amount} in {root}")
     for url, reason in restored.failed:
-        print(printable(f"sitecopy: {url}: {reason}"), file=sys.stderr)
+        warn(f"{url}: {reason}")
     if restored.entry:
-        print(printable(f"Open: {restored.entry}"))
+        say(f"Open: {restored.entry}")
     return Exit.FILE if restored.failed else Exit.OK

@@ -22,7 +22,7 @@ from sitecopy.search.words import query_terms
 from sitecopy.site import snapshot
 from sitecopy.site.snapshot import Site
 from sitecopy.store.catalog import Store
-from sitecopy.util.text import plural, printable
+from sitecopy.util.text import plural, printable, say
 
 
 def add_arguments(parser: Parser) -> None:
@@ -55,10 +55,10 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         for row in rows:
             lines = (row["url"], row["path"] and store.folder / row["path"], row["snippet"])
-            print(printable(row["title"] or "(no title)"))
+            say(row["title"] or "(no title)")
             print(*(f"  {printable(str(line))}\n" for line in lines if line), sep="")
         rest = f"; --limit 0 shows the other {len(found) - len(rows):,}" * (len(found) > len(rows))
-        print(printable(f"Found {plural(len(found), 'page')} with {query!r}{rest}"))
+        say(f"Found {plural(len(found), 'page')} with {query!r}{rest}")
     return Exit.OK if found else Exit.OTHER
 
 

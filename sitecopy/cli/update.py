@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
 from sitecopy.cli import copy
 from sitecopy.cli.parser import Parser
@@ -23,13 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise SitecopyError("update takes the folder as DIR, not as --out", Exit.USAGE)
     with Store.open(arguments.folder) as store:
         folder, options = store.folder, runs.get(store).options
-    _check(folder, remembers=options.remembers)
-    arguments.values["out"] = str(folder)
-    return copy.run(arguments)
-
-
-def _check(folder: Path, *, remembers: bool) -> None:
-    if not remembers:
+    if not options.remembers:
         message = f"{folder} is in wget's layout, which remembers nothing; run that command again"
         raise SitecopyError(message, Exit.USAGE)
     if spider := memory.recall(folder).spider:
@@ -38,3 +31,5 @@ def _check(folder: Path, *, remembers: bool) -> None:
             f"run: scrapy crawl {spider} -a out={folder}",
             Exit.USAGE,
         )
+    arguments.values["out"] = str(folder)
+    return copy.run(arguments)

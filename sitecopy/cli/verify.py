@@ -19,7 +19,7 @@ from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.util import atomic
-from sitecopy.util.text import plural, printable
+from sitecopy.util.text import plural, printable, say
 from sitecopy.verify.files import Fault, Inspection, check_files
 
 RESULT_NAME = "verify.json"
@@ -64,9 +64,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(result, indent=2))
     else:
-        print("\n".join(map(printable, _lines(arguments, inspection, repaired))))
+        say(*_lines(arguments, inspection, repaired))
         if not gaps.is_complete:
-            print("\n".join(map(printable, gaps.lines())))
+            say(*gaps.lines())
     return Exit.OTHER if inspection.faults else Exit.OK
 
 

@@ -18,7 +18,7 @@ from sitecopy.site.snapshot import Site
 from sitecopy.store import runs, visits
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import SAVED, Outcome
-from sitecopy.util.text import printable
+from sitecopy.util.text import say
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
@@ -62,15 +62,15 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(facts))
     else:
-        print(printable(f"{facts['url']}: {facts['verdict']}"))
+        say(f"{facts['url']}: {facts['verdict']}")
         for name, label in _LABELS.items():
             if facts.get(name):
                 label = "Leads to" if (name, facts["outcome"]) == ("detail", "redirect") else label
-                print(printable(f"  {label + ':':15}{facts[name]}"))
+                say(f"  {label + ':':15}{facts[name]}")
         for gap in found:
             evidence = "" if gap.evidence == facts.get("detail") else f": {gap.evidence}"
             remedy = f" ({gap.remedy})" if gap.remedy not in ("", facts.get("remedy")) else ""
-            print(printable(f"  {'Gap:':15}{gap.kind}{evidence}{remedy}"))
+            say(f"  {'Gap:':15}{gap.kind}{evidence}{remedy}")
     return Exit.OTHER if facts["outcome"] == "unknown" else Exit.OK
 
 

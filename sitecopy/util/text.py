@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 import time
 from collections.abc import Iterable
 
@@ -12,6 +13,17 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(*lines: str) -> None:
+    """Prints each line, made harmless."""
+    for line in lines:
+        print(printable(line))
+
+
+def warn(message: str) -> None:
+    """Prints a message to standard error, made harmless and under the program's name."""
+    print(printable(f"sitecopy: {message}"), file=sys.stderr)
 
 
 def shortened(url: str) -> str:

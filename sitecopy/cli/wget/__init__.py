@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
 
 from sitecopy.cli import copy
 from sitecopy.cli.parser import Parser
@@ -17,6 +16,7 @@ from sitecopy.config.configure import read_values
 from sitecopy.config.options import SPECS
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.util.paths import file_to_write
+from sitecopy.util.text import warn
 
 
 def add_arguments(parser: Parser) -> None:
@@ -67,7 +67,7 @@ def _check(call: Call) -> None:
         message = f"cannot honour {refusal.flag}{refusal.where.value}: {refusal.reason}"
         if refusal.stops:
             raise SitecopyError(message, Exit.USAGE)
-        print(f"sitecopy: warning: {message}", file=sys.stderr)
+        warn(f"warning: {message}")
     if call.is_on("no_clobber") and call.is_on("timestamping"):
         raise SitecopyError("-N (--timestamping) and -nc (--no-clobber) cannot go together")
     document = call.values.get("output_document")

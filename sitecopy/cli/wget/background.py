@@ -9,7 +9,7 @@ from itertools import chain, count
 from sitecopy.cli.wget.model import Call
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.util.paths import file_to_write
-from sitecopy.util.text import printable
+from sitecopy.util.text import say
 
 
 def detach(call: Call) -> bool:
@@ -27,7 +27,7 @@ def detach(call: Call) -> bool:
         if pid := os.fork():
             print(f"Continuing in background, pid {pid}.")
             if is_log_ours:
-                print(printable(f"Output will be written to '{log}'."))
+                say(f"Output will be written to '{log}'.")
             return False
         os.setsid()
         os.dup2(file.fileno(), sys.stderr.fileno())

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 import time
 from collections.abc import Iterator
 
 from sitecopy.config import userfiles
-from sitecopy.util.text import printable
+from sitecopy.util.text import warn
 from sitecopy.web import urls
 
 _ENTRY = re.compile(
@@ -32,8 +31,7 @@ def _entries(path: str) -> Iterator[re.Match[str]]:
         if entry := _ENTRY.fullmatch(line := line.strip()):
             yield entry
         elif line and not line.startswith("#"):
-            message = f"sitecopy: {path}, line {number}: ignored: expected a host and four numbers"
-            print(printable(message), file=sys.stderr)
+            warn(f"{path}, line {number}: ignored: expected a host and four numbers")
 
 
 def _upgraded(typed: str, entries: list[re.Match[str]]) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 
 from sitecopy.cli.wget import setters
 from sitecopy.cli.wget.command_line import SPELLINGS
@@ -14,7 +13,7 @@ from sitecopy.config import userfiles
 from sitecopy.config.configure import read_values
 from sitecopy.config.options import SPECS
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.util.text import printable
+from sitecopy.util.text import warn
 
 _SYSTEM_FILE = "/etc/wgetrc"
 _VARIABLES = ("http_proxy", "https_proxy", "ftp_proxy", "no_proxy")
@@ -58,7 +57,7 @@ def read_files(call: Call, chosen: str) -> None:
 
 
 def _usual_files() -> list[str]:
-    """One that a variable names must be there."""
+    """The system's and the user's wgetrc. One that a variable names must be there."""
     usual = {"SYSTEM_WGETRC": _SYSTEM_FILE, "WGETRC": os.path.expanduser("~/.wgetrc")}
     return [
         os.environ.get(variable) or path
@@ -71,8 +70,7 @@ def _read_line(call: Call, line: str, where: str) -> None:
     name, equals, _ = (part.strip() for part in line.partition("="))
     if not equals or _key(name) not in _COMMANDS:
         # The file is shared with wget, and a newer one may know more commands than we do.
-        message = f"sitecopy: {where}: ignored: unsupported wgetrc command {name!r}"
-        print(printable(message), file=sys.stderr)
+        warn(f"{where}: ignored: unsupported wgetrc command {name!r}")
         return
     try:
         execute(call, line)
