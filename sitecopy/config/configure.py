@@ -211,7 +211,7 @@ def _unset(typed: tuple[str, ...]) -> list[str]:
 
 
 def _forgotten(typed: tuple[str, ...]) -> frozenset[str]:
-    """Those that the store would otherwise carry over. No copy goes to the live site by `all`."""
+    """The unset options that the store would carry over. `all` sends no copy to the live site."""
     names = set(_unset(typed))
     return memories.KEPT_BY_RUNS & (
         names | ({"profile", "ruffle"} if memories.ALL in names else set())
@@ -298,7 +298,7 @@ def checked_url(typed: str, where: str = "") -> str:
 
 
 def _masked(typed: str) -> str:
-    """In a URL that cannot be parsed, all up to the last @ may be a login, and so may a "port"."""
+    """A URL that cannot be parsed, without what may be a login: all up to an @, or a "port"."""
     if "@" in typed:
         return re.sub(r"^(\W*\w+:/+|).*@", r"\1***@", typed, count=1, flags=re.DOTALL)
     return re.sub(r"^(\w+://[^/:\[]+:)(?!\d*(?:/|$))[^/]+$", r"\1***", typed)

@@ -14,7 +14,7 @@ from sitecopy.site.snapshot import Site
 
 
 class ExportFormat(Enum):
-    """By the end of a file's name."""
+    """A format, known by the end of a file's name."""
 
     WARC_GZ = ".warc.gz"
     WARC = ".warc"

@@ -43,7 +43,7 @@ def saved_pages(
 
 
 def searchable_pages(site: Site, href_of: Callable[[str], str | None]) -> Iterator[Page]:
-    """Each text once, with its URL as the address. A URL that has no href is left out."""
+    """A page for each distinct text, with its URL as the address. One with no href is left out."""
     seen: set[int] = set()
     for saved in saved_pages(site):
         if (href := href_of(saved.url)) is not None:

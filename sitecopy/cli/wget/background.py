@@ -13,7 +13,7 @@ from sitecopy.util.text import say
 
 
 def detach(call: Call) -> bool:
-    """True in the process that is to crawl."""
+    """Forks. Gives True in the process that is to crawl."""
     if sys.platform == "win32":
         raise SitecopyError("cannot honour -b on Windows; use `start /b`", Exit.USAGE)
     log = call.settings.get("LOG_FILE")

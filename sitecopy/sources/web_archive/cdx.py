@@ -33,7 +33,7 @@ class NotAnIndex(FetchError):
 
 @dataclass(frozen=True, slots=True)
 class CdxPage:
-    """One reply."""
+    """One reply of the index."""
 
     rows: list[Row]
     resume_key: str = ""

@@ -31,7 +31,7 @@ class NoArchive(SitecopyError):
 
 
 class ArchiveIndex:
-    """One listing of the site answers for most URLs. Any other is looked up by itself."""
+    """Finds captures: most in one listing of the site, and any other URL's by itself."""
 
     def __init__(self, options: Options, client: ArchiveClient) -> None:
         self._options = options
@@ -50,7 +50,7 @@ class ArchiveIndex:
 
     @property
     def is_listing_wanted(self) -> bool:
-        """As with sitemaps, a list would put every page one link away, and so undo `level`."""
+        """Whether to list the site. That puts every page one link away, and so undoes `level`."""
         return self._options.recursive and not self._options.level
 
     def prefix_for(self, start: str) -> str:
