@@ -111,20 +111,15 @@ class Explorer:
                 element = self._page.locator(f"css={setup.selector}").first
                 await element.wait_for(state="attached", timeout=self._left() * 1000)
             except BrowserTimeout:
-                self._warnings.append(
-                    Shortfall(
-                        f"timed out waiting for {setup.selector} (render_wait)",
-                        "another render_wait",
-                    )
+                self._warn(
+                    f"timed out waiting for {setup.selector} (render_wait)", "another render_wait"
                 )
                 return
         await self._page.wait_for_timeout(setup.seconds * 1000)
         if not await self._tab.settle(self.deadline):
-            self._warnings.append(
-                Shortfall(
-                    f"timed out: still loading after {setup.timeout:g} s (render_timeout)",
-                    "a larger render_timeout",
-                )
+            self._warn(
+                f"timed out: still loading after {setup.timeout:g} s (render_timeout)",
+                "a larger render_timeout",
             )
 
     async def _run_user_script(self) -> bool:
@@ -133,7 +128,7 @@ class Explorer:
         try:
             await self._page.evaluate(f"async () => {{\n{self._setup.user_script}\n}}")
         except Error as error:
-            self._warnings.append(Shortfall(f"user_script failed: {first_line(error)}"))
+            self._warn(f"user_script failed: {first_line(error)}")
         await self._tab.settle(self.deadline)
         return True
 
@@ -217,24 +212,18 @@ class Explorer:
                 await interaction.run()
                 await self._read_notes()
         except TimeoutError:
-            self._warnings.append(
-                Shortfall(
-                    f"not all controls were tried in {timeout:g} s (render_timeout)",
-                    "a larger render_timeout",
-                )
+            self._warn(
+                f"not all controls were tried in {timeout:g} s (render_timeout)",
+                "a larger render_timeout",
             )
         except Error as error:
-            self._warnings.append(
-                Shortfall(f"its controls could not be tried: {first_line(error)}")
-            )
+            self._warn(f"its controls could not be tried: {first_line(error)}")
         self._note_pages(interaction.routes)
         self._brought_by = interaction.brought_by
         if interaction.is_cut_short:
-            self._warnings.append(
-                Shortfall(
-                    "its controls were still bringing more at the limit (interact)",
-                    "a user_script that presses them",
-                )
+            self._warn(
+                "its controls were still bringing more at the limit (interact)",
+                "a user_script that presses them",
             )
 
     async def _visit_routes(self) -> None:
@@ -257,9 +246,7 @@ class Explorer:
             if is_variant and kind not in fruitful and fruitless[kind] >= _FRUITLESS_VARIANTS:
                 continue
             if (visits := visits + 1) > MOST_ROUTES:
-                self._warnings.append(
-                    Shortfall(f"only its first {MOST_ROUTES} hash routes were visited")
-                )
+                self._warn(f"only its first {MOST_ROUTES} hash routes were visited")
                 return
             paths.add(path)
             before = len(self._links), len(self._gateway.uses)
@@ -280,6 +267,9 @@ class Explorer:
         await self._tab.settle(self.deadline, _ROUTE_QUIET)
         await self._collect()
         return list(await self._page.evaluate(script("routes")))
+
+    def _warn(self, text: str, remedy: str = "") -> None:
+        self._warnings.append(Shortfall(text, remedy))
 
     def _left(self) -> float:
         return max(self.deadline - time.monotonic(), 0.001)
