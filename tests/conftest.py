@@ -16,6 +16,31 @@ def pytest_xdist_auto_num_workers():
     return 3 * (yield) // 2
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out what tests/slow.txt names")
+
+
+def _slow(config):
+    lines = (ROOT / "tests" / "slow.txt").read_text().splitlines()
+    named = (f"tests/{line}" for line in lines if line and not line.startswith("#"))
+    return tuple(named) if config.getoption("quick") else ()
+
+
+def pytest_ignore_collect(collection_path, config):
+    slow = tuple(str(ROOT / name) for name in _slow(config))
+    return (collection_path.is_file() and str(collection_path).startswith(slow)) or None
+
+
+def pytest_collection_modifyitems(config, items):
+    if slow := _slow(config):
+        browsers = {"chromium", "firefox", "browser"}
+        items[:] = [
+            item
+            for item in items
+            if not item.nodeid.startswith(slow) and browsers.isdisjoint(item.fixturenames)
+        ]
+
+
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path_factory):
     """Keeps the user's proxies, netrc, wgetrc, cache and key out of every test."""

@@ -120,7 +120,8 @@ class Concealment:
         for found in named.in_page(page):
             # A page's other keys are mostly for other sites, such as a map's.
             is_guard = (
-                found.place is named.Place.FIELD or tokens.kind_of(found.name) in tokens.CERTAIN
+                found.place is named.TokenPlace.FIELD
+                or tokens.kind_of(found.name) in tokens.CERTAIN
             )
             if is_guard and (secret := found.secret(behind_login=True)):
                 self._secrets.add(found.value, secret, found.name)
@@ -162,7 +163,7 @@ class Concealment:
 
     def _note_parameters(self, url: str) -> None:
         for name, value in tokens.parameters(url):
-            found = named.Named(name, value, named.Place.URL)
+            found = named.Named(name, value, named.TokenPlace.URL)
             if (secret := found.secret(behind_login=True)) is not None:
                 self._secrets.add(value, secret, name)
 

@@ -167,7 +167,8 @@ class Follower:
 
     def offer(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
-            self._expect(job.url)
+            if job.chain or not job.is_start:  # one that the user gave may have a token in it
+                self._expect(job.url)
             known = self._offered.get(job.url) or job
             best = _Offer(min(job.depth, known.depth), job.marks & known.marks)
             if not job.chain:  # a redirect has been judged more leniently than a link would be

@@ -47,7 +47,8 @@ class WriteOrder:
     def is_awaited(self, url: str) -> bool:
         """Whether no file that links to the URL can have been written yet."""
         number = self._store.url_id(url)
-        return self._known_before < number < len(self._is_open) and bool(self._is_open[number])
+        self._make_room(number)
+        return number > self._known_before and not self._is_closed[number]
 
     def arrive(self, url: str) -> None:
         """The URL's answer is recorded, and its links are queued."""

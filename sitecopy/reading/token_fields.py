@@ -24,7 +24,7 @@ _ASSIGNED = re.compile(
 )
 
 
-class Place(Enum):
+class TokenPlace(Enum):
     FIELD = auto()
     """A hidden field or a meta element, which no reader is shown."""
     URL = auto()
@@ -37,7 +37,7 @@ class Named(NamedTuple):
 
     name: str
     value: str
-    place: Place
+    place: TokenPlace
 
     def secret(self, *, behind_login: bool) -> Secret | None:
         """What it is, if its name and place leave no doubt."""
@@ -50,9 +50,9 @@ class Named(NamedTuple):
             return Secret.TOKEN
         if kind not in (TokenName.NONCE, TokenName.TOKEN):
             return None
-        if self.place is Place.FIELD or self.value.startswith(_WEB_TOKEN):
+        if self.place is TokenPlace.FIELD or self.value.startswith(_WEB_TOKEN):
             return Secret.TOKEN
-        return Secret.IN_LINKS if self.place is Place.URL else None
+        return Secret.IN_LINKS if self.place is TokenPlace.URL else None
 
 
 def is_drawn(value: str) -> bool:
@@ -82,7 +82,7 @@ def field_of(tag: Tag) -> tuple[Named, str] | None:
         name, holder = tag.get("name") or tag.get("id"), "value"
     else:
         return None
-    named = Named(name.decode("latin-1"), tag.get(holder).decode("latin-1"), Place.FIELD)
+    named = Named(name.decode("latin-1"), tag.get(holder).decode("latin-1"), TokenPlace.FIELD)
     return (named, holder) if tokens.kind_of(named.name) else None
 
 
@@ -97,5 +97,7 @@ def in_code(code: bytes) -> Iterator[Named]:
             assert before is not None  # it may be empty
             name = code[before.start() : assigned.end(1)].decode()
             if tokens.kind_of(name):
-                place = Place.URL if assigned.start(2) == assigned.end(1) + 1 else Place.CODE
+                place = (
+                    TokenPlace.URL if assigned.start(2) == assigned.end(1) + 1 else TokenPlace.CODE
+                )
                 yield Named(name, assigned[2].replace(b"\\/", b"/").decode(), place)

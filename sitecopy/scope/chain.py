@@ -30,14 +30,14 @@ CHAIN: tuple[type[r.UrlFilter], ...] = (
     r.Directories,
     r.Regex,
     r.Level,
-    r.FileNames,
+    r.FileNameFilter,
     r.SpanHosts,
     r.Logout,  # nor are these two
     r.ActionRule,
     r.Nofollow,  # last, so that it is blamed only for what would be fetched without it
 )
 EVERY_REQUEST = (r.Scheme, r.Domains, r.Logout)
-REDIRECTS = (*EVERY_REQUEST, r.ActionRule, r.HttpsOnly, r.Directories, r.Regex, r.FileNames)
+REDIRECTS = (*EVERY_REQUEST, r.ActionRule, r.HttpsOnly, r.Directories, r.Regex, r.FileNameFilter)
 SITEMAPS = (*EVERY_REQUEST, r.HttpsOnly, r.SpanHosts)
 # A redirect often leads from a name that was asked for to one that nobody could foresee.
 _NOT_FOR_REDIRECTS = ("include_directories", "accept_regex", "accept")
@@ -106,7 +106,7 @@ class Scope:
     def keeps(self, url: str) -> bool:
         """False for a page that `accept` or `reject` let in only for the sake of its links."""
         for rule in self._chain:
-            if isinstance(rule, r.FileNames) and self._options.recursive:
+            if isinstance(rule, r.FileNameFilter) and self._options.recursive:
                 name = unquote(urls.split(url).file) or self._options.default_page
                 return rule.check_name(name) is None
         return True

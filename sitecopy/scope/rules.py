@@ -215,7 +215,7 @@ class Level(UrlFilter):
         return Refusal("level", reason, f"level={url.depth}")
 
 
-class FileNames(UrlFilter):
+class FileNameFilter(UrlFilter):
     _PAGE = re.compile(r"^$|\.(htm|.?html)$", re.IGNORECASE)
 
     def is_active(self) -> object:

@@ -8,9 +8,14 @@ from contextlib import closing
 
 import pytest
 
+from sitecopy.replay.replay import Replay
+from sitecopy.report.gaps import all_gaps
+from sitecopy.site.snapshot import Site
+from sitecopy.store import links, runs
 from sitecopy.store.catalog import FORMAT_VERSION, Store
 from sitecopy.web.codings import zstd
-from tests.commands import ROOT, sitecopy, tree
+from tests.commands import ROOT, crawl, sitecopy, tree
+from tests.fixtures.make_failures import FAILURES, ROUTES, START
 from tests.fixtures.make_posts import GUARD, POSTED
 from tests.fixtures.make_store import LARGE
 from tests.render.reader import reading, shows
@@ -99,3 +104,36 @@ def test_the_description_and_the_stored_copy_have_every_column(out, tmp_path):
         assert columns(new) == columns(stored), "a change of schema needs a new format version"
         sections = dict(re.findall(r"^### (\w+)\n(.*?)(?=^#|\Z)", DESCRIPTION, re.M | re.DOTALL))
         assert [(t, c) for t, c in columns(new) if f"`{c}`" not in sections.get(t, "")] == []
+
+
+@pytest.fixture(params=[1, 2])
+def with_failures(request, out):
+    with zipfile.ZipFile(ROOT / "tests" / "fixtures" / f"failures-{request.param}.zip") as archive:
+        archive.extractall(out)
+    return out
+
+
+@pytest.mark.parametrize("is_migrated", [False, True], ids=["as it is", "migrated"])
+def test_an_old_copys_failures_have_their_kinds_and_its_plans_their_edits(
+    with_failures, is_migrated
+):
+    if is_migrated:
+        sitecopy("rebuild", with_failures)
+    catalog = (with_failures / ".sitecopy" / "catalog.sqlite").read_bytes()
+    with Store.open(with_failures) as store:
+        site = Site(store, runs.get(store))
+        found = {(gap.kind, gap.url, gap.referrer) for gap in all_gaps(site)}
+        linking = links.referrers(store, site.run.id, [START + "a.css"])
+        asked = {"sec-fetch-dest": "document"}
+        (page,) = Replay(site).answer("http://127.0.0.1:1", "GET", "/strict", asked).body
+    assert found == {(kind, START + kind, START) for kind in FAILURES}
+    assert linking == {START + "a.css": [START + "strict"]}
+    assert page.strip() == b"<link rel=stylesheet href=a.css>"
+    assert (with_failures / ".sitecopy" / "catalog.sqlite").read_bytes() == catalog
+
+
+def test_an_old_copys_page_is_mended_when_its_target_arrives(with_failures, serve):
+    sitecopy("rebuild", with_failures)
+    proxy = serve(ROUTES | dict.fromkeys((START + kind for kind in FAILURES), "Back"), etags=True)
+    assert "5 new, 0 changed, 3 unchanged" in crawl(START, with_failures, proxy=proxy.base).stdout
+    assert 'href="forbidden.html"' in (with_failures / "site.test" / "index.html").read_text()

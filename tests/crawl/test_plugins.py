@@ -17,7 +17,7 @@ def forget_plugins(out):
         for version in list(Site(store, runs.get(store)).versions()):
             if version.capture and (parsed := captures.parsed(store, version.capture)):
                 old = replace(parsed, document=replace(parsed.document, embeds=()), edition=0)
-                captures.put_document(store, version.capture, old.pack(), ())
+                captures.put_document(store, version.capture, old.pack())
                 if parsed.document.contents:
                     store.db.execute(
                         "DELETE FROM documents WHERE capture = ?", [version.capture.id]

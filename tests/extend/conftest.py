@@ -1,10 +1,10 @@
 import json
-import os
+import shutil
 import textwrap
 
 import pytest
 
-from tests.commands import ROOT, SCRAPY, run
+from tests.commands import SCRAPY, run
 
 IMPORTS = """
 import asyncio, dataclasses, json, os, signal
@@ -44,8 +44,8 @@ class Project:
 
     def scrapy(self, *arguments, **keywords):
         (self.folder / "notes.jsonl").write_text("")
-        environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": "1"}
-        return run([*SCRAPY, *arguments], cwd=self.folder, env=environment, **keywords)
+        shutil.rmtree(self.folder / "__pycache__", ignore_errors=True)  # its dates are too coarse
+        return run([*SCRAPY, *arguments], cwd=self.folder, **keywords)
 
     def crawl(self, start=None, spider="sitecopy", code=0, raises=False, **options):
         options = {"out": self.out} | ({"start": start} if start else {}) | options

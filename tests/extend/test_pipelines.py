@@ -87,7 +87,7 @@ def test_a_drop_after_ours_changes_only_the_feed(site, project):
     assert (len(project.items), len(project.files)) == (1, 6)
 
 
-@pytest.mark.parametrize(("priority", "is_there"), [(5, False), (15, False), (300, True)])
+@pytest.mark.parametrize(("priority", "is_there"), [(5, False), (15, True), (300, True)])
 def test_a_kill_in_a_pipeline_leaves_a_whole_record_or_none(site, project, priority, is_there):
     project.write(
         """

@@ -1,9 +1,9 @@
 """What one worker recognises holds for the others, and for the merged copy."""
 
 from tests.commands import crawl, sitecopy, why
-from tests.crawl.software import WORDPRESS
 from tests.fleet.workers import askers, slowly
 from tests.origin import page
+from tests.scope.software import WORDPRESS
 
 
 def test_a_profile_holds_for_every_worker_and_the_merged_copy(serve, fleet):

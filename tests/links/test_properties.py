@@ -7,8 +7,10 @@ import pytest
 import tinycss2
 import turbohtml
 
+from sitecopy.links.find import find_links
 from sitecopy.links.references import Resolver
 from sitecopy.links.splice import splice
+from sitecopy.store.link_lines import pack_links, unpack_links
 from sitecopy.web.urls import resolve, without_userinfo
 from tests.links.reading import SITE, URL, find
 
@@ -91,3 +93,16 @@ def test_rewritten_document_links_to_the_targets(pieces, media_type, codec):
         again = find(splice(body, document, targets), media_type)
         expected = [resolve(targets[link.url], URL) for link in document.links]
         assert {link.url for link in again.links} == set(expected), text
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_plain_anchor_is_resolved_as_any_other_link(seed):
+    """Plain ones are worked out once for a directory. In single quotes, none is plain."""
+    chance = random.Random(seed)
+    pieces = [*"/./?#ab%é :\\", "..", "//", "http:", "https://h.test", "mailto:", "\t", "\0"]
+    hrefs = ["".join(chance.choices(pieces, k=chance.randrange(5))) for _ in range(200)]
+    for url in ("http://s.test/d/p?q", "http://s.test/d/other", "https://s.test/e/f/"):
+        for charset in ("utf-8", "latin-1"):
+            pages = ("".join(f"<a href={q}{h}{q}>" for h in hrefs).encode(charset) for q in "\"'")
+            plain, other = (find_links(page, url, "text/html", charset).links for page in pages)
+            assert plain == other == unpack_links(pack_links(plain))

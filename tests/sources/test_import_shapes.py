@@ -14,8 +14,8 @@ from sitecopy.sources.importing.importer import import_files
 from sitecopy.store import posts, runs
 from sitecopy.store.catalog import Store
 from tests.commands import tree
-from tests.crawl.software import WORDPRESS
 from tests.origin import PNG, page
+from tests.scope.software import WORDPRESS
 from tests.sources.warcs import (
     SITE,
     bodies,
@@ -300,11 +300,11 @@ def test_many_captures_of_one_url_and_a_change_of_type(out):
 
 
 def test_an_import_that_stopped_while_writing_files_is_finished_by_the_next(out, monkeypatch):
-    def interrupt(_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("sitecopy.folder.folder.Folder.write_pending", interrupt)
+        patch.setattr("sitecopy.folder.folder.Folder.take", interrupt)
         take(out, [HOME])
     assert kinds(take(out, [HOME])) == {}
     assert b"home" in tree(out)["site.test/index.html"]

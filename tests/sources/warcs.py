@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 from sitecopy.site.snapshot import Site
 from sitecopy.sources.importing.importer import import_files
@@ -61,7 +62,8 @@ def take(out, *contents, **keywords):
         data = content if isinstance(content, bytes) else members(content)
         paths.append(out.with_name(f"{hashlib.sha1(data).hexdigest()[:8]}.warc"))
         paths[-1].write_bytes(data)
-    return import_files(out, paths, **keywords)
+    with ThreadPoolExecutor() as pool:  # Playwright may have an event loop running in this thread
+        return pool.submit(import_files, out, paths, **keywords).result()
 
 
 def kinds(imported):

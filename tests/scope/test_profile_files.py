@@ -7,8 +7,8 @@ import pytest
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.scope.profiles import files
 from tests.commands import ROOT, crawl, sitecopy, why
-from tests.crawl.software import any_page, sitemap
 from tests.origin import PNG, page
+from tests.scope.software import any_page, sitemap
 
 MANUAL = (ROOT / "docs/reference/profiles.md").read_text()
 EXAMPLE = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1]

@@ -4,7 +4,10 @@ import os
 
 import pytest
 
-from tests.commands import crawl, rows, sitecopy, tree
+from sitecopy.site.snapshot import Site
+from sitecopy.store import captures, runs
+from sitecopy.store.catalog import Store
+from tests.commands import crawl, rows, sitecopy, tree, wait_until
 from tests.origin import PNG, Answer, page, redirect
 
 
@@ -144,3 +147,26 @@ def test_a_date_past_what_the_catalog_holds_is_no_fault(serve, out):
     site.routes["/big.bin"] = Answer(os.urandom(2 << 20), headers=far)
     crawl(site.url(), out)
     assert "2 unchanged" in crawl(site.url(), out).stdout
+
+
+def test_evidence_of_loops_is_gathered_only_once_the_guards_are_on(serve, out):
+    def evidence():
+        with Store.open(out) as store:
+            return captures.parsed(store, Site(store, runs.get(store)).final(start)).prints
+
+    start = serve({"/page/1": page("2"), "/page/2": page()}, etags=True).url("/page/1")
+    crawl(start, out, traps=False)
+    assert evidence() is None
+    assert "2 unchanged" in crawl(start, out, traps=True).stdout
+    assert evidence()
+
+
+def test_a_page_is_in_the_folder_while_the_crawl_waits_for_others(serve, out):
+    def slow(_):
+        wait_until(lambda: next(out.glob("*/a.html"), None))
+        assert not next(out.glob("*/index.html"), None)  # which links here
+        return page(text="slow")
+
+    site = serve({"/": page("a", "slow"), "/a": page("/", "b"), "/b": page(), "/slow": slow})
+    crawl(site.url(), out, tries=1)
+    assert 'href="slow.html"' in (out / site.directory / "index.html").read_text()

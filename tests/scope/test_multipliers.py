@@ -10,8 +10,8 @@ import pytest
 
 from sitecopy.scope.multipliers import Multipliers
 from tests.commands import ROOT, crawl, crawl_command
-from tests.crawl.software import any_page
 from tests.origin import page
+from tests.scope.software import any_page
 
 LISTS = [f"/list{n}" for n in range(7)]
 SORTED = [f"{path}?sort={key}" for path in LISTS for key in ("name", "size", "date")]

@@ -9,9 +9,11 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
+from sitecopy.links.find import find_links
+from sitecopy.scope.loops import evidence
 from sitecopy.scope.loops.model import NO_PRINTS, Fingerprints
-from tests.crawl.guarded import guarded_crawl, token
 from tests.origin import page
+from tests.scope.guarded import guarded_crawl, token
 
 counter = itertools.count(1)
 
@@ -327,3 +329,13 @@ def test_an_order_that_matters_only_with_three_filters_or_more():
 
     copy = guarded_crawl(*shop(SPELLINGS["query"], text, FILTERS[:5]))
     assert kinds_of_items(copy) == 326 - 10
+
+
+def test_a_paragraph_that_comes_back_is_no_news():
+    def prints(number, text):
+        url, body = f"http://site.test/list/{number}", page(f"{number + 1}", text=text).encode()
+        return evidence.gather(url, body, find_links(body, url, "text/html")).undated
+
+    prose = "This is a paragraph that every page of the list has. " * 9
+    assert len({prints(n, f"{prose} Page {n}.") for n in range(10, 20)}) == 2
+    assert len({prints(n, f"{prose} {word}") for n, word in enumerate(["ant", "bee", "cow"])}) == 3

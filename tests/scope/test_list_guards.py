@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 import pytest
 
-from tests.crawl.guarded import guarded_crawl, token
+from tests.scope.guarded import guarded_crawl, token
 
 COLUMNS = "abcde"
 requests = itertools.count()

@@ -7,9 +7,9 @@ from urllib.parse import quote
 import pytest
 
 from tests.commands import ROOT, crawl, gaps, rows, sitecopy, status, tree, why
-from tests.crawl.software import MEDIAWIKI, WORDPRESS, any_page, blog, wiki
 from tests.fixtures.released_site import ROUTES, START
 from tests.origin import Answer, page, redirect
+from tests.scope.software import MEDIAWIKI, WORDPRESS, any_page, blog, wiki
 
 CONTENT = {"/", "/first/", "/second/"}
 CLUTTER = {
