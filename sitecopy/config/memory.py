@@ -26,6 +26,7 @@ FOR_ONE_RUN = frozenset(
         *("out", "output_root", "unset", "layout", "restart", "accept_changes", "no_clobber"),
         *("continue_files", "quota", "max_time", "max_pages", "method", "spider", "delete_after"),
         *("start_pos", "output_document", "rejected_log", "server_response", "quiet", "verbose"),
+        *("accept_changes_at", "past_traps"),
         *("frontier", "crawl_id", *(name for name in SPECS if name.startswith("warc_"))),
     )
 )

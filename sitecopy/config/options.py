@@ -135,6 +135,8 @@ class Options:
     max_redirect: int = SCOPE(20, v.count, "The most redirects in a row.")
 
     traps: bool = LOOPS(True, v.flag, "Cut loops: session ids, filters, growing paths, calendars.")
+    past_traps: int = LOOPS(0, v.count,
+        "In this run, fetch up to this many URLs that would be cut.")
     aliases: bool = LOOPS(True, v.flag, "Save a page that has several names once.", wget=False)
     strip_query: _List = LOOPS((), v.commas,
         "Query parameters to drop from links; wildcards allowed, * drops all.")
@@ -176,8 +178,9 @@ class Options:
         "In wget's layout, take a file that is there for the beginning of its download.")
     delete_gone: bool = UPDATE(False, v.flag, "Take pages that are gone out of the folder.")
     accept_changes: bool = UPDATE(False, v.flag,
-        "Take an update's answers although they look like a login wall, a parked domain or an "
-        "error page.")
+        "Take an update's answers although they lose most of what the copy holds.")
+    accept_changes_at: _List = UPDATE((), v.words,
+        "Do that only for these URLs or paths, in which * stands for anything.")
     restart: bool = UPDATE(False, v.flag, "Begin a new run even if the last one is unfinished.")
 
     connections: int = PACE(6, v.positive, "The most requests at once to one host.", wget=1)

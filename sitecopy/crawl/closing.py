@@ -100,7 +100,11 @@ class Closer:
     async def _complete_folder(self, ending: Ending) -> None:
         folder = self._folder
         if not folder.keeps_downloads:
-            Review(self._recorder, is_logged_in=self._access.credentials.in_use).carry_out()
+            is_logged_in, is_share = self._access.credentials.in_use, bool(self._options.frontier)
+            review = Review(self._recorder, is_logged_in=is_logged_in, is_share=is_share)
+            review.find_walls()
+            if not ending.stopped_by:
+                review.decide()
         completion.name_redirects(self._recorder)
         if not ending.stopped_by:
             if not self._options.frontier:  # a worker sees only its share

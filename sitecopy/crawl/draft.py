@@ -26,11 +26,21 @@ from sitecopy.scope.loops.model import Fingerprints, Observation
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
 from sitecopy.site.recorder import Recorder, unread_capture
 from sitecopy.site.refusal import Refusal
-from sitecopy.site.transition import Answer, Failure, Held, Record, Redirect, Success, transition
+from sitecopy.site.transition import (
+    Answer,
+    Failure,
+    Held,
+    Record,
+    Redirect,
+    Success,
+    doubt_about,
+    transition,
+)
 from sitecopy.store import captures, renderings
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.captures import Parsed
 from sitecopy.store.gaps import Gap, GapKind
+from sitecopy.store.moves import are_twins
 from sitecopy.store.records import Capture, Outcome, Visit
 from sitecopy.store.spool import Body
 from sitecopy.web import limits, media, statuses
@@ -134,20 +144,22 @@ class Drafter:
             return self._error(exchange, reply, fault)
         if (head := self._redacted(capture.head)) is not capture.head:
             capture = replace(capture, head=head)
-        if doubt := self._checks.doubt(job, result, held):
+        answer, version = Success(capture, fault=fault), exchange.former or exchange.earlier
+        if held and job.role is not Role.SITEMAP:
+            loss = self._recorder.scales.of_body(
+                version, capture, lambda: self._read(reply, capture)
+            )
+            answer = replace(answer, loss=loss)
+        if doubt := doubt_about(answer) if held else self._checks.lapse(job, result):
             # Of a login wall, what is lacking is the page that redirected here.
             is_wall = bool(job.chain) and doubt.gap == GapKind.LOGIN_WALL
             is_guess = bool(job.marks & Mark.GUESS) and not held
             doubt = replace(doubt, capture=capture, is_excused=is_wall or is_guess)
             record = self._failure(exchange, reply, doubt)
         else:
-            record = self._success(exchange, result, Success(capture, fault=fault))
+            record = self._success(exchange, result, answer)
             record.former = exchange.former
-        if held and found.parsed and record.visit.outcome is Outcome.CHANGED:
-            record.links = (
-                *record.links,
-                *self._checks.lost_links(job, found.parsed.document, held),
-            )
+            self._add_held_links(record, job, held)
         record.body, record.packed = reply.body, found.packed
         return record
 
@@ -160,7 +172,9 @@ class Drafter:
             exchange.signs = self._observe(job, capture, parsed, is_shown)
         same_as = exchange.signs.same_as if options.aliases else ""
         is_sitemap = job.role is Role.SITEMAP
-        answer = Success(capture, is_shown, same_as, answer.validators, is_sitemap, answer.fault)
+        answer = Success(
+            capture, is_shown, same_as, answer.validators, is_sitemap, answer.fault, answer.loss
+        )
         record = self._record(exchange, reply, answer)
         record.parsed, record.parsed_packed = parsed, result.found.parsed_packed
 
@@ -192,11 +206,22 @@ class Drafter:
             return self._error(exchange, reply, Failure(detail, Exit.SERVER))
         capture, body = self._unread(job, reply)
         target = self._follower.redirect_target(job, location)
-        record = self._record(
-            exchange, reply, Redirect(target, capture, not job.marks & Mark.HIDDEN)
-        )
+        held = exchange.earlier if capture and job.role is not Role.SITEMAP else None
+        loss = self._recorder.scales.of_redirect(job.url, held)
+        answer = Redirect(target, capture, not job.marks & Mark.HIDDEN, loss)
+        record = self._record(exchange, reply, answer)
         record.body = body
+        if held and not are_twins(job.url, target):  # a site that has moved has its own links
+            self._add_held_links(record, job, held.capture)
         return record
+
+    def _add_held_links(self, record: Record, job: Job, held: Capture | None) -> None:
+        """While an answer waits, the copy may yet keep its page, and so need what that links to."""
+        if record.waits and held:
+            old = self._links(job, held, captures.parsed(self._store, held), None, renders=False)
+            known = {link.url for link in record.links}
+            guesses = (link._replace(guess=True) for link in old if link.url not in known)
+            record.links = (*record.links, *guesses)
 
     def _error(self, exchange: Exchange, reply: Reply | None, failure: Failure) -> Record:
         job, status = exchange.job, reply.head.status if reply else 0

@@ -152,7 +152,7 @@ def begin_run(config: Config, store: Store) -> Opening:
     if last:
         folder.follow_on(last.options, resumed=is_resumed)
     store.commit()
-    recorder = Recorder(folder.site, folder)
+    recorder = Recorder(folder.site, folder, replaces_files=not folder.keeps_downloads)
     return Opening(folder, recorder, frontier, gate, allowance, rate_limit, fleet, is_resumed)
 
 

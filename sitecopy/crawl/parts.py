@@ -97,7 +97,7 @@ class Crawl:
         self.budget = Budget(options, self.tally, run.allowance)
         self.partials = Partials(store.path / "partial")
         self.robots = Robots(options.robots_agent)
-        self.traps = Traps(memo, AliasTargets(site).has)
+        self.traps = Traps(memo, AliasTargets(site).has, options.past_traps)
         self.guard = AddressGuard(
             memo,
             who.proxies.hosts,
@@ -126,7 +126,9 @@ class Crawl:
             run.recorder, BodyParser(self.helper), memo, is_busy, profiler.reads_list
         )
         self.usage = CredentialUsage(options, who, memo)
-        checks = AnswerChecks(site, who.credentials, replaces_files=not run.folder.keeps_downloads)
+        checks = AnswerChecks(
+            site.run.options, who.credentials, replaces_files=not run.folder.keeps_downloads
+        )
         plugins = PluginLinks(site, memo)
         self.drafter = Drafter(
             run.recorder,

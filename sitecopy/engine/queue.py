@@ -18,7 +18,7 @@ from sitecopy.engine.leases import Lease, Leases, Stage
 from sitecopy.engine.meta import Origin
 from sitecopy.engine.requests import Requests
 from sitecopy.frontier.base import Frontier, Job, Mark
-from sitecopy.site.snapshot import Site
+from sitecopy.site.snapshot import Answered, Site
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome
 from sitecopy.web import urls
@@ -186,6 +186,8 @@ class RequestQueue:
             last and last.run == self._site.run.id and last.outcome is not Outcome.REFUSED
         )
         exchange.wants_server = is_special or request.dont_filter
+        if exchange.is_repeat and not exchange.wants_server:
+            exchange.earlier = Answered(self._site.store, self._site.run).version(job.url)
         if not (exchange.is_repeat or self._budget.allows(job)):
             return False
         self._lease(exchange, request)

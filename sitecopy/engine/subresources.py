@@ -20,7 +20,7 @@ from sitecopy.errors import SitecopyError
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.render import stored
 from sitecopy.render.responses import BrowserResponse
-from sitecopy.site.snapshot import Site
+from sitecopy.site.snapshot import Answered, Site
 from sitecopy.store import visits
 from sitecopy.store.records import Outcome
 from sitecopy.web import urls
@@ -42,6 +42,7 @@ class Subresources:
         schedule: Callable[[Request], None],
     ) -> None:
         self._site = site
+        self._answered = Answered(site.store, site.run)
         self._control = control
         self._follower = follower
         self._starts = starts
@@ -116,11 +117,11 @@ class Subresources:
             if self._control.halted:
                 raise Stopped
             record = await self._leases.record_of(lease)
-            return stored.outline(self._site, record.visit, record.version or record.earlier)
+            return stored.outline(self._answered, record.visit, record.version or record.earlier)
         visit = visits.get(self._site.store, url)
         if visit is None or visit.run != self._site.run.id:
             return None  # an extension dropped the request
-        return stored.outline(self._site, visit, self._site.version(url))
+        return stored.outline(self._answered, visit, self._answered.version(url))
 
     def _is_done(self, url: str) -> bool:
         visit = visits.get(self._site.store, url)

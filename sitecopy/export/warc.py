@@ -90,7 +90,7 @@ def _captures(site: Site) -> Iterator[Capture]:
     """The responses that stood after the run, whichever run fetched them. Some come twice."""
     for version in site.versions():
         yield from filter(None, (standing(site, version), version.redirect))
-    for capture, doubt in rejected.of_run(site.store, site.run.id):
+    for capture, doubt, _ in rejected.of_run(site.store, site.run.id):
         # A replay tool shows a URL's latest record, and a passing fault must not hide the page.
         is_passing = capture.head.status not in statuses.GONE and _is_held(site, capture.url)
         yield replace(capture, url=SET_ASIDE + capture.url) if doubt or is_passing else capture

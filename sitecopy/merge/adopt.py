@@ -12,10 +12,11 @@ from dataclasses import replace
 from sitecopy.errors import Exit
 from sitecopy.merge.shards import Account, Accounts
 from sitecopy.site.recorder import Output, Recorder
-from sitecopy.site.snapshot import Site
+from sitecopy.site.snapshot import Answered, Site
 from sitecopy.site.transition import Alias, Failure, Held, Record, Redirect, Success, transition
 from sitecopy.store import captures, rejected, visits
 from sitecopy.store.bodies import DamagedBody
+from sitecopy.store.gaps import GapKind
 from sitecopy.store.merge import Carrier
 from sitecopy.store.records import SAVED, Capture, Outcome, Version, Visit
 
@@ -51,14 +52,20 @@ class VisitAdopter:
 
     def _adopt(self, account: Account, accounts: Accounts) -> None:
         url, carrier = accounts.url, self._carriers[account.site]
-        visit, theirs = self._visit(account, accounts), account.site.version(url)
+        visit = self._visit(account, accounts)
+        theirs = Answered(account.site.store, account.site.run).version(url)
         if theirs and theirs.capture and theirs.capture.url != url:
             theirs = replace(theirs, capture=None)  # its redirect's body, which is named later
         earlier, body = self._site.version(url), theirs and theirs.capture
         is_asked_alias = visit.outcome is Outcome.ALIAS and account.requested
         if theirs and body and (visit.outcome in (*SAVED, Outcome.CHECKED) or is_asked_alias):
             answer = self._success(account, accounts, theirs, body, earlier)
+            if not answer.is_sitemap:
+                answer = replace(
+                    answer, loss=self._recorder.scales.of_body(earlier, answer.capture)
+                )
             record = transition(self._recorder.held(url, earlier), answer, visit)
+            body = None if record.rejected else body
         else:
             # The URL gave no body this time, so it keeps the one that the copy or the shard had.
             body = None if earlier else body
@@ -77,6 +84,7 @@ class VisitAdopter:
         return replace(
             visit,
             run=self._site.run.id,
+            gap="" if visit.gap == GapKind.UNDECIDED else visit.gap,
             transferred=sum(other.visit.transferred for other in accounts.best_first),
             validators=last.validators if last else "",
         )
@@ -128,7 +136,8 @@ class VisitAdopter:
             return transition(held, failure, visit)
         if theirs and target and visit.outcome is Outcome.REDIRECT:
             capture = theirs.redirect and carrier.capture(theirs.redirect)
-            return transition(held, Redirect(target, capture, theirs.shown), visit)
+            loss = self._recorder.scales.of_redirect(visit.url, held.version) if capture else None
+            return transition(held, Redirect(target, capture, theirs.shown, loss), visit)
         if theirs and target and not theirs.redirect and visit.status is None:
             return replace(transition(held, Alias(target), visit), visit=visit)
         return Record(visit, held.version, held.version)

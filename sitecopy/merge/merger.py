@@ -127,7 +127,9 @@ def _fill(adopter: VisitAdopter, sites: Sequence[Site], merged: Merged) -> None:
 def _complete(folder: Folder, recorder: Recorder, merged: Merged) -> None:
     site = folder.site
     is_logged_in = any(gap.kind is GapKind.LOGIN_WALL for gap in of_urls(site))
-    Review(recorder, is_logged_in=is_logged_in).carry_out()
+    review = Review(recorder, is_logged_in=is_logged_in)
+    review.find_walls()
+    review.decide()
     completion.name_redirects(recorder)
     if merged.is_complete:
         completion.mark_unlinked(recorder)

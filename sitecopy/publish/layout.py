@@ -79,7 +79,7 @@ class SiteTree:
         """By the key of the address."""
         self.href = lru_cache(maxsize=1 << 15)(self._href)
         """What a link to a URL says, or None if the published site lacks it."""
-        versions = [v for v in site.versions() if v.gone is Gone.NO and v.url not in excluded]
+        versions = [v for v in site.versions() if v.gone < Gone.DELETED and v.url not in excluded]
         bodies = self._bodies(versions)
         for capture, address in bodies:
             self._add_directories(self._own_file(address, capture) or self._directory(address))

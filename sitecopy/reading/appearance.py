@@ -99,10 +99,6 @@ class Appearance:
         return len(self.content) < _BARE and not self.shows_media
 
     @property
-    def is_blank(self) -> bool:
-        return not (self.text or self.shows_media)
-
-    @property
     def is_login_form(self) -> bool:
         """True of a page that is there for logging in, and not of one with a login box."""
         if self.passwords > 1 or self.offers_logout or len(self.content) > _SHORT:
@@ -119,11 +115,6 @@ class Appearance:
             return ""
         announced = notice_in(self.title) or notice_in(self.heading)
         return announced or (notice_in(self.content) if self.is_short else "")
-
-    def keeps_words_of(self, earlier: Appearance) -> bool:
-        """Whether most of an earlier page's content is still here."""
-        words = set(earlier.content.split())
-        return 2 * len(words & set(self.text.split())) > len(words)
 
 
 def _text_of(nodes: list[turbohtml.Element] | list[turbohtml.Document]) -> str:

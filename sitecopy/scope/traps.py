@@ -38,7 +38,9 @@ NO_SIGNS = LoopSigns()
 class Traps:
     """Shows each response to the guards, and asks them about links and requests."""
 
-    def __init__(self, memo: Memo, holds: notes.Holds) -> None:
+    def __init__(self, memo: Memo, holds: notes.Holds, spare: int = 0) -> None:
+        """`spare`: how many of the URLs that would be cut are let through."""
+        self._spare = spare
         self._memo = memo
         self._holds = holds
         self._sessions = SessionGuard(memo, self._is_saved)
@@ -65,15 +67,27 @@ class Traps:
     def judge_link(self, page: str, signs: LoopSigns, link: str) -> Refusal | None:
         """Only a page that brought nothing new ever loses a link."""
         if signs.grows and (refusal := self._growth.judge(page, link)):
-            return refusal
-        return self._sequences.judge(link) if signs.barren else None
+            return self._unless_spared(link, refusal)
+        return self._unless_spared(link, self._sequences.judge(link)) if signs.barren else None
 
     def judge_request(self, url: str) -> Refusal | None:
         """Refuse another name for a page that has been fetched, or another view of its rows."""
         if is_page_data(url):
             return None
         other_name = self._sessions.judge(url) or self._filters.judge(url)
-        return other_name or self._returns.judge(url) or self._lists.judge(url)
+        refusal = other_name or self._returns.judge(url) or self._lists.judge(url)
+        return self._unless_spared(url, refusal)
+
+    def _unless_spared(self, url: str, refusal: Refusal | None) -> Refusal | None:
+        """What the copy holds, or has under another name, uses up none of the spare URLs."""
+        if not (self._spare and refusal) or refusal.same_as or self._holds(url):
+            return refusal
+        if not self._memo.get(f"spared {url}"):
+            if (used := int(self._memo.get("spared") or 0)) >= self._spare:
+                return refusal
+            self._memo.set("spared", str(used + 1))
+            self._memo.set(f"spared {url}", "1")
+        return None
 
     def _is_saved(self, url: str) -> bool:
         return not self._memo.get(f"hidden {url}") and self._holds(url)

@@ -7,6 +7,8 @@ import unicodedata
 from collections import Counter
 from operator import add
 
+from sitecopy.util.text import UNSPACED
+
 MOST_TERMS = 10
 """How many terms of a query count. It bounds what a query loads."""
 
@@ -16,11 +18,7 @@ _IGNORED = "[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u06
 # Letters that Unicode does not take apart.
 _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i"}
 _PLAIN |= {"þ": "th", "ħ": "h", "ς": "σ"}
-# Thai, Lao, Burmese, Khmer, kana, Han and Hangul, where spaces do not set words apart.
-_UNSPACED = (
-    "[\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3\u3005\u3041-\u3096\u30a1-\u30fa\u30fc"
-    "\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff]+"
-)
+_UNSPACED = f"[{UNSPACED}]+"
 # The vowel signs of Indian scripts are no letters to Unicode.
 _SIGNS = "[\u0900-\u0963\u0971-\u0dff]"
 

@@ -18,6 +18,7 @@ TEMPORARY_REDIRECTS = (302, 303, 307)
 
 def same_scope(one: Options, other: Options) -> bool:
     groups = (Group.SCOPE, Group.LOOPS)
+    other = replace(other, past_traps=one.past_traps)
     return set(one.start) == set(other.start) and one.of(*groups) == other.of(*groups)
 
 

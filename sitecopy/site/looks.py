@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from sitecopy.reading import appearance
 from sitecopy.reading.appearance import Appearance
-from sitecopy.site.doubts import PageLook
 from sitecopy.store import captures
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import Store
-from sitecopy.store.records import Capture, Edit
+from sitecopy.store.records import Capture
 from sitecopy.web import media
 
 
@@ -21,13 +20,6 @@ def look_at(store: Store, capture: Capture) -> Appearance | None:
         return Appearance.of(store.bodies.read(content), capture.head.headers.content_type[1])
     except DamagedBody:
         return None
-
-
-def page_of(store: Store, capture: Capture) -> PageLook | None:
-    look = look_at(store, capture)
-    document = captures.document(store, capture) if look else None
-    is_recovered = capture.head.edit is Edit.RECOVERED
-    return PageLook(capture.url, document, look, is_recovered) if look and document else None
 
 
 def is_login_form(store: Store, capture: Capture) -> bool:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+from dataclasses import replace
 from typing import Protocol
 
 from sitecopy.config.options import Options
+from sitecopy.site.scales import Scales
 from sitecopy.site.snapshot import Site
 from sitecopy.site.transition import Held, Record, may_stand
 from sitecopy.store import captures, gaps, links, rejected, visits
 from sitecopy.store.captures import Parsed
+from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import Capture, Content, Head, Version
 from sitecopy.store.rejected import Rejected
 from sitecopy.web import codings, media, urls
@@ -34,8 +37,9 @@ class Output(Protocol):
 class Recorder:
     """Writes records to the store's open transaction, and tells the output of each."""
 
-    def __init__(self, site: Site, output: Output) -> None:
+    def __init__(self, site: Site, output: Output, *, replaces_files: bool = True) -> None:
         self.site = site
+        self.scales = Scales(site, is_on=replaces_files)
         self._store = site.store
         self._output = output
 
@@ -54,7 +58,8 @@ class Recorder:
     def record(self, record: Record) -> None:
         """Make a record part of the copy. Nothing here waits, so none is ever half written."""
         self.keep(record)
-        visits.put(self._store, record.visit)
+        visit = record.visit
+        visits.put(self._store, replace(visit, gap=GapKind.UNDECIDED) if record.waits else visit)
 
     def keep(self, record: Record) -> None:
         """Write all of a record but its visit."""
@@ -80,6 +85,13 @@ class Recorder:
             links.put(self._store, version.capture, [x.url for x in record.parsed.document.links])
             if is_known_body:
                 self._output.refresh(visit.url)
+        if record.waits:
+            sent = version.redirect or version.capture
+            assert sent is not None
+            aside = Rejected(sent, GapKind.UNDECIDED, version.target)
+            rejected.put(self._store, visit.run, visit.url, aside)
+            record.path = self.site.own_path(version)
+            return
         if record.former:
             record.earlier = self._hand_over(record.former, visit.url)
         record.path = self.put(version, record.earlier)

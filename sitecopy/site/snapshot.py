@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sitecopy.site import resolve
 from sitecopy.site.resolve import Place
-from sitecopy.store import history, runs
+from sitecopy.store import history, rejected, runs, visits
 from sitecopy.store.catalog import Store
+from sitecopy.store.gaps import GapKind
 from sitecopy.store.history import Change, ChangeKind
 from sitecopy.store.moves import Moves
 from sitecopy.store.records import Capture, Run, Version
@@ -51,6 +53,20 @@ class Site(Versions):
         """The previous run's version with a body, here or at the URL's address before a move."""
         found = (self.before(address) for address in (url, *self.moves.formers(url)))
         return next((version for version in found if version and version.capture), None)
+
+
+class Answered(Site):
+    """The site as a run has heard it: with the answers that wait, which no output shows."""
+
+    def version(self, url: str) -> Version | None:
+        held = super().version(url)
+        aside = rejected.get(self.store, self.run.id, url) if self.run.id > 1 else None
+        visit = aside and visits.get(self.store, url)
+        if not (aside and visit and visit.gap == GapKind.UNDECIDED):
+            return held
+        if aside.target:
+            return replace(held or Version(url), redirect=aside.capture, target=aside.target)
+        return Version(url, aside.capture, shown=held is None or held.shown)
 
 
 def of_run(store: Store, number: int | None) -> Site:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from sitecopy.config.options import Options
 from sitecopy.errors import Exit
+from sitecopy.site.loss import Loss
 from sitecopy.site.refusal import Refusal
 from sitecopy.store.bodies import Packed
 from sitecopy.store.captures import Parsed
@@ -19,6 +20,8 @@ from sitecopy.store.records import Capture, Edit, Gone, Head, Outcome, Version, 
 from sitecopy.store.spool import Body
 from sitecopy.web import statuses
 from sitecopy.web.documents import Link
+
+ACCEPT = "accept_changes=true"
 
 _GAP_BY_CODE: dict[int, GapKind] = {
     Exit.FILE: GapKind.NOT_WRITTEN,
@@ -71,6 +74,7 @@ class Success:
     is_sitemap: bool = False
     fault: Failure | None = None
     """Why the URL counts as failed, although its body is taken."""
+    loss: Loss | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +82,7 @@ class Redirect:
     target: str
     capture: Capture | None = None
     is_shown: bool = True
+    loss: Loss | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +102,7 @@ Answer = Success | Redirect | Failure | Refusal | Alias | Exists
 
 @dataclass(slots=True)
 class Record:
-    """All that one answer adds to the copy. `transition` gives the first four fields."""
+    """All that one answer adds to the copy. `transition` gives the first five fields."""
 
     visit: Visit
     earlier: Version | None = None
@@ -105,6 +110,8 @@ class Record:
     """None leaves what the copy holds as it is."""
     rejected: Capture | None = None
     """An error or a doubted answer, which goes into the history and not into the folder."""
+    waits: bool = False
+    """The version is only put aside, until the run's other answers show whether it may stand."""
     body: Body | None = None
     """That of the new capture, unless the store has it already."""
     packed: Packed | None = None
@@ -133,6 +140,12 @@ def transition(held: Held, answer: Answer, visit: Visit) -> Record:
     """The URL's next version and its outcome. `visit` says how and when the URL was met."""
     earlier = held.version
     match answer:
+        case Success(loss=Loss() as loss) | Redirect(loss=Loss() as loss):
+            if doubt := doubt_about(answer):
+                return _failure(earlier, doubt, visit)
+            record = transition(held, replace(answer, loss=None), visit)
+            record.waits = not loss.is_final
+            return record
         case Success():
             return _success(held, answer, visit)
         case Redirect(target=target):
@@ -153,6 +166,19 @@ def transition(held: Held, answer: Answer, visit: Visit) -> Record:
             return Record(visit, earlier, replace(earlier or Version(visit.url), target=target))
         case Exists():
             return Record(replace(visit, outcome=Outcome.CHECKED), earlier)
+
+
+def doubt_about(answer: Success | Redirect) -> Failure | None:
+    """An answer that loses most of what was there, and brings little, does not replace it."""
+    loss = answer.loss
+    if loss is None or not (loss.is_evident or loss.is_final) or loss.is_made_up_for:
+        return None
+    return replace(doubted(loss.kind, loss.evidence), capture=answer.capture)
+
+
+def doubted(kind: GapKind, evidence: str, remedy: str = ACCEPT) -> Failure:
+    """The failure of an answer that the server gave, and that the copy does not take."""
+    return Failure(evidence, Exit.AUTH if kind is GapKind.LOGIN_WALL else Exit.SERVER, kind, remedy)
 
 
 def may_stand(held: Capture, url: str, head: Head, options: Options) -> bool:

@@ -23,9 +23,9 @@ class GapKind(StrEnum):
     EMPTY = "empty"
     PAGE_FOR_FILE = "page-for-file"
     SAME_ANSWER = "same-answer"
-    LINKS_LOST = "links-lost"
+    CONTENT_LOST = "content-lost"
     SENT_AWAY = "sent-away"
-
+    UNDECIDED = "undecided"
     NOTHING_FETCHED = "nothing-fetched"
     NOT_WRITTEN = "not-written"
     NO_ANSWER = "no-answer"
@@ -74,7 +74,7 @@ DOUBTS = (
     GapKind.EMPTY,
     GapKind.PAGE_FOR_FILE,
     GapKind.SAME_ANSWER,
-    GapKind.LINKS_LOST,
+    GapKind.CONTENT_LOST,
     GapKind.SENT_AWAY,
 )
 """The server gave an answer, and the copy did not take it. The URL's visit has one as its rule."""

@@ -11,6 +11,7 @@ from sitecopy.errors import SitecopyError
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import SAVED, Outcome, Run, RunState
+from sitecopy.store.versions import LATEST
 from sitecopy.web.codings import zstd
 
 _FACTS_ROOM = 1024
@@ -147,6 +148,19 @@ def saved_pages(store: Store, run: int, *outcomes: Outcome) -> Iterator[PageRow]
     )
     for url, capture, data, is_rendered in rows:
         yield PageRow(url, capture, page_facts(data), bool(is_rendered))
+
+
+def pages_under(store: Store, run: int, directory: str, *, met_only: bool) -> list[str]:
+    """The first URLs there that hold a page after a run and, if `met_only`, were met in it."""
+    rows = store.db.execute(
+        "SELECT u.url FROM urls u CROSS JOIN versions v ON v.url = u.id "
+        "CROSS JOIN captures c ON c.id = v.capture WHERE u.url >= :first AND u.url < :last "
+        f"AND {LATEST} AND c.media_type LIKE '%html%' AND (NOT :met_only OR EXISTS (SELECT 1 FROM "
+        "visits WHERE url = u.id AND run = :run AND outcome IN ('new', 'changed', 'unchanged'))) "
+        "ORDER BY u.url LIMIT 100",
+        {"run": run, "first": directory, "last": directory + "\x7f", "met_only": met_only},
+    )
+    return [url for (url,) in rows]
 
 
 def waiting(store: Store) -> int:

@@ -243,8 +243,8 @@ def carry_forward(store: Store, base: int, run: int, renewed: Sequence[str]) -> 
         (run, base, *renewed),
     )
     store.db.execute(
-        "INSERT OR IGNORE INTO asides SELECT ?, a.url, capture, doubt FROM asides a JOIN visits v "
-        "ON v.url = a.url AND v.run = a.run WHERE a.run >= ? "
+        "INSERT OR IGNORE INTO asides SELECT ?, a.url, capture, doubt, target FROM asides a "
+        "JOIN visits v ON v.url = a.url AND v.run = a.run WHERE a.run >= ? "
         "AND outcome IN ('failed', 'gone', 'absent')",
         (run, base),
     )

@@ -17,7 +17,7 @@ _APPLICATION_ID = int.from_bytes(b"SCPY")
 
 # Formats 1 and 2 kept the kind of a failure only in its message, status and exit code.
 _GAP = """CASE WHEN outcome = 'gone' THEN 'gone' WHEN outcome != 'failed' THEN ''
-    WHEN rule != '' AND rule != 'profile' THEN rule
+    WHEN rule = 'links-lost' THEN 'content-lost' WHEN rule != '' AND rule != 'profile' THEN rule
     WHEN detail LIKE 'not in the web archive%' THEN 'not-archived'
     WHEN detail LIKE 'blocked by a bot check%' THEN 'bot-check'
     WHEN exit_code = 3 THEN 'not-written' WHEN exit_code = 4 THEN 'no-answer'
@@ -30,6 +30,7 @@ _TARGETS = "SELECT capture, pack_ids(json_group_array(target)) AS urls FROM link
 _CHANGES = f"""
     ALTER TABLE visits ADD COLUMN gap TEXT NOT NULL DEFAULT ''; {FILL_IN_GAPS};
     ALTER TABLE gaps ADD COLUMN referrer INTEGER;
+    ALTER TABLE asides ADD COLUMN target INTEGER;
     INSERT INTO targets {_TARGETS}; DROP TABLE links;
     INSERT OR IGNORE INTO stamps SELECT path, sha256, size, 0, 0 FROM files;
 """
@@ -55,10 +56,12 @@ def upgrade_view(db: sqlite3.Connection, version: int) -> None:
     db.execute(f"INSERT INTO targets {_TARGETS}")
     if version == 2:
         db.execute("CREATE TEMP TABLE gaps AS SELECT * FROM main.gaps")
+        db.execute("CREATE TEMP TABLE asides AS SELECT * FROM main.asides")
         db.execute("CREATE TEMP TABLE posts AS SELECT * FROM main.posts")
         db.execute("CREATE UNIQUE INDEX temp.posts_by_name ON posts (name, run)")
         _rename_posts(db)
     db.execute("ALTER TABLE temp.gaps ADD COLUMN referrer INTEGER")
+    db.execute("ALTER TABLE temp.asides ADD COLUMN target INTEGER")
     db.commit()
 
 

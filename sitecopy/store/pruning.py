@@ -60,9 +60,12 @@ class Pruned:
 
 
 def prune(store: Store, keep: int, *, dry_run: bool = False) -> Pruned:
-    """Keep the last `keep` runs."""
+    """Keep the last `keep` runs, and the one that an unfinished run is still set against."""
     store.check(thorough=True)
-    numbers = [run.id for run in history.kept_runs(store)]
+    known = history.kept_runs(store)
+    numbers = [run.id for run in known]
+    if known and known[-1].state is not RunState.FINISHED:
+        keep = max(keep, 2)
     old, kept = numbers[:-keep], numbers[-keep:]
     db = store.db
     for statement in _FORGET_RUNS:

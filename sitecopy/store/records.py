@@ -173,4 +173,4 @@ class Visit:
     validators: str = ""
     """ETag and Last-Modified, a line each, if newer than those of the capture."""
     gap: str = ""
-    """The GapKind of a failure."""
+    """The GapKind of a failure, or of an answer that waits for the end of its run."""

@@ -93,6 +93,11 @@ def of_run(store: Store, run: int | None, *outcomes: Outcome) -> Iterator[Visit]
     return map(_visit, rows)
 
 
+def with_gap(store: Store, run: int, kind: str) -> Iterator[Visit]:
+    rows = store.db.execute(f"{_SELECT} WHERE run = ? AND gap = ? ORDER BY v.url", (run, kind))
+    return map(_visit, rows)
+
+
 def refused_by(store: Store, run: int, rules: Sequence[str]) -> Iterator[Visit]:
     rows = store.db.execute(
         f"{_SELECT} WHERE run = ? AND outcome = 'refused' "

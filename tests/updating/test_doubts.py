@@ -36,7 +36,7 @@ def on_pages(answer):
 BAD = {
     "parked": ("notice", everywhere(html("<title>Buy this domain</title>Make an offer."))),
     "parked-in-finnish": (
-        "links-lost",
+        "same-answer",
         everywhere(html("<title>Myynnissä</title>Tämä verkkotunnus on myytävänä.")),
     ),
     "parked-with-links": (
@@ -115,19 +115,23 @@ def changed(edit):
     return {name: edit(name, good_site()[name]) for name in PAGES}
 
 
+MERGED = "NEW" + "".join(good_site()[name] for name in PAGES)
 HONEST = {
     "redesign": changed(lambda name, _: f"<title>New look</title>NEW {name[1:3]} in brief")
-    | {"/": "<title>New look</title>NEW" + "".join(f"<a href={name}>x</a>" for name in PAGES)},
+    | {"/": "<title>New look</title>NEW" + "".join(f"<a href={n}>Story {n}</a> " for n in PAGES)},
     "login-box": changed(lambda _, old: old + "NEW<form><input type=password></form>"),
     "banner": changed(lambda _, old: old + "<h1>NEW: scheduled maintenance on Sunday</h1>"),
     "gallery": changed(lambda name, _: page("/", text="NEW", images=[f"/i.png?{name[2]}"]))
     | {f"/i.png?{number}": PNG for number in range(5)},
     "article": {"/p1.html": "<title>Why your domain is for sale</title>" + "NEW words. " * 400},
-    "two-merged": dict.fromkeys(PAGES[:2], redirect("/all.html", 301))
-    | {"/all.html": page(text="NEW")},
-    "all-merged": on_pages(redirect("/all.html", 301)) | {"/all.html": page(text="NEW")},
+    "two-merged": dict.fromkeys(PAGES[:2], redirect("/all.html", 301)) | {"/all.html": MERGED},
+    "all-merged": on_pages(redirect("/all.html", 301)) | {"/all.html": MERGED},
     "restructured": dict.fromkeys(PAGES)
-    | {"/": "<title>New</title><a href=/new/>NEW</a>", "/new/": page(text="NEW")},
+    | {
+        "/": "<title>New</title><a href=/new/>NEW</a><img src=/i.png?2>",
+        "/i.png?2": PNG,
+        "/new/": page(text="NEW"),
+    },
 }
 
 

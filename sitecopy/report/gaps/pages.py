@@ -9,6 +9,7 @@ from sitecopy.reading.appearance import notice_in
 from sitecopy.report.gaps.browser import of_unrendered
 from sitecopy.report.gaps.urls import BY_RULE
 from sitecopy.site.looks import look_at
+from sitecopy.site.scales import is_accepted
 from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, gaps, history, renderings, visits
 from sitecopy.store.gaps import Gap, GapKind
@@ -30,7 +31,7 @@ def of_pages(site: Site) -> Iterator[Gap]:
             yield from _of_rendering(site, page.url, rendering)
         elif page.url not in explained:
             yield from of_unrendered(site, page)
-        if not options.accept_changes and (notice := _notice(site, page)):
+        if (notice := _notice(site, page)) and not is_accepted(options, page.url):
             yield Gap(GapKind.SAVED_NOTICE, page.url, f"it looks like {notice}")
 
 

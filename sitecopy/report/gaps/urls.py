@@ -37,6 +37,8 @@ def of_urls(site: Site) -> Iterator[Gap]:
     for visit in visits.of_run(store, run, Outcome.FAILED, Outcome.GONE):
         if visit.outcome is Outcome.FAILED or visit.exit_code:
             yield _of_visit(GapKind(visit.gap), visit)
+    for visit in visits.with_gap(store, run, GapKind.UNDECIDED):
+        yield Gap(GapKind.UNDECIDED, visit.url, "its answer is stored", referrer=visit.referrer)
     for visit in visits.refused_by(store, run, list(BY_RULE)):
         # A URL that is shown to be another name for a saved page is not missing.
         if visit.rule != traps.RULE or not site.path_for(visit.url):

@@ -46,8 +46,13 @@ WORDING = {
     Kind.NOTICE: Wording("URL", "gave a notice in place of the page", _KEPT),
     Kind.EMPTY: Wording("URL", "gave an empty answer", _KEPT),
     Kind.PAGE_FOR_FILE: Wording("URL", "gave a web page in place of the file"),
-    Kind.SAME_ANSWER: Wording("URL", "gave one and the same page", _KEPT),
-    Kind.LINKS_LOST: Wording("URL", "gave a short page that leads nowhere on the site", _KEPT),
+    Kind.SAME_ANSWER: Wording(
+        "URL", "gave the same answer as others, in place of the content", _KEPT
+    ),
+    Kind.CONTENT_LOST: Wording("URL", "gave an answer that lacks most of the content", _KEPT),
+    Kind.UNDECIDED: Wording(
+        "URL", "gave a very different answer, to be judged when the run ends", _KEPT
+    ),
     Kind.SENT_AWAY: Wording("URL", "redirected to something other than the page", _KEPT),
     Kind.NOT_WRITTEN: Wording(
         "URL", "could not be written", "Make room or mend the permissions, then run again."

@@ -21,7 +21,7 @@ _Note = TypeVar("_Note", bound="DataclassInstance")
 
 
 def cut(reason: str, same_as: str = "") -> Refusal:
-    return Refusal(RULE, reason, "traps=false", same_as=same_as)
+    return Refusal(RULE, reason, "past_traps=1000", same_as=same_as)
 
 
 class Notes(Generic[_Note]):

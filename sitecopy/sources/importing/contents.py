@@ -66,12 +66,9 @@ class BodyReader:
         return ParseTask(entry.url, entry.head.headers, body, scripts=scripts, is_stored=True)
 
     def read(
-        self, site: Site, entry: Entry, head: Head, held: Capture | None, *, with_body: bool = False
+        self, site: Site, entry: Entry, head: Head, held: Capture | None
     ) -> tuple[Reply, ParseResult]:
-        """What the entry's body is. One like `held` is not parsed. Raises FetchError.
-
-        Only `with_body` is the reply of a page sure to have that.
-        """
+        """What the entry's body is. One like `held` is not parsed. Raises FetchError."""
         store, kind = site.store, entry.media_type
         is_plain = not codings.known(head.headers.content_encoding)
         searched = kinds_searched(site)
@@ -84,7 +81,7 @@ class BodyReader:
                 entry.payload, "", entry.payload, store.bodies.size(entry.payload), kind
             )
             return Reply(head, None), ParseResult(content)
-        if not with_body and isinstance(found := self._parsed.get(entry.key), ParseResult):
+        if isinstance(found := self._parsed.get(entry.key), ParseResult):
             return Reply(head, None), found
         body = spooling.stored(store, entry.payload)
         if not (is_plain or self._limit.spend(0)):

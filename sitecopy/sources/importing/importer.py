@@ -124,7 +124,7 @@ def _check(files: Sequence[Path]) -> None:
 
 def _forget_doubted(site: Site) -> None:
     for visit in list(visits.of_run(site.store, site.run.id, Outcome.FAILED)):
-        if visit.rule in DOUBTS:
+        if visit.gap in DOUBTS:
             imports.forget(site.store, visit.url, visit.time)
 
 

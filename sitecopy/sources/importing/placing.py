@@ -6,12 +6,9 @@ from collections import Counter
 from dataclasses import replace
 
 from sitecopy.crawl import classify
-from sitecopy.crawl.checks import AnswerChecks
-from sitecopy.crawl.classify import Result
 from sitecopy.crawl.exchange import Reply
 from sitecopy.errors import Exit, FetchError
 from sitecopy.folder.folder import Folder
-from sitecopy.frontier.base import Job, Mark
 from sitecopy.site import completion
 from sitecopy.site.recorder import Recorder, new_capture, unread_capture
 from sitecopy.site.review import Review
@@ -51,7 +48,7 @@ class Placer:
         self._site, self._store, self._run = site, site.store, site.run.id
         self._base = base
         self._reader = reader
-        self._checks = AnswerChecks(site, None, replaces_files=True)
+        self._has_waiting = False
 
     def place(self, entry: Entry) -> None:
         if entry.posted:
@@ -64,6 +61,7 @@ class Placer:
                 self.put_back(entry.url)
         record = self._record(entry, last, is_past=is_past)
         self.totals[record.visit.outcome] += 1
+        self._has_waiting |= record.waits
         if is_past:
             record.version = None if record.visit.outcome is Outcome.GONE else record.version
             self.recorder.keep(record)
@@ -75,8 +73,10 @@ class Placer:
 
     def review(self) -> None:
         """What only the run's answers together show."""
-        if self.totals[Outcome.REDIRECT] or self.totals[Outcome.CHANGED] > 1:
-            Review(self.recorder, is_logged_in=False).carry_out()
+        if self.totals[Outcome.REDIRECT] or self._has_waiting:
+            review = Review(self.recorder, is_logged_in=False)
+            review.find_walls()
+            review.decide()
             completion.name_redirects(self.recorder)
 
     def put_back(self, url: str) -> None:
@@ -102,7 +102,7 @@ class Placer:
             if not entry.payload:
                 return self._lacking(entry, held, visit, last)
             if target := classify.redirect_target(entry.url, Reply(head, None)):
-                return self._redirect(entry, held, visit, last, target)
+                return self._redirect(entry, held, visit, last, target, is_past=is_past)
             if not 200 <= head.status < 300:
                 return transition(held, self._error(entry), visit)
             return self._body(entry, held, visit, last, is_past=is_past)
@@ -136,10 +136,18 @@ class Placer:
         return transition(held, failure, replace(visit, status=None))
 
     def _redirect(
-        self, entry: Entry, held: Held, visit: Visit, last: Visit | None, target: str
+        self,
+        entry: Entry,
+        held: Held,
+        visit: Visit,
+        last: Visit | None,
+        target: str,
+        *,
+        is_past: bool,
     ) -> Record:
         if target != entry.url:
-            return transition(held, Redirect(target, self._unread(entry)), visit)
+            loss = None if is_past else self.recorder.scales.of_redirect(entry.url, held.version)
+            return transition(held, Redirect(target, self._unread(entry), loss=loss), visit)
         if held.version and last:  # the server sets a cookie and sends the client back
             return Record(replace(last, run=self._run))
         return transition(held, Failure("it redirects to itself", Exit.SERVER), visit)
@@ -162,16 +170,16 @@ class Placer:
         visit = replace(visit, detail=entry.fault) if entry.fault else visit
         head = replace(entry.head, edit=Edit.CUT) if entry.fault else entry.head
         like = self.recorder.comparable(held.version, head)
-        reply, found = self._reader.read(self._site, entry, head, like, with_body=has_whole)
+        reply, found = self._reader.read(self._site, entry, head, like)
         if like and found.content.is_like(like.content):
             return transition(held, Success(like, validators=head.headers.validators), visit)
         answer = Success(
             new_capture(self._site, entry.url, reply.head, found.content, found.parsed)
         )
         if has_whole and not is_past:
-            job = Job(entry.url, visit.depth, marks=Mark.NOT_A_START)
-            if doubt := self._checks.doubt(job, Result(answer, reply, found), old):
-                return transition(held, replace(doubt, capture=answer.capture), visit)
+            answer = replace(
+                answer, loss=self.recorder.scales.of_body(held.version, answer.capture)
+            )
         record = transition(held, answer, visit)
         record.parsed, record.parsed_packed = found.parsed, found.parsed_packed
         record.gap = Gap(GapKind.FAILED, entry.url, found.problem) if found.problem else None

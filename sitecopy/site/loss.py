@@ -1,0 +1,64 @@
+"""How much of a saved body an answer would take away, and how much it would bring. All is pure."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sitecopy.reading.content import Frame, Runs
+from sitecopy.store.gaps import GapKind
+
+_FEW = 12
+"""So few words may be a clock, a counter or a sign in a window."""
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """An answer lacks most of what the copy holds for its URL. The numbers are words."""
+
+    lost: int
+    kept: int
+    came: int
+    fresh: int
+    """Those that came, and did not come to other pages too."""
+    kind: GapKind = GapKind.CONTENT_LOST
+    evidence: str = ""
+    is_final: bool = False
+    """The run's other answers are in, and have been taken into account."""
+    is_evident: bool = False
+    """The answer is empty, a login form or the like, so nothing in it counts as content."""
+
+    @property
+    def is_made_up_for(self) -> bool:
+        """Whether enough has come for this to be an edit."""
+        if self.is_evident or self.kind is GapKind.SAME_ANSWER:
+            return False
+        if 3 * self.fresh > self.lost:
+            return True
+        return self.lost <= _FEW and (self.kept > 0 or 2 * self.fresh > self.came)
+
+
+def loss_between(old: Runs, new: Runs, before: Frame, after: Frame) -> Loss | None:
+    """None unless most of `old` is gone. The frames are the site's at the time of each."""
+    gone, came = old - new, new - old
+    own = before.outside(old)
+    if not own:  # it is like its neighbours, so all of it counts
+        return _loss(old, gone, came.total(), came.total())
+    fresh = after.outside(came).total()
+    views = list(filter(None, [_loss(own, gone, came.total(), fresh)]))
+    # No sample tells for sure what the frame is, so a narrower and a wider view count too.
+    others = [before.nowhere_else(old)]
+    if 4 * (own & gone).total() >= own.total():
+        others.append(own + Runs({run: n for run, n in (old - own).items() if run in after}))
+    for view in others:
+        if (loss := _loss(view, gone, came.total(), fresh)) and loss.lost > _FEW:
+            views.append(loss)
+    return max(views, key=lambda view: view.lost, default=None)
+
+
+def are_alike(one: Runs, other: Runs) -> bool:
+    return 3 * (one & other).total() >= 2 * max(one.total(), other.total())
+
+
+def _loss(had: Runs, gone: Runs, came: int, fresh: int) -> Loss | None:
+    lost, total = (had & gone).total(), had.total()
+    return Loss(lost, total - lost, came, fresh) if 2 * lost > total else None

@@ -1,0 +1,159 @@
+"""Weighs an answer against the body that it would replace. `transition` draws the conclusion."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from urllib.parse import unquote
+
+from sitecopy.config.options import Options
+from sitecopy.reading import appearance, content
+from sitecopy.reading.appearance import Appearance
+from sitecopy.reading.content import Frame, Runs, Substance
+from sitecopy.site.contents import SiteContents, is_read, substance_of
+from sitecopy.site.looks import look_at
+from sitecopy.site.loss import Loss, loss_between
+from sitecopy.site.snapshot import Site
+from sitecopy.store import renderings
+from sitecopy.store.bodies import DamagedBody
+from sitecopy.store.gaps import GapKind
+from sitecopy.store.records import Capture, Gone, Version
+from sitecopy.util.text import format_size
+from sitecopy.web import media, urls
+
+_PROVISIONAL = (202, 204)
+_CODE = ("text/css", "text/javascript", "application/javascript", "application/x-javascript")
+_WORDS_FOR_CODE = 60
+"""Code is no content itself, and a new theme may have much less of it."""
+
+
+def is_accepted(options: Options, url: str) -> bool:
+    """Whether the user has said that whatever the URL gives now is to be taken."""
+    parts = urls.split(url)
+    names = unquote(url), unquote(parts.path + parts.query)
+    wanted = (".*".join(map(re.escape, unquote(e).split("*"))) for e in options.accept_changes_at)
+    return options.accept_changes or any(re.fullmatch(e, name) for e in wanted for name in names)
+
+
+class Scales:
+    """Gives the Loss that an answer would mean, or None if it would mean none."""
+
+    def __init__(self, site: Site, *, is_on: bool) -> None:
+        self._site = site
+        self._store = site.store
+        self._is_on = is_on
+
+    @cached_property
+    def before(self) -> SiteContents:
+        run = self._site.run
+        return SiteContents(Site(self._store, replace(run, id=run.id - 1)))
+
+    def at_stake(self, url: str, held: Version | None) -> Capture | None:
+        """The held body, unless nothing would be lost with it."""
+        if not (self._is_on and held and held.capture) or held.gone is Gone.DELETED:
+            return None
+        if held.capture.head.status >= 300 or (held.target and not held.shown):
+            return None  # an error that `content_on_error` saved; an alias
+        return None if is_accepted(self._site.run.options, url) else held.capture
+
+    def of_redirect(self, url: str, held: Version | None) -> Loss | None:
+        """All is lost, until the run's end shows what is at the redirect's end."""
+        old = self.at_stake(url, held)
+        return Loss(1, 0, 0, 0) if old and old.url == url and held and not held.target else None
+
+    def of_body(
+        self, held: Version | None, new: Capture, read: Callable[[], bytes] | None = None
+    ) -> Loss | None:
+        """As far as one answer tells. `read` gives its body, if the store lacks that."""
+        old = self.at_stake(new.url, held)
+        if old is None or old.content.is_like(new.content):
+            return None
+        if loss := _by_head(old, new):
+            return loss
+        try:
+            body = (
+                (read or (lambda: self._store.bodies.read(new.content)))() if is_read(new) else b""
+            )
+        except DamagedBody:
+            return None  # which the one who has brought it finds out
+        frame = self.before.frame_around(old)
+        loss = self.between(old, new, substance_of(new, body), frame)
+        is_page = new.content.media_type in media.HTML and len(body) <= appearance.LARGEST
+        if loss and is_page and body:
+            look = Appearance.of(body, new.head.headers.content_type[1])
+            return self.with_sign(loss, look)
+        return loss
+
+    def between(
+        self, old: Capture, new: Capture, now: Substance, after: Frame, moved: Runs | None = None
+    ) -> Loss | None:
+        """`now` is the content of `new`, and `moved` that of the pages which it leads on to."""
+        try:
+            then = self.before.of(old)
+        except DamagedBody:
+            # The folder may have all that is left of it, so only a sign can speak against the new.
+            return Loss(1, 0, now.runs.total(), now.runs.total())
+        had, has = then.runs, now.runs | self._rendered(new, now)
+        if then.is_bare and then.code:
+            had, has = had + then.code, has + (now.code or Runs())
+        before = self.before.frame_around(old)
+        loss = loss_between(had, has | (had & (moved or Runs())), before, after)
+        if loss is None or self._is_stopgap(old):
+            return None
+        if old.content.media_type in _CODE:
+            loss = replace(loss, lost=min(loss.lost, _WORDS_FOR_CODE))
+        was = _described(old, then, before.outside(had - has) or had)
+        came = _described(new, now, after.outside(has - had) or (has - had))
+        kind = loss.kind if has else GapKind.EMPTY
+        return replace(loss, kind=kind, evidence=f"it had {was}; now {came}")
+
+    def with_sign(self, loss: Loss, look: Appearance) -> Loss:
+        """A page's words may add suspicion, once most of the old content is gone."""
+        if look.is_login_form:
+            kind, what = GapKind.LOGIN_WALL, "a login form"
+        elif look.notice:
+            kind, what = GapKind.NOTICE, f"it looks like {look.notice}"
+        else:
+            return loss
+        evidence = f"{what}: {loss.evidence}" if loss.evidence else what
+        return replace(loss, kind=kind, evidence=evidence, is_evident=True)
+
+    def _is_stopgap(self, capture: Capture) -> bool:
+        """Whether the copy holds a mere notice or form, for want of anything better."""
+        look = look_at(self._store, capture)
+        return look is not None and look.is_short and bool(look.notice or look.is_login_form)
+
+    def _rendered(self, capture: Capture, found: Substance) -> Runs:
+        """What a browser has seen in a page that has next to no text without one."""
+        is_known = found.is_bare and capture.id
+        rendering = renderings.get(self._store, capture, self._site.run.id) if is_known else None
+        return content.of_text(rendering.seen.text).runs if rendering and rendering.seen else Runs()
+
+
+def _by_head(old: Capture, new: Capture) -> Loss | None:
+    """Of an answer that is no version of the held body at all."""
+    was, now, status = old.content, new.content, new.head.status
+    if was.size and (not now.size or status in _PROVISIONAL):
+        kind, came = GapKind.EMPTY, f"an empty or provisional answer ({status})"
+    elif now.media_type in media.HTML and not _may_be_page(old):
+        kind, came = GapKind.PAGE_FOR_FILE, now.media_type
+    else:
+        return None
+    evidence = f"it had {format_size(was.size)} of {was.media_type}; now {came}"
+    return Loss(1, 0, 0, 0, kind, evidence, is_evident=True)
+
+
+def _may_be_page(capture: Capture) -> bool:
+    """A page that was sent as plain text may become a proper one."""
+    kind, named = capture.content.media_type, media.from_name(urls.split(capture.url).file)
+    return kind in media.HTML or (kind == "text/plain" and named in (*media.HTML, media.BINARY, ""))
+
+
+def _described(capture: Capture, found: Substance, runs: Runs) -> str:
+    if not is_read(capture):
+        return f"{format_size(capture.content.size)} of {capture.content.media_type}"
+    if excerpt := found.excerpt(runs):
+        return f'"{excerpt}"'
+    return "files or links, and no text of its own" if runs else "nothing of its own"
