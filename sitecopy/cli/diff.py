@@ -106,7 +106,7 @@ def _show_text(old: Site, new: Site, typed: str, *, of_source: bool, as_json: bo
     url = url and urls.without_userinfo(url)
     if not url or not (old.version(url) or new.version(url)):
         raise SitecopyError(f"neither run {old.run.id} nor run {new.run.id} holds {url or typed}")
-    comparison = Comparison(old, new, url)
+    comparison = Comparison(old, new, url, with_doubted=True)
     lines = comparison.source_diff() if of_source else comparison.text_diff()
     if as_json:
         text = "".join(f"{line}\n" for line in lines)

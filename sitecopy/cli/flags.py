@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from sitecopy.cli.parser import Parser
 from sitecopy.config import option_values
-from sitecopy.config.options import SPECS, Group, Spec
+from sitecopy.config.options import SPECS, Group, Spec, opposite
 
 Setter = Callable[[dict[str, Any], str], None]
 _METAVARS: dict[object, str] = {
@@ -69,12 +69,6 @@ def add_flag(
     nargs = None if metavar else 0
     text = help.replace("%", "%%").replace("`", "")
     parser.add_argument(*flags, action=Apply, nargs=nargs, metavar=metavar, help=text, dest="_")
-
-
-def opposite(name: str) -> str:
-    """The flag that turns a switch off."""
-    bare = name.removeprefix("no_")
-    return "--" + (bare if bare != name else f"no_{name}").replace("_", "-")
 
 
 def describe(default: object) -> str:

@@ -55,7 +55,7 @@ def _lines(imported: Imported, out: Path, files: int) -> Iterator[str]:
         yield f"Added run {added[0]} to {out}."
     else:
         yield f"Added runs {added[0]} to {added[-1]} to {out}."
-    yield from imported.gaps.lines(has_rules=imported.has_rules)
+    yield from imported.gaps.lines()
     yield from imported.edits.lines()
     if imported.entry:
         yield f"Open: {imported.entry}"

@@ -9,11 +9,13 @@ from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.offline import ruffle
+from sitecopy.report import write_report
 from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.util.paths import user_path
 from sitecopy.util.text import plural, say, warn
+from sitecopy.verify import result
 
 
 def add_arguments(parser: Parser) -> None:
@@ -43,6 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
         failed = folder.write_pending()
         entry = folder.finish()
         store.commit()
+        result.renew(folder.site)
+        write_report(folder.site)
         say(f"Rebuilt {plural(folder.files.totals().files, 'file')} in {store.folder}")
         say(*folder.edits.lines())
         for url, reason in failed:

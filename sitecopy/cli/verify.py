@@ -14,15 +14,15 @@ from sitecopy.cli.parser import Parser
 from sitecopy.config.options import SPECS, Group, Options
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder.edits import Edits
-from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.report.gaps import GapList
 from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.util import atomic
 from sitecopy.util.text import plural, printable, say
 from sitecopy.verify.files import Fault, Inspection, check_files
+from sitecopy.verify.result import NAME as RESULT_NAME
 
-RESULT_NAME = "verify.json"
 # What a repair brings in may ask for more.
 _MOST_ROUNDS = 4
 _MOST_NOTES = 10
@@ -128,7 +128,7 @@ def _record(
 
     with Store.open(arguments.folder) as store:
         site = Site(store, runs.get(store))
-        gaps = GapList(all_gaps(site))
+        gaps = GapList.of(site)
         result: dict[str, object] = {
             "ok": not inspection.faults,
             "run": site.run.id,

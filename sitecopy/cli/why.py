@@ -12,6 +12,8 @@ from sitecopy.errors import Exit
 from sitecopy.frontier import sqlite
 from sitecopy.report import listing
 from sitecopy.report.gaps import all_gaps
+from sitecopy.report.gaps.causes import command_for, own_command
+from sitecopy.report.gaps.remedies import Commands
 from sitecopy.scope.chain import Scope
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.site.snapshot import Site
@@ -35,7 +37,6 @@ _LABELS = {
     "rule": "Rule",
     "detail": "Reason",
     "referrer": "Linked from",
-    "remedy": "To include it",
     "path": "File",
     "edited": "Edited",
 }
@@ -54,11 +55,16 @@ def run(arguments: argparse.Namespace) -> int:
         if typed.startswith("/") and not typed.startswith("//"):
             typed = urls.split(site.run.options.start[0]).origin + typed
         facts = _explain(site, site.name_of(urls.without_userinfo(checked_url(typed))))
+        commands = Commands.of(site)
         found = [gap for gap in all_gaps(site) if gap.url == facts["url"]]
     facts["gaps"] = [
         {"kind": gap.kind.value, "evidence": gap.evidence, "remedy": gap.remedy or None}
         for gap in found
     ]
+    remedies = [gap.remedy for gap in found] or [str(facts.get("remedy") or "")]
+    own = (own_command(gap, commands) for gap in found)
+    lines = list(filter(None, own)) or [command_for(x, commands) for x in remedies if x]
+    facts["commands"] = lines = list(dict.fromkeys(lines))
     if arguments.json:
         print(json.dumps(facts))
     else:
@@ -69,8 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
                 say(f"  {label + ':':15}{facts[name]}")
         for gap in found:
             evidence = "" if gap.evidence == facts.get("detail") else f": {gap.evidence}"
-            remedy = f" ({gap.remedy})" if gap.remedy not in ("", facts.get("remedy")) else ""
-            say(f"  {'Gap:':15}{gap.kind}{evidence}{remedy}")
+            say(f"  {'Gap:':15}{gap.kind}{evidence}")
+        say(*(f"  {'To include it:':15}{line}" for line in lines))
     return Exit.OTHER if facts["outcome"] == "unknown" else Exit.OK
 
 

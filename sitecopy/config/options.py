@@ -340,3 +340,9 @@ class Options:
 
 
 SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options)}
+
+
+def opposite(name: str) -> str:
+    """The flag that turns a switch off."""
+    bare = name.removeprefix("no_")
+    return "--" + (bare if bare != name else f"no_{name}").replace("_", "-")

@@ -20,7 +20,7 @@ from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
 from sitecopy.frontier.base import Frontier
 from sitecopy.report import write_report
-from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.report.gaps import GapList
 from sitecopy.site import completion
 from sitecopy.site.recorder import Recorder
 from sitecopy.site.review import Review
@@ -75,8 +75,8 @@ class Closer:
         self._access = access
         self._usage = usage
 
-    async def close(self, reason: str) -> Ending:
-        """`reason` is Scrapy's."""
+    async def close(self, reason: str, spider: str = "") -> Ending:
+        """`reason` is Scrapy's. `spider` is given if `scrapy crawl` has run it."""
         control, budget = self._control, self._budget
         stopped_by = control.halted or ("" if reason == "finished" else reason)
         if not stopped_by and budget.limit_reached:
@@ -90,7 +90,7 @@ class Closer:
                 await self._complete_folder(ending)
         if not control.broken:
             with control.guard():
-                self._end_run(ending)
+                self._end_run(ending, spider)
             self._write_outputs(ending)
         if control.error:
             ending.code = control.error.code
@@ -121,13 +121,13 @@ class Closer:
         if search_page := folder.search_page():
             ending.also["Search"] = search_page
 
-    def _end_run(self, ending: Ending) -> None:
+    def _end_run(self, ending: Ending, spider: str) -> None:
         store, run, error = self._site.store, self._site.run.id, self._control.error
         ending.totals = visits.totals(store, run)
         state = RunState.STOPPED if ending.stopped_by else RunState.FINISHED
         if not ending.stopped_by and (starts := self._site.run.options.start):
             gaps.add(store, run, self._usage.gaps(starts[0]))
-        ending.gaps = GapList(all_gaps(self._site, state, str(error or "")))
+        ending.gaps = GapList.of(self._site, state, str(error or ""), spider)
         ending.code = error.code if error else ending.gaps.exit_code
         if ending.stopped_by == "shutdown":
             ending.code = Exit.INTERRUPTED

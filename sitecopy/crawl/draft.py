@@ -24,6 +24,7 @@ from sitecopy.errors import Exit
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.scope.loops.model import Fingerprints, Observation
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
+from sitecopy.site.looks import is_shell
 from sitecopy.site.recorder import Recorder, unread_capture
 from sitecopy.site.refusal import Refusal
 from sitecopy.site.transition import (
@@ -260,6 +261,8 @@ class Drafter:
         job, reply, found = exchange.job, result.reply, result.found
         assert reply and found
         capture = Capture(0, job.url, self._run, self._redacted(reply.head), found.content, None)
+        if conduct_of(self._options).acts_as_browser and is_shell(self._site, found.content):
+            return self._new_body(exchange, result, capture)  # a browser shows the route
         is_shown = self._shows(job, found.content.media_type in media.HTML)
         record = self._record(exchange, reply, Success(capture, is_shown, fault=failure))
         record.body, record.packed = reply.body, found.packed

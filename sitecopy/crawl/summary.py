@@ -9,8 +9,10 @@ from itertools import islice
 from sitecopy.config.modes import layout_of
 from sitecopy.crawl.closing import Ending
 from sitecopy.crawl.tally import Tally
-from sitecopy.report.gaps import GapList, is_gap_rule
-from sitecopy.report.gaps.browser import render_command
+from sitecopy.report.gaps import GapList
+from sitecopy.report.gaps.causes import Step, command_for
+from sitecopy.report.gaps.remedies import Commands
+from sitecopy.report.gaps.rules import scope_rules
 from sitecopy.report.provenance import Provenance
 from sitecopy.scope import actions, traps
 from sitecopy.scope.multipliers import option_for
@@ -50,15 +52,12 @@ def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
         yield f"Source: {origin}"
     yield from _profiles(site)
     counts = visits.refusals_by_rule(site.store, site.run.id)
-    has_rules = not all(is_gap_rule(each.rule) for each in counts)
     if not (ending.code and ending.gaps.is_complete):  # an error after the crawl has its own line
-        yield from ending.gaps.lines(has_rules=has_rules)
-    if any(cause.kind is GapKind.NEEDS_BROWSER for cause in ending.gaps.causes):
-        yield f"To run those pages in a browser: {render_command(options)}"
-    yield from _refusals(site, counts)
+        yield from ending.gaps.lines()
+    yield from _refusals(site, counts, ending.gaps.commands)
     if counts and options.writes_folder:
         yield f"  To ask about one URL: sitecopy why {shlex.quote(options.out)} URL"
-    yield from _multipliers(site, tally)
+    yield from _multipliers(site, tally, ending.gaps.commands)
     yield from ending.edits.lines()
     for label, path in ending.also.items():
         yield f"{label}: {path}"
@@ -66,16 +65,18 @@ def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
         yield f"Open: {ending.entry}"
 
 
-def _refusals(site: Site, counts: list[RuleCount]) -> Iterator[str]:
+def _refusals(site: Site, counts: list[RuleCount], commands: Commands) -> Iterator[str]:
+    """The steps for what is a gap stand with that gap."""
+    steps = {each.rule: each.step for each in scope_rules(site, commands)}
     if counts:
         yield "Left out:"
-    for rule, total, remedy in counts:
-        is_by_pattern = rule in (actions.RULE, actions.TRIPWIRE_RULE)  # each has its own remedy
-        advice = f" (to include: {remedy})" if remedy and not is_by_pattern else ""
-        yield f"  {plural(total, 'URL')} by {rule}{advice}"
+    for rule, total, _ in counts:
+        yield f"  {plural(total, 'URL')} by {rule}"
         if most := _MOST_DETAILS.get(rule):
             cuts = visits.details_of_rule(site.store, site.run.id, rule)
             yield from (f"    {detail}: {count}" for detail, count in cuts[:most])
+        if step := steps.get(rule):
+            yield from step.lines()
 
 
 def profile_facts(site: Site) -> list[dict[str, object]]:
@@ -103,20 +104,22 @@ def _profiles(site: Site) -> Iterator[str]:
         yield f"Profile: {each.profile.name} ({each.profile.title}), {how} {each.server}"
 
 
-def _multipliers(site: Site, tally: Tally) -> Iterator[str]:
+def _multipliers(site: Site, tally: Tally, commands: Commands) -> Iterator[str]:
     options = site.run.options
     if layout_of(options).has_own_files and (worst := tally.multipliers.worst()):
         named = ", ".join(f"{each.name} ({each.extra:,} more)" for each in worst)
         yield f"Parameters that multiply URLs: {named}"
-        yield f"  If they only sort or filter, drop them: {option_for(worst, options.strip_query)}"
+        command = command_for(option_for(worst, options.strip_query), commands)
+        yield from Step("If they only sort or filter, drop them", command).lines()
 
 
 def _counts(site: Site, ending: Ending, gaps: GapList) -> str:
     totals = ending.totals
     # A page that is gone while the site still links to it sets the exit code, as a failure does.
     gone = sum(cause.count for cause in gaps.causes if cause.kind is GapKind.GONE)
-    failed = f"{totals[Outcome.FAILED] + gone} failed" + (f" ({gone} of them gone)" if gone else "")
+    failed = f"{totals[Outcome.FAILED]} failed"
     if site.run.options.spider:
-        return f"Checked: {totals[Outcome.NEW] + totals[Outcome.CHECKED]} found, {failed}."
+        found = totals[Outcome.NEW] + totals[Outcome.CHECKED]
+        return f"Checked: {found} found, {totals[Outcome.FAILED] + gone} failed."
     counts = ", ".join(f"{totals[outcome]} {outcome}" for outcome in _COUNTED)
-    return f"Run {site.run.id}: {counts}, {failed}."
+    return f"Run {site.run.id}: {counts}{f' ({gone} still linked)' if gone else ''}, {failed}."

@@ -18,6 +18,9 @@ from sitecopy.engine import setting_checks
 from sitecopy.engine.wiring import is_debugging
 from sitecopy.errors import Exit, SitecopyError
 
+OUR_COMMAND = "STARTED_BY_SITECOPY"
+"""A setting that is true unless `scrapy crawl` or another program has started the crawl."""
+
 _SPIDER = "sitecopy.spiders.sitecopy.SitecopySpider"
 _SCRAPYS_ARGUMENTS = {"self", "cls", "crawler", "crawler_or_spidercls"}
 
@@ -39,6 +42,7 @@ def crawl(values: Mapping[str, object], overrides: Mapping[str, object], feed: s
         except UsageError as error:
             raise SitecopyError(f"-O: {error}", Exit.USAGE) from None
         settings.set("FEEDS", feeds, "cmdline")
+    settings.set(OUR_COMMAND, True)
     quieten_scrapy(settings)
     spider = load_object(_SPIDER)
     try:

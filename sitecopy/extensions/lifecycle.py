@@ -17,6 +17,7 @@ from sitecopy.crawl.exchange import Exchange, Reply
 from sitecopy.crawl.summary import profile_facts, summary
 from sitecopy.engine import internals
 from sitecopy.engine.fetching import Fetcher
+from sitecopy.engine.launch import OUR_COMMAND
 from sitecopy.engine.parts import EngineParts, parts_of
 from sitecopy.engine.url_list import fetch_list
 from sitecopy.errors import SitecopyError
@@ -146,7 +147,9 @@ class Lifecycle:
             self._save_starts()
             if reason == "start_error":
                 control.error = SitecopyError("the spider's start() raised an exception")
-            ending = await crawl.closer.close(reason)
+            spider = self.crawler.spidercls.name
+            is_our_command = self.crawler.settings.getbool(OUR_COMMAND)
+            ending = await crawl.closer.close(reason, "" if is_our_command else spider)
             self._progress.stop()
             self.crawler.stats.set_value("sitecopy/exit_code", int(ending.code))
             if not self._options.quiet:

@@ -183,7 +183,7 @@ class StreamingHandler(ABC):
             return False
         if media_type in _ENDLESS_TYPES or head.headers.get("icy-name"):
             raise FetchError("it is a live stream, which has no end", Exit.PROTOCOL)
-        self._check_size(exchange, head.headers.content_length or 0)
+        self._check_size(exchange, head.headers.content_length or 0, is_whole=True)
         return True
 
     async def receive(self, request: Request, spool: Spool, read: Read) -> None:
@@ -213,13 +213,13 @@ class StreamingHandler(ABC):
                 return result.value
         return None
 
-    def _check_size(self, exchange: Exchange, size: int) -> None:
+    def _check_size(self, exchange: Exchange, size: int, *, is_whole: bool = False) -> None:
         most = self.options.max_file_size
         if exchange.purpose is Purpose.SCRIPT_POST and size > limits.DOCUMENT_SIZE:
             raise FetchError(f"its answer is larger than {format_size(limits.DOCUMENT_SIZE)}")
         if 0 < most < size and exchange.purpose in (Purpose.COPY, Purpose.SCRIPT_POST):
             reason = f"it is larger than {format_size(most)}"
-            raise Refused(Refusal("max_file_size", reason, "a larger max_file_size"))
+            raise Refused(Refusal("max_file_size", reason, f"max_file_size={size * is_whole}"))
 
     def _check_stream(self, head: Head, size: int, seconds: float) -> None:
         options = self.options

@@ -9,7 +9,7 @@ from sitecopy.reading import noise
 from sitecopy.reading.main_text import main_outline
 from sitecopy.site import snapshot
 from sitecopy.site.snapshot import Site
-from sitecopy.store import captures
+from sitecopy.store import captures, rejected
 from sitecopy.store.records import Capture, Version
 from sitecopy.web import media
 
@@ -19,10 +19,16 @@ _LARGEST_TEXT = 8 << 20
 class Comparison:
     """One URL in two runs. Diffs are unified, and their lines have no ends."""
 
-    def __init__(self, old: Site, new: Site, url: str) -> None:
+    def __init__(self, old: Site, new: Site, url: str, *, with_doubted: bool = False) -> None:
+        """`with_doubted`: an answer that the new run did not take stands for its version."""
         self._labels = [f"{url} (run {site.run.id})" for site in (old, new)]
         self._before = _Side(old, old.version(snapshot.address_in(old, new, url)))
         self._after = _Side(new, new.version(url))
+        if (sent := rejected.get(new.store, new.run.id, url)) and sent.doubt and with_doubted:
+            self._labels[1] = f"{url} (run {new.run.id}, not taken)"
+            redirect = sent.capture if 300 <= sent.capture.head.status < 400 else None
+            target = redirect.head.headers.location if redirect else None
+            self._after = _Side(new, Version(url, sent.capture, redirect, target))
 
     def source_diff(self) -> list[str]:
         """Of the server's text, not the folder's rewritten one."""

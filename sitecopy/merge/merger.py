@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from sitecopy.config.options import Options
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
@@ -16,7 +17,8 @@ from sitecopy.frontier.sqlite import SqliteFrontier
 from sitecopy.merge.adopt import VisitAdopter
 from sitecopy.merge.shards import accounts, open_shards
 from sitecopy.report import write_report
-from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.report.gaps import GapList
+from sitecopy.report.gaps.remedies import Commands
 from sitecopy.report.gaps.urls import of_urls
 from sitecopy.site import completion
 from sitecopy.site.recorder import Recorder
@@ -49,7 +51,7 @@ class Merged:
     """URLs whose files could not be written, with the reasons."""
     entry: Path | None = None
     edits: Edits = field(default_factory=Edits)
-    gaps: GapList = field(default_factory=lambda: GapList(()))
+    gaps: GapList = field(default_factory=lambda: GapList((), Commands(Options())))
 
     @property
     def is_complete(self) -> bool:
@@ -145,7 +147,7 @@ def _end(site: Site, merged: Merged) -> None:
     store, merged.run = site.store, site.run.id
     merged.totals = visits.totals(store, merged.run)
     state = RunState.FINISHED if merged.is_complete else RunState.STOPPED
-    merged.gaps = GapList(all_gaps(site, state))
+    merged.gaps = GapList.of(site, state)
     runs.end(store, merged.run, state, merged.gaps.exit_code, merged.totals)
     store.commit()
     write_report(Site(store, runs.get(store)), merged.gaps)

@@ -27,6 +27,7 @@ class CaveatKind(StrEnum):
     MOVED_SCRIPTS = "moved-scripts"
     DEAD_FORMS = "dead-forms"
     CLUTTER = "clutter"
+    EXCLUDED = "excluded"
     OTHER_HOSTS = "other-hosts"
 
 
@@ -54,6 +55,7 @@ _WORDING = {
     CaveatKind.CLUTTER: _Wording(
         "dead link", "to the software's own pages, such as editing and history", is_loss=False
     ),
+    CaveatKind.EXCLUDED: _Wording("URL", "that your own rules left out", is_loss=False),
     CaveatKind.OTHER_HOSTS: _Wording(
         "file", "that pages still load from other hosts", is_loss=False
     ),
@@ -63,6 +65,7 @@ _CONDITIONS = {
     CaveatKind.MOVED_SCRIPTS: "its scripts work in their new directory",
     CaveatKind.DEAD_FORMS: "you can do without its forms",
     CaveatKind.CLUTTER: "you need none of its software's own pages",
+    CaveatKind.EXCLUDED: "you need nothing that you left out",
     CaveatKind.OTHER_HOSTS: "the other hosts stay up",
 }
 

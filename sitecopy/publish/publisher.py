@@ -26,7 +26,7 @@ from sitecopy.publish.markup import PageEditor
 from sitecopy.publish.names import OWN
 from sitecopy.publish.rules import Rules
 from sitecopy.publish.targets import Targets
-from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.report.gaps import GapList
 from sitecopy.site.snapshot import Site
 from sitecopy.store import posts
 from sitecopy.util.templates import render
@@ -67,7 +67,7 @@ def publish(
         )
     excluded, secrets = excluded_urls(site, exclude), secrets_of(site)
     addresses = NewAddresses.of(site, base, secrets)
-    findings = Caveats(GapList(all_gaps(site)), secrets)
+    findings = Caveats(GapList.of(site), secrets)
     date = time.strftime("%Y-%m-%d", time.gmtime(site.run.ended or site.run.started))
     with publishing(out, site.store) as draft:
         layout = SiteTree(site, addresses, folds_case=draft.folds_case, excluded=excluded)

@@ -20,6 +20,13 @@ _CLUTTER_RULES = ("profile", "logout", actions.RULE, actions.TRIPWIRE_RULE)
 """What these rules refuse is the software's machinery, and no content."""
 
 
+_CHOSEN_RULES = (
+    *("reject", "reject_regex", "exclude_directories", "exclude_domains", "ignore_tags"),
+    *("accept", "accept_regex", "include_directories", "follow_tags"),
+)
+"""By these the user has said what is not wanted."""
+
+
 class Targets:
     """A link to content that the copy lacks keeps pointing at the server that has it, and is noted.
 
@@ -50,6 +57,9 @@ class Targets:
         rule = None if link.role is Role.INERT else self._fate(url)
         if rule is None:
             return self.on_new_site(url)
+        if rule in _CHOSEN_RULES:
+            self._findings.add(CaveatKind.EXCLUDED, url, f"left out by {rule}")
+            return self.on_new_site(url)
         is_clutter = rule in _CLUTTER_RULES and not is_loaded
         if not link.guess:
             kind = CaveatKind.CLUTTER if is_clutter else CaveatKind.OLD_LINKS
@@ -72,7 +82,8 @@ class Targets:
                 visit.url
             )
             if is_content and is_lacking and not self._findings.has(visit.url):
-                self._findings.add(CaveatKind.OLD_LINKS, visit.url, f"left out by {visit.rule}")
+                kind = CaveatKind.EXCLUDED if visit.rule in _CHOSEN_RULES else CaveatKind.OLD_LINKS
+                self._findings.add(kind, visit.url, f"left out by {visit.rule}")
 
     def in_text(self, text: bytes) -> bytes:
         """With the new base for the old one in every whole URL, as JSON may escape it too."""

@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
 import turbohtml
 
 from sitecopy.links import charsets
+from sitecopy.reading import content
+from sitecopy.reading.content import Frame
 
+FEWEST_WORDS = 3
+"""Fewer are a label or a date, and no text."""
+
+_BLOCKS = "div, section, aside, header, footer, p, ul, ol, form"
 _UNSEEN = "script, style, template, title, svg, select, textarea, datalist, iframe"
 _ADDRESSED = "a[href], :is(img, video, audio, source, iframe, embed)[src], object[data]"
 _MAIN = "main:not([hidden]), [role=main]"
-_NAVIGATION = "nav, search, [role=navigation], [role=search]"
+NAVIGATION = "nav, search, [role=navigation], [role=search]"
 _AROUND_MAIN = "header, footer, [role=banner], [role=contentinfo]"
 # Footnotes and warnings are asides too, so one of these goes only if it is mostly links.
 _BESIDE = "aside, [role=complementary]"
@@ -63,16 +71,60 @@ def title_of(tree: turbohtml.Document) -> str:
     return " ".join(heading.text.split()) if heading else ""
 
 
-def main_part(tree: turbohtml.Document) -> turbohtml.Element:
-    """The element that has the main text. All else is taken out of it."""
+def main_part(tree: turbohtml.Document, frame: Frame | None = None) -> turbohtml.Element:
+    """The element that has the main text. All else is taken out of it.
+
+    Markup only hints at the frame. Given the `frame` that the site's pages were measured to share,
+    what is the page's own stays, wherever it stands and whatever it is called.
+    """
     tree.remove(_UNSEEN)
-    for main in tree.select(_MAIN):
-        if main.text.strip():
-            return _without_frame(main, _NAVIGATION)
-    # The header of an article belongs to it.
-    around = f":is({_AROUND_MAIN}):not(article *, section *)"
     assert tree.root is not None  # the parser makes one
-    return _without_frame(tree.root, f"{_NAVIGATION}, {around}")
+    main = next((each for each in tree.select(_MAIN) if each.text.strip()), None)
+    root = main or tree.root
+    # The header of an article belongs to it.
+    around = [] if main else root.select(f":is({_AROUND_MAIN}):not(article *, section *)")
+    minor = _minor_parts(root)
+    if main and frame is not None:
+        root = tree.select_one("body") or tree.root
+        around = _all_but(main, root)
+    root.remove(NAVIGATION)
+    for element in [*around, *minor]:
+        # Links that stand around the content lead to other pages, though they differ on each.
+        has_links_of_own = main is not None and element in minor
+        if frame is None or not _keep_own(element, frame, with_links=has_links_of_own):
+            element.extract()
+    return root
+
+
+def own_words(element: turbohtml.Element, frame: Frame, *, with_links: bool = False) -> list[str]:
+    """The words of those lines in an element that are mostly not the frame's."""
+    words = Counter[str]()
+    for line in element.to_text(_LAYOUT).splitlines():
+        runs = list(content.runs_in(line))
+        if 2 * sum(run not in frame for run in runs) > len(runs):
+            words.update(content.words_in(line))
+    for link in (
+        [] if with_links else [element] if element.tag == "a" else element.select("a[href]")
+    ):
+        words -= Counter(content.words_in(link.to_text(_LAYOUT)))
+    return list(words.elements())
+
+
+def _keep_own(element: turbohtml.Element, frame: Frame, *, with_links: bool) -> bool:
+    """Take the frame's blocks out of an element. False if next to nothing would be left."""
+    if len(own_words(element, frame, with_links=with_links)) < FEWEST_WORDS:
+        return False
+    for block in element.select(_BLOCKS):
+        if block.text.strip() and not own_words(block, frame, with_links=True):
+            block.extract()
+    return True
+
+
+def _all_but(main: turbohtml.Element, root: turbohtml.Element) -> list[turbohtml.Element]:
+    """The largest elements in `root` that do not hold `main`."""
+    path = [main, *takewhile(lambda each: each != root, main.ancestors)]
+    beside = (node for step in path if step.parent for node in step.parent.children)
+    return [node for node in beside if isinstance(node, turbohtml.Element) and node not in path]
 
 
 def _read(tree: turbohtml.Document) -> PageText:
@@ -81,18 +133,16 @@ def _read(tree: turbohtml.Document) -> PageText:
     return PageText(title, "\n".join(filter(None, lines)))
 
 
-def _without_frame(root: turbohtml.Element, frame: str) -> turbohtml.Element:
-    whole = len(root.text)
+def _minor_parts(root: turbohtml.Element) -> list[turbohtml.Element]:
+    whole, found = len(root.text), []
     for element in root.select(f"{_BESIDE}, {_NAMED_FRAME}"):
         is_listing = 2 * sum(len(link.text) for link in element.select("a")) > _length(element)
         # A restaurant's "menu" is its content, and "sidebar" may name a layout that has one.
         is_sidebar = bool(_SIDEBAR.search(f"{element.attr('id')} {element.attr('class')}"))
         is_minor = is_listing or (is_sidebar and not element.select_one("h1, article"))
         if is_minor and len(element.text) < whole:
-            element.extract()
-    for element in root.select(frame):
-        element.extract()
-    return root
+            found.append(element)
+    return found
 
 
 def _length(element: turbohtml.Element) -> int:

@@ -19,7 +19,7 @@ from sitecopy.render.browser import first_line, script
 from sitecopy.render.effects import may_change
 from sitecopy.render.gateway import Gateway
 from sitecopy.render.interact import Experience, Interaction
-from sitecopy.render.setup import Setup
+from sitecopy.render.setup import Setup, more_time
 from sitecopy.render.tab import Tab
 from sitecopy.store.renderings import Seen, Shortfall
 from sitecopy.web import urls
@@ -112,14 +112,14 @@ class Explorer:
                 await element.wait_for(state="attached", timeout=self._left() * 1000)
             except BrowserTimeout:
                 self._warn(
-                    f"timed out waiting for {setup.selector} (render_wait)", "another render_wait"
+                    f"timed out waiting for {setup.selector} (render_wait)", "unset=render_wait"
                 )
                 return
         await self._page.wait_for_timeout(setup.seconds * 1000)
         if not await self._tab.settle(self.deadline):
             self._warn(
                 f"timed out: still loading after {setup.timeout:g} s (render_timeout)",
-                "a larger render_timeout",
+                more_time(setup.timeout),
             )
 
     async def _run_user_script(self) -> bool:
@@ -214,7 +214,7 @@ class Explorer:
         except TimeoutError:
             self._warn(
                 f"not all controls were tried in {timeout:g} s (render_timeout)",
-                "a larger render_timeout",
+                more_time(timeout),
             )
         except Error as error:
             self._warn(f"its controls could not be tried: {first_line(error)}")

@@ -23,7 +23,7 @@ from sitecopy.render.parts import ScriptParts, parts_of
 from sitecopy.render.posting import SendPost
 from sitecopy.render.precedents import Case, Precedents
 from sitecopy.render.responses import BrowserResponse, Obtain, Redirects
-from sitecopy.render.setup import Setup
+from sitecopy.render.setup import Setup, more_time
 from sitecopy.render.tab import Tab, close, in_common
 from sitecopy.render.trial import Trial
 from sitecopy.store import captures, posts
@@ -68,7 +68,9 @@ class RenderError(Exception):
 
 
 class RenderTimeout(RenderError):
-    remedy = "a larger render_timeout"
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"timed out: no response in {seconds:g} s")
+        self.remedy = more_time(seconds)
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,7 +208,7 @@ class Renderer:
             while not task.done():
                 deadline = ready[0][2].deadline if ready else deadline
                 if (left := deadline + GRACE - time.monotonic()) <= 0:
-                    raise RenderTimeout(f"timed out: no response in {self._setup.timeout:g} s")
+                    raise RenderTimeout(self._setup.timeout)
                 await asyncio.wait([task], timeout=left)
             found = task.result()
             tab, gateway, _ = ready[0]

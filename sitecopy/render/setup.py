@@ -55,3 +55,8 @@ class Setup:
         return hashlib.sha256(
             json.dumps([*parts, self.interact, self.posts, self.freeze, self.is_logged_in]).encode()
         ).hexdigest()[:16]
+
+
+def more_time(seconds: float) -> str:
+    """The remedy for a page that needed more than this."""
+    return f"render_timeout={4 * seconds:g}"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -11,14 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sitecopy.report.gaps import GapList
+from sitecopy.report.gaps.rules import ScopeRule, scope_rules
 from sitecopy.report.provenance import Provenance
 from sitecopy.scope import traps
-from sitecopy.site import snapshot
 from sitecopy.site.snapshot import Site
 from sitecopy.store import history, links, visits
 from sitecopy.store.about import About
 from sitecopy.store.catalog import Store
-from sitecopy.store.history import ChangeKind
 from sitecopy.store.overview import LeftOut, Overview, Share, Transfer
 from sitecopy.store.records import Outcome, Run, Visit
 from sitecopy.store.visits import RuleCount
@@ -29,6 +27,7 @@ _MOST_BARS = 8
 _MOST_PLACES = 12
 _MOST_RUNS = 20
 _SPANS = 48
+_CHANGES = (Outcome.NEW, Outcome.CHANGED, Outcome.GONE)
 
 
 class FailedUrl(NamedTuple):
@@ -82,25 +81,6 @@ class Verification:
 
 
 @dataclass(frozen=True, slots=True)
-class Changes:
-    """How the last run differs from the one before: counts, and the first URLs of each."""
-
-    since: int
-    counts: Mapping[ChangeKind, int]
-    first: Mapping[ChangeKind, list[str]]
-
-    @classmethod
-    def between(cls, store: Store, old: int, new: int) -> Changes:
-        counts: Counter[ChangeKind] = Counter()
-        first: dict[ChangeKind, list[str]] = {kind: [] for kind in ChangeKind}
-        for kind, url in snapshot.changes(store, old, new):
-            counts[kind] += 1
-            if counts[kind] <= MOST_LISTED:
-                first[kind].append(url)
-        return cls(old, counts, first)
-
-
-@dataclass(frozen=True, slots=True)
 class Facts:
     """What the verdict and the templates are made from, read from the store at one time."""
 
@@ -117,7 +97,9 @@ class Facts:
     failed: list[FailedUrl]
     rules: list[RuleCount]
     left_out: list[LeftOut]
-    changes: Changes | None
+    scope_rules: list[ScopeRule]
+    changes: Mapping[Outcome, list[str]]
+    """The first URLs that the run found new, changed and gone. `totals` has their numbers."""
     verification: Verification | None
 
     @classmethod
@@ -139,12 +121,17 @@ class Facts:
             failed=[FailedUrl(visit, _referrers(visit, linking[visit.url])) for visit in failed],
             rules=visits.refusals_by_rule(store, run.id),
             left_out=overview.left_out(_MOST_PLACES, traps.RULE),
-            changes=Changes.between(store, kept[-2].id, run.id) if kept[1:] else None,
+            scope_rules=list(scope_rules(Site(store, run), gaps.commands)),
+            changes={outcome: _first(store, run.id, outcome) for outcome in _CHANGES},
             verification=Verification.read(store.path / "verify.json"),
         )
 
     def count(self, *outcomes: Outcome) -> int:
         return sum(self.totals.get(outcome, 0) for outcome in outcomes)
+
+
+def _first(store: Store, run: int, outcome: Outcome) -> list[str]:
+    return [visit.url for visit in islice(visits.of_run(store, run, outcome), MOST_LISTED)]
 
 
 def _referrers(visit: Visit, linking: list[str]) -> list[str]:

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sitecopy.site.snapshot import Site
 from sitecopy.store import visits
 from sitecopy.store.files import Files
-from sitecopy.store.records import Outcome, Visit
+from sitecopy.store.records import SAVED, Outcome, Visit
+
+KEPT = "kept"
+"""The outcome of a URL that the copy holds, and that the last run did not meet."""
+
+_COUNTED = (*SAVED, Outcome.GONE, Outcome.FAILED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,4 +65,12 @@ def rows(site: Site, *, everything: bool = False) -> Iterator[Row]:
     files = Files(site.store)
     for visit in visits.of_run(site.store, None):
         if everything or visit.outcome not in unlisted or files.get(visit.url):
-            yield row(site, visit)
+            found = row(site, visit)
+            is_past = visit.run != site.run.id and visit.outcome in _COUNTED
+            yield _kept(found) if is_past else found
+
+
+def _kept(found: Row) -> Row:
+    """What a URL came to in an earlier run is not counted with the last run's outcomes."""
+    detail = f"{found.outcome} in run {found.run}" + (f": {found.detail}" if found.detail else "")
+    return replace(found, outcome=KEPT if found.path else Outcome.ABSENT.value, detail=detail)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import shlex
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from sitecopy import __version__
 from sitecopy.report.facts import MOST_REFERRERS, Facts
 from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.report.gaps.causes import own_command
 from sitecopy.report.verdict import verdict_on
 from sitecopy.scope import traps
 from sitecopy.site.snapshot import Site
@@ -19,6 +22,7 @@ from sitecopy.util import atomic, templates
 from sitecopy.web import urls
 
 NAME = "report.html"
+_BATCH = 2000
 
 
 def write_report(site: Site, gaps: GapList | None = None) -> Path:
@@ -27,19 +31,33 @@ def write_report(site: Site, gaps: GapList | None = None) -> Path:
     start = urls.split(run.options.start[0]) if run.options.start else None
     overview = Overview(store, run.id, start.origin + start.directory if start else "://")
     path = store.path / NAME
-    facts = Facts.gather(store, run, overview, gaps or GapList(all_gaps(site, run.state)))
+    facts = Facts.gather(store, run, overview, gaps or GapList.of(site, run.state))
     with atomic.replacing(path) as draft, open(draft, "xb") as file:
         file.write(_before_rows(facts, origin=start.origin if start else "").encode())
-        _write_rows(overview, file)  # last, so that the page shows before they load
+        # Last, so that the page shows before they load.
+        _write_rows("rows", overview.rows(), file)
+        _write_rows("gaps", _gap_rows(site, facts.gaps), file)
         file.write(_after_rows(store).encode())
     return path
 
 
-def _write_rows(overview: Overview, file: IO[bytes]) -> None:
-    """SQLite has made the JSON. With no "<" in it, nothing can end its script element."""
-    for batch in overview.rows():
+def _gap_rows(site: Site, gaps: GapList) -> Iterator[list[str]]:
+    """Batches of JSON arrays: kind, URL, evidence, the page that links there, and a command."""
+    listed = {cause.kind for cause in gaps.causes if cause.subject}
+    rows = (
+        json.dumps([gap.kind, gap.url, gap.evidence, gap.referrer, own_command(gap, gaps.commands)])
+        for gap in (all_gaps(site) if listed else ())
+        if gap.kind in listed
+    )
+    while batch := list(islice(rows, _BATCH)):
+        yield batch
+
+
+def _write_rows(name: str, batches: Iterable[list[str]], file: IO[bytes]) -> None:
+    """With no "<" in the JSON, nothing can end its script element."""
+    for batch in batches:
         data = ",\n".join(batch).replace("<", "\\u003c")
-        file.write(f'<script type="application/json" class="rows">[{data}]</script>\n'.encode())
+        file.write(f'<script type="application/json" class="{name}">[{data}]</script>\n'.encode())
 
 
 def _before_rows(facts: Facts, origin: str) -> str:
@@ -49,7 +67,7 @@ def _before_rows(facts: Facts, origin: str) -> str:
         run=facts.run,
         verdict=verdict_on(facts),
         origin=origin,
-        quoted_folder=shlex.quote(str(facts.folder)),
+        commands=facts.gaps.commands,
         most_referrers=MOST_REFERRERS,
         trap_rule=traps.RULE,
         version=__version__,

@@ -7,18 +7,16 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from sitecopy.report.facts import Facts
-from sitecopy.report.gaps import is_gap_rule
-from sitecopy.store.gaps import Gap, GapKind
-from sitecopy.store.visits import RuleCount
+from sitecopy.report.gaps.causes import Step, with_referrer
 from sitecopy.util.text import plural
 
-_REBUILD = "`sitecopy rebuild` writes its files again."
+_REBUILD = ("To write its files again", "rebuild")
 _BY_FAULT = {
     "missing-file": _REBUILD,
     "changed-file": _REBUILD,
-    "damaged-original": "Another crawl fetches damaged originals again.",
-    "failed-request": "`sitecopy verify --repair` fetches what pages lack.",
-    "content-differs": "`sitecopy serve` gives pages the origin that they may need.",
+    "damaged-original": ("To fetch damaged originals again", "verify", "--repair"),
+    "failed-request": ("To fetch what pages lack", "verify", "--browser", "--repair"),
+    "content-differs": ("To give pages the origin that they may need", "serve"),
 }
 
 
@@ -39,11 +37,10 @@ class Advice:
     subject: str = ""
     """Opens the line: "3 URLs"."""
     anchor: str = ""
-    """The id of the section that the subject links to."""
-    remedy: str = ""
-    """The option that would include the subject."""
-    remedy_label: str = "To include"
-    examples: Sequence[Gap] = ()
+    """What the subject links to: a section, or a view of the table of URLs."""
+    steps: Sequence[Step] = ()
+    examples: Sequence[tuple[str, str]] = ()
+    """URLs, with their evidence."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,16 +57,12 @@ def verdict_on(facts: Facts) -> Verdict:
     if (faults := _faults(facts)) and not gaps.is_grave:
         return Verdict(Tone.BAD, f"Not sound: verifying found {plural(faults, 'fault')}", advice)
     tone = Tone.BAD if gaps.is_grave else Tone.GOOD if gaps.is_complete else Tone.WARN
-    return Verdict(tone, gaps.headline(has_rules=bool(_scope_rules(facts))), advice)
+    return Verdict(tone, gaps.headline(), advice)
 
 
 def _faults(facts: Facts) -> int:
     found = facts.verification
     return found.total if found and found.run == facts.run.id else 0
-
-
-def _scope_rules(facts: Facts) -> list[RuleCount]:
-    return [refused for refused in facts.rules if not is_gap_rule(refused.rule)]
 
 
 def _advice(facts: Facts) -> Iterator[Advice]:
@@ -78,21 +71,16 @@ def _advice(facts: Facts) -> Iterator[Advice]:
         yield Advice(
             f"{what}. {cause.advice}",
             subject=cause.subject,
-            anchor="failed" if cause.code and cause.kind is not GapKind.GONE else "",
-            remedy=cause.remedy,
-            remedy_label=cause.remedy_label,
-            examples=cause.examples,
+            anchor=f"urls?gap={cause.kind}" if cause.subject else "",
+            steps=list(cause.steps()),
+            examples=[(gap.url, with_referrer(gap)) for gap in cause.examples],
         )
     if faults := _faults(facts):
         assert facts.verification is not None
         kinds = {fault.kind for fault in facts.verification.faults}
         mending = dict.fromkeys(how for kind, how in _BY_FAULT.items() if kind in kinds)
-        text = " ".join(["in the copy.", *mending])
-        yield Advice(text, subject=plural(faults, "fault"), anchor="verify")
-    for refused in _scope_rules(facts):
-        yield Advice(
-            f"left out by {refused.rule}.",
-            subject=plural(refused.total, "URL"),
-            anchor=f"rule-{refused.rule}",
-            remedy=refused.remedy,
-        )
+        steps = [Step(purpose, facts.gaps.commands.other(*words)) for purpose, *words in mending]
+        yield Advice("in the copy.", plural(faults, "fault"), "verify", steps)
+    for rule, total, step in facts.scope_rules:
+        steps = [step] if step else []
+        yield Advice(f"left out by {rule}.", plural(total, "URL"), f"urls?rule={rule}", steps)

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from sitecopy.config.memory import as_typed
 from sitecopy.config.options import Options
 from sitecopy.scope import patterns
 from sitecopy.scope.actions import Actions
@@ -51,6 +52,14 @@ class UrlFilter(ABC):
     def fold(self, text: str) -> str:
         return text.lower() if self.options.ignore_case else text
 
+    def along_with(self, option: str, entry: str) -> str:
+        """The remedy that adds to one of the user's lists."""
+        return as_typed({option: (*getattr(self.options, option), entry)})
+
+    def without(self, option: str, entry: str) -> str:
+        kept = (each for each in getattr(self.options, option) if each.lower() != entry.lower())
+        return as_typed({option: tuple(kept)})
+
     def exempt(self, url: Candidate) -> bool:
         return url.requisite and self.options.requisites_anywhere
 
@@ -62,9 +71,11 @@ class Tags(UrlFilter):
     def check(self, url: Candidate) -> Refusal | None:
         tag, only = url.link.tag, self.options.follow_tags
         if tag and tag in map(str.lower, self.options.ignore_tags):
-            return Refusal("ignore_tags", f"it is in a <{tag}>", f"ignore_tags without {tag}")
+            return Refusal("ignore_tags", f"it is in a <{tag}>", self.without("ignore_tags", tag))
         if tag and only and tag not in map(str.lower, only):
-            return Refusal("follow_tags", f"it is in a <{tag}>", f"follow_tags with {tag}")
+            return Refusal(
+                "follow_tags", f"it is in a <{tag}>", self.along_with("follow_tags", tag)
+            )
         return None
 
 
@@ -115,7 +126,7 @@ class Domains(UrlFilter):
     def __init__(self, options: Options, roots: Roots) -> None:
         super().__init__(options, roots)
         self._only = [patterns.domain(entry) for entry in options.domains]
-        self._never = [patterns.domain(entry) for entry in options.exclude_domains]
+        self._never = {entry: patterns.domain(entry) for entry in options.exclude_domains}
 
     def is_active(self) -> object:
         return self._only or self._never
@@ -123,11 +134,11 @@ class Domains(UrlFilter):
     def check(self, url: Candidate) -> Refusal | None:
         host = url.parts.host
         if self._only and not patterns.in_domains(host, self._only):
-            wider = ",".join([*self._only, host])
-            return Refusal("domains", f"{host} is not among the domains", f"domains={wider}")
-        for entry in self._never:
+            wider = self.along_with("domains", host)
+            return Refusal("domains", f"{host} is not among the domains", wider)
+        for given, entry in self._never.items():
             if patterns.in_domains(host, [entry]):
-                remedy = f"exclude_domains without {entry}"
+                remedy = self.without("exclude_domains", given)
                 return Refusal("exclude_domains", f"{host} is excluded", remedy)
         return None
 
@@ -140,7 +151,7 @@ class ClutterRule(UrlFilter):
         is_judged = url.link.role is Role.PAGE
         refusal = url.profiles.clutter(url.link.url) if url.profiles and is_judged else None
         if refusal and self.options.no_parent and not self.roots.allow_directory(url.parts):
-            return Refusal(refusal.rule, refusal.reason, f"{refusal.remedy} and no_parent=false")
+            return Refusal(refusal.rule, refusal.reason, f"{refusal.remedy} no_parent=false")
         return refusal
 
 
@@ -164,10 +175,10 @@ class Directories(UrlFilter):
         directory = unquote(url.parts.directory)
         only = self.options.include_directories
         if only and not self._match(directory, only):
-            remedy = f"include_directories with {directory}"
+            remedy = self.along_with("include_directories", directory)
             return Refusal("include_directories", f"{directory} is not included", remedy)
         if entry := self._match(directory, self.options.exclude_directories):
-            remedy = f"exclude_directories without {entry}"
+            remedy = self.without("exclude_directories", entry)
             return Refusal("exclude_directories", f"{directory} is excluded", remedy)
         return None
 
@@ -189,10 +200,10 @@ class Regex(UrlFilter):
     def check(self, url: Candidate) -> Refusal | None:
         if not self._accept.search(url.link.url):
             reason = f"it does not match {self.options.accept_regex}"
-            return Refusal("accept_regex", reason, "a wider accept_regex")
+            return Refusal("accept_regex", reason, "accept_regex=''")
         if self.options.reject_regex and self._reject.search(url.link.url):
             reason = f"it matches {self.options.reject_regex}"
-            return Refusal("reject_regex", reason, "a narrower reject_regex")
+            return Refusal("reject_regex", reason, "reject_regex=''")
         return None
 
 
@@ -231,9 +242,9 @@ class FileNameFilter(UrlFilter):
     def check_name(self, name: str) -> Refusal | None:
         if self.options.accept and not self._match(name, self.options.accept):
             suffix = name.rpartition(".")[2]
-            return Refusal("accept", f"{name} is not accepted", f"accept with {suffix}")
+            return Refusal("accept", f"{name} is not accepted", self.along_with("accept", suffix))
         if entry := self._match(name, self.options.reject):
-            return Refusal("reject", f"{name} is rejected", f"reject without {entry}")
+            return Refusal("reject", f"{name} is rejected", self.without("reject", entry))
         return None
 
     def _match(self, name: str, entries: tuple[str, ...]) -> str:

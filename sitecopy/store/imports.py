@@ -264,3 +264,12 @@ def is_unfinished(store: Store, run: int) -> bool:
     """Whether an import stopped while it wrote this run's files: no crawl has its end set early."""
     query = "SELECT 1 FROM runs WHERE id = ? AND state = 'running' AND ended IS NOT NULL"
     return store.db.execute(query, (run,)).fetchone() is not None
+
+
+def has_filled(store: Store, run: int) -> bool:
+    """Whether a run's answers came from imported files: there are some, and nothing was fetched."""
+    query = (
+        "SELECT EXISTS (SELECT 1 FROM imports) AND NOT EXISTS "
+        "(SELECT 1 FROM visits WHERE run = ? AND transferred)"
+    )
+    return bool(store.db.execute(query, (run,)).fetchone()[0])

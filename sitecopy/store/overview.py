@@ -19,7 +19,10 @@ SELECT json_array(u.url, CASE WHEN v.run = :run THEN v.outcome ELSE 'kept' END,
     CASE WHEN v.status = 304 THEN c.status ELSE v.status END, c.media_type, c.size, f.path,
     CASE WHEN v.rule != '' THEN v.rule || ': ' || v.detail ELSE v.detail END,
     CASE WHEN c.media_type LIKE '%html%' THEN
-        (SELECT read_page(data) FROM documents WHERE capture = c.id) END)
+        (SELECT read_page(data) FROM documents WHERE capture = c.id) END,
+    CASE WHEN v.outcome IN ('refused', 'failed', 'gone') THEN
+        (SELECT url FROM urls WHERE id = v.referrer) END,
+    CASE WHEN v.outcome = 'refused' THEN v.rule END)
 FROM visits v JOIN urls u ON u.id = v.url LEFT JOIN files f ON f.url = v.url
 LEFT JOIN captures c ON c.id =
     (SELECT capture FROM versions WHERE url = v.url ORDER BY run DESC LIMIT 1)
@@ -45,7 +48,8 @@ class LeftOut(NamedTuple):
     place: str
     """A host and directory, or for a trap the pattern that was cut."""
     urls: int
-    remedy: str
+    referrer: str
+    """A page that links to one of them."""
 
 
 class Transfer(NamedTuple):
@@ -76,14 +80,15 @@ class Overview:
     def left_out(self, most: int, trap_rule: str) -> list[LeftOut]:
         """For each rule, the `most` places that lose the most URLs to it."""
         rows = self._db.execute(
-            "SELECT rule, name, urls, remedy FROM (SELECT *, row_number() OVER "
+            "SELECT rule, name, urls, coalesce((SELECT url FROM urls WHERE id = referrer), '') "
+            "FROM (SELECT *, row_number() OVER "
             "(PARTITION BY rule ORDER BY urls DESC, name) AS rank FROM ("
             "SELECT rule, iif(rule = :traps, detail, place_of(u.url)) AS name, count(*) AS urls, "
-            "max(remedy) AS remedy FROM visits v JOIN urls u ON u.id = v.url "
+            "min(referrer) AS referrer FROM visits v JOIN urls u ON u.id = v.url "
             "WHERE run = :run AND outcome = 'refused' GROUP BY 2, 1)) WHERE rank <= :most",
             self._given | {"most": most, "traps": trap_rule},
         )
-        return [LeftOut(rule, place, urls, remedy) for rule, place, urls, remedy in rows]
+        return [LeftOut(*row) for row in rows]
 
     def transfer(self, began: float, spans: int) -> Transfer:
         where = "FROM visits WHERE run = :run AND transferred AND time >= :began"
@@ -100,7 +105,9 @@ class Overview:
         return Transfer(seconds, [sums.get(span, 0) for span in range(spans)])
 
     def rows(self) -> Iterator[list[str]]:
-        """Batches of JSON arrays: URL, outcome, status, type, size, file, note and title."""
+        """Batches of JSON arrays: URL, outcome, status, type, size, file, note, title, the page
+        that links to a URL which was not saved, and the rule that refused it.
+        """
         self._db.create_function("read_page", 1, self._read_page)
         cursor = self._db.execute(_ROWS, self._given)
         while batch := cursor.fetchmany(_BATCH):

@@ -159,3 +159,12 @@ def details_of_rule(store: Store, run: int, rule: str) -> list[DetailCount]:
         (run, rule),
     )
     return [DetailCount(detail, total) for detail, total in rows]
+
+
+def remedies_of_rule(store: Store, run: int, rule: str, most: int) -> list[tuple[str, int]]:
+    """The commonest, each with its number of URLs."""
+    return store.db.execute(
+        "SELECT remedy, count(*) FROM visits WHERE run = ? AND rule = ? AND outcome = 'refused' "
+        "AND remedy != '' GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?",
+        (run, rule, most),
+    ).fetchall()

@@ -45,10 +45,10 @@ def _inline(name: str) -> Markup:
     return Markup(_read(name))
 
 
-def _legible(value: object) -> str:
+def _legible(value: object, longest: int = _LONGEST_TEXT) -> str:
     """A site's text, cut to a length that can be read, with its control characters shown."""
-    plain = str(value)
-    return text.printable(plain if len(plain) <= _LONGEST_TEXT else plain[:_LONGEST_TEXT] + "…")
+    plain = text.readable(str(value))
+    return text.printable(plain if len(plain) <= longest else plain[:longest] + "…")
 
 
 @cache
@@ -72,6 +72,7 @@ def environment() -> jinja2.Environment:
         "legible": _legible,
         "number": "{:,}".format,
         "plural": text.plural,
+        "printable": text.printable,
         "size": text.format_size,
         "time": text.format_time,
     }

@@ -6,6 +6,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable
+from urllib.parse import unquote
 
 # Controls, bidirectional overrides and lone surrogates.
 UNSPACED = (
@@ -14,6 +15,7 @@ UNSPACED = (
 )
 """Thai, Lao, Burmese, Khmer, kana, Han and Hangul, where spaces do not set words apart."""
 
+_ESCAPED_LETTERS = re.compile(r"(?:%[89a-f][0-9a-f])+", re.IGNORECASE)
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -30,6 +32,16 @@ def say(*lines: str) -> None:
 def warn(message: str) -> None:
     """Prints a message to standard error, made harmless and under the program's name."""
     print(printable(f"sitecopy: {message}"), file=sys.stderr)
+
+
+def readable(text: str) -> str:
+    """With the letters of other scripts in place of their percent-escapes."""
+
+    def letters(escapes: re.Match[str]) -> str:
+        decoded = unquote(escapes[0])
+        return decoded if decoded.isprintable() and "\ufffd" not in decoded else escapes[0]
+
+    return _ESCAPED_LETTERS.sub(letters, text)
 
 
 def shortened(url: str) -> str:

@@ -9,10 +9,13 @@ from pathlib import Path
 import turbohtml
 from turbohtml import E, Element, clean
 
-from sitecopy.export.reading.omissions import Omissions
+from sitecopy.export.reading import formulas
+from sitecopy.export.reading.omissions import Omission, Omissions
 from sitecopy.export.reading.still import StillDocument, still_page
 from sitecopy.export.secrets import secrets_of
-from sitecopy.reading.main_text import main_part, title_of
+from sitecopy.reading.content import Frame, words_in
+from sitecopy.reading.main_text import FEWEST_WORDS, NAVIGATION, main_part, own_words, title_of
+from sitecopy.site.contents import SiteContents
 from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture
 
@@ -22,6 +25,7 @@ _CODE_FURNITURE = (
     "td.linenos, pre .linenos, pre .lineno, td.gutter, :has(> pre) > button, pre button"
 )
 _LANGUAGE = re.compile(r"(?:language|lang|highlight(?:-source)?)-(?!default$|none$)([\w+#-]+)")
+_ESCAPE = re.compile(r"\\(\W|_)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 # A table that Markdown cannot express stays HTML, so only what is harmless is let through.
@@ -53,23 +57,40 @@ _STYLE = turbohtml.Markdown(
 
 def write(site: Site, pages: Sequence[Capture], path: Path) -> Omissions:
     omissions, secrets = Omissions(), secrets_of(site)
+    contents = SiteContents(site)
     destination = StillDocument(lambda link: secrets.hide(link.url))
     with open(path, "x", encoding="utf-8", newline="") as file:
         for number, page in enumerate(pages):
             tree = still_page(site, page, secrets, destination, omissions)
-            text = page_markdown(tree, secrets.hide(page.url))
+            frame = contents.frame_around(page)
+            formulas.flatten_mathml(tree)
+            wanted = _own_text(tree, frame)
+            text = page_markdown(tree, secrets.hide(page.url), frame)
+            if len(wanted - set(words_in(_ESCAPE.sub(r"\1", text)))) >= FEWEST_WORDS:
+                omissions.add(Omission.TEXT_LOST, page.url)
             file.write(("\n---\n\n" if number else "") + text + "\n")
     return omissions
 
 
-def page_markdown(tree: turbohtml.Document, url: str) -> str:
+def _own_text(tree: turbohtml.Document, frame: Frame) -> set[str]:
+    """The words that an export of the page ought to have, however it is made."""
+    body = tree.select_one("body")
+    shown = turbohtml.parse_fragment(body.inner_html if body else "")
+    shown.remove(f"{NAVIGATION}, {_CODE_FURNITURE}, style, template, select, button")
+    for hidden_from_text in shown.select("svg text, textarea"):
+        shown.append(E.p(hidden_from_text.text))
+    shown.remove(f"svg, textarea, {_EMBEDDED}")
+    return set(own_words(shown, frame))
+
+
+def page_markdown(tree: turbohtml.Document, url: str, frame: Frame | None = None) -> str:
     """The title as the only first-level heading, the URL, and the main text."""
     for template in tree.select("template[shadowrootmode]"):
         template.replace_with(turbohtml.parse_fragment(template.inner_html))
     _link_embedded_files(tree)
     _drop_permalinks(tree)
     title = title_of(tree) or url
-    main = main_part(tree)
+    main = main_part(tree, frame)
     main.resolve_links(url)
     for anchor in main.select("a:not([href]), a[href^='javascript:' i]"):
         anchor.unwrap()

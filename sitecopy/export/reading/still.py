@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 import turbohtml
 from turbohtml import E
 
+from sitecopy.export.reading import formulas
 from sitecopy.export.reading.omissions import Omission, Omissions
 from sitecopy.links import charsets
 from sitecopy.links.html.attributes import LAZY
@@ -45,6 +46,8 @@ def still_page(
     body, document = rewrite(saved, destination), saved.document
     markup = secrets.scrub_text(charsets.decode(body, document.charset).string)
     tree = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
+    if not saved.is_frozen:
+        formulas.show_tex(tree)
     tree.remove("script")
     if saved.is_frozen:
         tree.remove("noscript")

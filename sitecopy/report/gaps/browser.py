@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 
-from sitecopy.config.options import Options
 from sitecopy.site.snapshot import Site
 from sitecopy.store import captures
 from sitecopy.store.gaps import Gap, GapKind
@@ -23,10 +21,3 @@ def of_unrendered(site: Site, page: PageRow) -> Iterator[Gap]:
         yield Gap(GapKind.NEEDS_BROWSER, page.url, evidence, "render=auto")
     elif page.facts.script_built:
         yield Gap(GapKind.NOT_RENDERED, page.url, f"{evidence}, and never reached the browser")
-
-
-def render_command(options: Options) -> str:
-    """A copy remembers its other options."""
-    if not options.remembers:
-        return "the same command with --render auto (or -a render=auto)"
-    return shlex.join(["sitecopy", "update", options.out, "--render", "auto"])

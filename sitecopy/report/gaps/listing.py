@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain
 
 from sitecopy.errors import Exit, worst
+from sitecopy.report.gaps.causes import Cause
 from sitecopy.report.gaps.pages import of_pages
+from sitecopy.report.gaps.remedies import Commands
 from sitecopy.report.gaps.urls import BY_RULE, of_urls
 from sitecopy.report.gaps.whole import of_whole
-from sitecopy.report.gaps.wording import ANOTHER_ARCHIVE, WORDING
+from sitecopy.report.gaps.wording import ANOTHER_ARCHIVE
 from sitecopy.site.snapshot import Site
-from sitecopy.store import gaps
-from sitecopy.store.gaps import DOUBTS, Gap, GapKind
+from sitecopy.store import gaps, visits
+from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import RunState
-from sitecopy.util.text import plural, shortened
-
-EXAMPLES = 3
+from sitecopy.util.text import plural
 
 _ORDER = list(GapKind)
 _LACKING = (GapKind.NOT_ARCHIVED, GapKind.PARTLY_ARCHIVED)
@@ -42,74 +41,30 @@ def is_gap_rule(rule: str) -> bool:
     return rule in BY_RULE
 
 
-@dataclass(slots=True)
-class Cause:
-    """The gaps of one kind."""
-
-    kind: GapKind
-    count: int = 0
-    examples: list[Gap] = field(default_factory=list)
-    remedies: Counter[str] = field(default_factory=Counter)
-    code: Exit = Exit.OK
-
-    def add(self, gap: Gap) -> None:
-        self.count += 1
-        self.code = worst((self.code, gap.code))
-        if gap.remedy:
-            self.remedies[gap.remedy] += 1
-        shown = [example.evidence for example in self.examples]
-        if len(shown) < EXAMPLES:
-            self.examples.append(gap)
-        elif gap.evidence not in shown and len(set(shown)) < EXAMPLES:
-            # Examples that differ say more than three of a sort.
-            self.examples[max(range(EXAMPLES), key=lambda i: (shown.count(shown[i]), i))] = gap
-
-    @property
-    def subject(self) -> str:
-        """Such as "3 URLs". Empty for a gap of the whole run."""
-        noun = WORDING[self.kind].noun
-        return noun and plural(self.count, noun)
-
-    @property
-    def what(self) -> str:
-        return WORDING[self.kind].what
-
-    @property
-    def statement(self) -> str:
-        return f"{self.subject} {self.what}".strip()
-
-    @property
-    def advice(self) -> str:
-        return self.examples[0].advice or WORDING[self.kind].advice
-
-    @property
-    def remedy(self) -> str:
-        """The options that close the most of these gaps."""
-        return ", ".join(remedy for remedy, _ in self.remedies.most_common(EXAMPLES))
-
-    @property
-    def remedy_label(self) -> str:
-        return "If the change is real" if self.kind in DOUBTS else "To include"
-
-    def lines(self) -> Iterator[str]:
-        advice = self.advice.replace("`", "")
-        remedy = self.remedy and f"{self.remedy_label}: {self.remedy}"
-        statement = self.statement[0].upper() + self.statement[1:]
-        yield " ".join(filter(None, (f"  {statement}.", advice, remedy)))
-        for gap in self.examples:
-            yield f"    {shortened(gap.url)}: {gap.evidence}"
-
-
 class GapList:
     """What the summary, the report, status.json, verify and the exit code all go by."""
 
-    def __init__(self, found: Iterable[Gap]) -> None:
+    def __init__(
+        self, found: Iterable[Gap], commands: Commands, *, has_rules: bool = False
+    ) -> None:
+        """`has_rules`: the scope's rules have left out URLs that are no part of the site."""
+        self.commands = commands
+        self._has_rules = has_rules
         causes: dict[GapKind, Cause] = {}
         for gap in found:
             if gap.kind not in causes:
-                causes[gap.kind] = Cause(gap.kind)
+                causes[gap.kind] = Cause(gap.kind, commands)
             causes[gap.kind].add(gap)
         self.causes = [causes[kind] for kind in GapKind if kind in causes]
+
+    @classmethod
+    def of(
+        cls, site: Site, state: RunState | None = None, error: str = "", spider: str = ""
+    ) -> GapList:
+        """The arguments are those of `all_gaps`, and the spider if `scrapy crawl` has run one."""
+        rules = visits.refusals_by_rule(site.store, site.run.id)
+        has_rules = not all(is_gap_rule(each.rule) for each in rules)
+        return cls(all_gaps(site, state, error), Commands.of(site, spider), has_rules=has_rules)
 
     @property
     def is_complete(self) -> bool:
@@ -124,22 +79,22 @@ class GapList:
         """Whether something went wrong, as opposed to being left out or saved in a lesser form."""
         return any(_ORDER.index(c.kind) <= _ORDER.index(GapKind.FAILED) for c in self.causes)
 
-    def headline(self, *, has_rules: bool = False) -> str:
-        """`has_rules`: the scope rules have left out URLs that are no part of the site."""
+    def headline(self) -> str:
+        within = " within its rules" if self._has_rules else ""
         if not self.causes:
-            return "Complete within its rules" if has_rules else "Complete"
+            return f"Complete{within}"
         first = self.causes[0]
         if first.kind in _SITES_OWN:
             broken = sum(cause.count for cause in self.causes)
-            return f"All saved but {plural(broken, 'broken link')} on the site"
+            return f"All saved{within} but {plural(broken, 'broken link')} on the site"
         if first.kind in _FAILURES:
             failures = (*_FAILURES, GapKind.BROKEN_LINK)
             failed = sum(cause.count for cause in self.causes if cause.kind in failures)
             return f"Not complete: {plural(failed, 'URL')} failed"
         return f"Not complete: {first.statement}"
 
-    def lines(self, *, has_rules: bool = False) -> Iterator[str]:
-        yield f"{self.headline(has_rules=has_rules)}."
+    def lines(self) -> Iterator[str]:
+        yield f"{self.headline()}."
         for cause in self.causes:
             yield from cause.lines()
 
@@ -151,6 +106,7 @@ class GapList:
                 "summary": cause.statement,
                 "advice": cause.advice.replace("`", "") or None,
                 "remedy": cause.remedy or None,
+                "steps": [step._asdict() for step in cause.steps()],
                 "examples": [
                     {"url": gap.url, "evidence": gap.evidence, "referrer": gap.referrer or None}
                     for gap in cause.examples

@@ -9,13 +9,15 @@ from sitecopy.config.modes import coverage_of
 from sitecopy.errors import Exit
 from sitecopy.scope import actions, linked_files, traps
 from sitecopy.scope.chain import Scope
+from sitecopy.site.looks import is_shell
 from sitecopy.site.snapshot import Site
-from sitecopy.store import visits
+from sitecopy.store import rejected, visits
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Outcome, Visit
 from sitecopy.util.text import shortened
-from sitecopy.web import statuses
 from sitecopy.web.documents import Link, Role
+
+_FEWEST_PAST_TRAPS = 1000
 
 # The other rules say what the user means by "the site", so what they refuse is no part of it.
 BY_RULE = {
@@ -36,13 +38,10 @@ def of_urls(site: Site) -> Iterator[Gap]:
     store, run = site.store, site.run.id
     for visit in visits.of_run(store, run, Outcome.FAILED, Outcome.GONE):
         if visit.outcome is Outcome.FAILED or visit.exit_code:
-            yield _of_visit(GapKind(visit.gap), visit)
+            yield _of_failure(site, visit)
     for visit in visits.with_gap(store, run, GapKind.UNDECIDED):
         yield Gap(GapKind.UNDECIDED, visit.url, "its answer is stored", referrer=visit.referrer)
-    for visit in visits.refused_by(store, run, list(BY_RULE)):
-        # A URL that is shown to be another name for a saved page is not missing.
-        if visit.rule != traps.RULE or not site.path_for(visit.url):
-            yield _of_visit(BY_RULE[visit.rule], visit)
+    yield from _of_refusals(site)
     if coverage_of(site.run.options).misses_linked_files:
         yield from _of_linked_files(site)
 
@@ -59,8 +58,31 @@ def _of_linked_files(site: Site) -> Iterator[Gap]:
 
 
 def _of_visit(kind: GapKind, visit: Visit) -> Gap:
-    evidence, code = visit.detail, Exit(visit.exit_code)
-    is_lacking = visit.status in statuses.GONE or (kind is GapKind.NOT_ARCHIVED and code)
-    if is_lacking and visit.referrer:
-        evidence += f" (linked from {shortened(visit.referrer)})"
-    return Gap(kind, visit.url, evidence, visit.remedy, code, referrer=visit.referrer)
+    code = Exit(visit.exit_code)
+    return Gap(kind, visit.url, visit.detail, visit.remedy, code, referrer=visit.referrer)
+
+
+def _of_failure(site: Site, visit: Visit) -> Gap:
+    gap = _of_visit(GapKind(visit.gap), visit)
+    sent = (
+        rejected.get(site.store, site.run.id, visit.url)
+        if gap.kind is GapKind.BROKEN_LINK
+        else None
+    )
+    if sent and is_shell(site, sent.capture.content):
+        evidence = f"{gap.evidence}, but with the page that runs the site's application"
+        advice = "The site's scripts may show a page there all the same."
+        return replace(gap, evidence=evidence, remedy="content_on_error=true", advice=advice)
+    return gap
+
+
+def _of_refusals(site: Site) -> Iterator[Gap]:
+    store, run = site.store, site.run.id
+    counts = {each.rule: each.total for each in visits.refusals_by_rule(store, run)}
+    more = max(_FEWEST_PAST_TRAPS, 2 * counts.get(traps.RULE, 0), 2 * site.run.options.past_traps)
+    for visit in visits.refused_by(store, run, list(BY_RULE)):
+        gap = _of_visit(BY_RULE[visit.rule], visit)
+        if visit.rule != traps.RULE:
+            yield gap
+        elif not site.path_for(visit.url):  # another name for a saved page is not missing
+            yield replace(gap, remedy=f"past_traps={more}")

@@ -21,7 +21,7 @@ from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
 from sitecopy.folder.signs import create_store
 from sitecopy.report import write_report
-from sitecopy.report.gaps import GapList, all_gaps
+from sitecopy.report.gaps import GapList
 from sitecopy.site.snapshot import Site
 from sitecopy.sources.importing import ranges, revisits, survey, timeline
 from sitecopy.sources.importing.contents import BodyReader
@@ -101,7 +101,7 @@ async def _import(
             folder = Folder(base)
         else:
             store.commit()  # a damaged body may have been put back
-            return _result(base, reading, range(0), GapList(all_gaps(base)))
+            return _result(base, reading, range(0), GapList.of(base))
         return await _finish(
             folder, helper, reading, range(last.id + 1 if last else 1, folder.site.run.id + 1)
         )
@@ -233,7 +233,7 @@ async def _finish(folder: Folder, helper: Helper, reading: IntakeTotals, added: 
     folder.plan_dependents()
     name = await FileWriter(folder, helper, Control(store)).write_rest(math.inf)
     unwritten = folder.unwritten
-    found, totals = GapList(all_gaps(folder.site, RunState.FINISHED)), visits.totals(store, run.id)
+    found, totals = GapList.of(folder.site, RunState.FINISHED), visits.totals(store, run.id)
     code = Exit.FILE if unwritten or reading.flaws else Exit.OK
     runs.end(store, run.id, RunState.FINISHED, code, totals)
     imports.set_dates(store, run.id, run.started, run.ended or run.started)

@@ -65,7 +65,7 @@ class Unlinked:
         if first <= latest or job.marks & Mark.REFUSED:
             return job
         reason = f"nothing links to it, and it was first captured on {day(first)}"
-        return self._follower.refuse(job, Refusal("at", reason, "a later at"))
+        return self._follower.refuse(job, Refusal("at", reason, f"at={day(first)}"))
 
 
 def _is_page(captures: list[Memento]) -> bool:
