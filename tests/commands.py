@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -95,6 +96,16 @@ def status(out):
 def gaps(out):
     """The last run's gaps, by kind."""
     return {gap["kind"]: gap for gap in status(out)["gaps"]}
+
+
+def follow_step(out, kind, said, purpose="", code=None, **placeholders):
+    """Runs the line that a run `said` for a kind of gap: the last, or the one with that purpose."""
+    steps = [step for step in gaps(out)[kind]["steps"] if step["purpose"].startswith(purpose)]
+    line = steps[-1]["command"]
+    assert line in map(str.strip, said.splitlines())
+    program, *words = (str(placeholders.get(word, word)) for word in shlex.split(line))
+    run([*{"sitecopy": SITECOPY, "scrapy": SCRAPY}[program], *words], code=code)
+    return line
 
 
 def headline(out):

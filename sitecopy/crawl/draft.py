@@ -160,7 +160,8 @@ class Drafter:
         else:
             record = self._success(exchange, result, answer)
             record.former = exchange.former
-            self._add_held_links(record, job, held)
+            if answer.loss and not answer.loss.is_slight:
+                self._add_held_links(record, job, held)
         record.body, record.packed = reply.body, found.packed
         return record
 

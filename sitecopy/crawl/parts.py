@@ -97,7 +97,12 @@ class Crawl:
         self.budget = Budget(options, self.tally, run.allowance)
         self.partials = Partials(store.path / "partial")
         self.robots = Robots(options.robots_agent)
-        self.traps = Traps(memo, AliasTargets(site).has, options.past_traps)
+        self.traps = Traps(
+            memo,
+            AliasTargets(site).has,
+            options.past_traps,
+            lambda url: bool(site.held_before(url)),
+        )
         self.guard = AddressGuard(
             memo,
             who.proxies.hosts,

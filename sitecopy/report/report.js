@@ -174,5 +174,5 @@ form.addEventListener("submit", (event) => event.preventDefault());
 for (const button of document.querySelectorAll(".pages button")) {
   button.addEventListener("click", () => turn(Number(button.dataset.step)));
 }
-addEventListener("hashchange", recall);
+addEventListener("hashchange", (event) => event.newURL.includes("#urls?") && recall());
 recall();

@@ -38,9 +38,16 @@ NO_SIGNS = LoopSigns()
 class Traps:
     """Shows each response to the guards, and asks them about links and requests."""
 
-    def __init__(self, memo: Memo, holds: notes.Holds, spare: int = 0) -> None:
+    def __init__(
+        self,
+        memo: Memo,
+        holds: notes.Holds,
+        spare: int = 0,
+        was_held: notes.Holds = lambda _: False,
+    ) -> None:
         """`spare`: how many of the URLs that would be cut are let through."""
         self._spare = spare
+        self._was_held = was_held
         self._memo = memo
         self._holds = holds
         self._sessions = SessionGuard(memo, self._is_saved)
@@ -80,7 +87,7 @@ class Traps:
 
     def _unless_spared(self, url: str, refusal: Refusal | None) -> Refusal | None:
         """What the copy holds, or has under another name, uses up none of the spare URLs."""
-        if not (self._spare and refusal) or refusal.same_as or self._holds(url):
+        if not (self._spare and refusal) or refusal.same_as or self._was_held(url):
             return refusal
         if not self._memo.get(f"spared {url}"):
             if (used := int(self._memo.get("spared") or 0)) >= self._spare:

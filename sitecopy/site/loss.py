@@ -28,13 +28,23 @@ class Loss:
     """The answer is empty, a login form or the like, so nothing in it counts as content."""
 
     @property
+    def is_slight(self) -> bool:
+        """A word or a link. That is a loss only if the answer is suspect for another reason."""
+        return self.lost <= 2
+
+    @property
     def is_made_up_for(self) -> bool:
         """Whether enough has come for this to be an edit."""
-        if self.is_evident or self.kind is GapKind.SAME_ANSWER:
+        if self.is_evident or self.kind is not GapKind.CONTENT_LOST:
             return False
-        if 3 * self.fresh > self.lost:
+        if self.is_slight or 3 * self.fresh > self.lost:
             return True
         return self.lost <= _FEW and (self.kept > 0 or 2 * self.fresh > self.came)
+
+
+def all_lost(kind: GapKind, evidence: str = "", *, is_evident: bool = True) -> Loss:
+    """For an answer that has nothing to measure."""
+    return Loss(_FEW + 1, 0, 0, 0, kind, evidence, is_evident=is_evident)
 
 
 def loss_between(old: Runs, new: Runs, before: Frame, after: Frame) -> Loss | None:

@@ -16,7 +16,7 @@ from sitecopy.reading.content import Runs
 from sitecopy.site.completion import TEMPORARY_REDIRECTS
 from sitecopy.site.contents import SiteContents
 from sitecopy.site.looks import is_login_form, look_at
-from sitecopy.site.loss import Loss, are_alike
+from sitecopy.site.loss import Loss, all_lost, are_alike
 from sitecopy.site.recorder import Recorder
 from sitecopy.site.snapshot import Answered
 from sitecopy.site.transition import Redirect, Success, doubted, failed, transition
@@ -86,7 +86,7 @@ class Review:
         evidence = f"it redirects to a login, {wall.partition('?')[0][:200]}"
         url, now = visit.url, self._site.version(visit.url)
         if visit.gap == GapKind.UNDECIDED:
-            self._conclude(visit, Loss(1, 0, 0, 0, GapKind.LOGIN_WALL, evidence))
+            self._conclude(visit, all_lost(GapKind.LOGIN_WALL, evidence))
         elif self._is_logged_in and now:
             doubt = doubted(GapKind.LOGIN_WALL, evidence, remedy="")
             if now.redirect:
@@ -137,7 +137,7 @@ class Review:
         if not new and self._is_share:
             return _NONE  # the merge weighs it again
         evidence = loss.evidence if loss else "the copy has nothing from there"
-        return Loss(1, 0, 0, 0, GapKind.SENT_AWAY, f"it redirects to {end[:200]}: {evidence}")
+        return all_lost(GapKind.SENT_AWAY, f"it redirects to {end[:200]}: {evidence}")
 
     def _loss(self, url: str, old: Capture, new: Capture) -> Loss | None:
         now, frame = self._now.of(new), self._now.frame_around(new)
@@ -159,8 +159,15 @@ class Review:
                 return replace(
                     loss, kind=kind, evidence=f"{loss.evidence}, as at {shortened(other)}"
                 )
-            unshared = unshared - (_own(self._now, theirs) - onward)
+            if not self._has_quoted(other, old):
+                unshared = unshared - (_own(self._now, theirs) - onward)
         return replace(loss, fresh=max(loss.fresh - came.total() + unshared.total(), 0))
+
+    def _has_quoted(self, url: str, old: Capture) -> bool:
+        """Whether the URL's page and `old` had much in common, as a list and its items have."""
+        ours, past = _own(self._scales.before, old), self._old(url)
+        theirs = _own(self._scales.before, past) if past else Runs()
+        return 2 * (ours & theirs).total() > min(ours.total(), theirs.total())
 
     def _came(self, old: Capture, new: Capture) -> Runs:
         with suppress(DamagedBody):

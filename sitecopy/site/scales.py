@@ -14,7 +14,7 @@ from sitecopy.reading.appearance import Appearance
 from sitecopy.reading.content import Frame, Runs, Substance
 from sitecopy.site.contents import SiteContents, is_read, substance_of
 from sitecopy.site.looks import look_at
-from sitecopy.site.loss import Loss, loss_between
+from sitecopy.site.loss import Loss, all_lost, loss_between
 from sitecopy.site.snapshot import Site
 from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody
@@ -61,7 +61,8 @@ class Scales:
     def of_redirect(self, url: str, held: Version | None) -> Loss | None:
         """All is lost, until the run's end shows what is at the redirect's end."""
         old = self.at_stake(url, held)
-        return Loss(1, 0, 0, 0) if old and old.url == url and held and not held.target else None
+        is_own = old and old.url == url and held and not held.target
+        return all_lost(GapKind.SENT_AWAY, is_evident=False) if is_own else None
 
     def of_body(
         self, held: Version | None, new: Capture, read: Callable[[], bytes] | None = None
@@ -142,7 +143,7 @@ def _by_head(old: Capture, new: Capture) -> Loss | None:
     else:
         return None
     evidence = f"it had {format_size(was.size)} of {was.media_type}; now {came}"
-    return Loss(1, 0, 0, 0, kind, evidence, is_evident=True)
+    return all_lost(kind, evidence)
 
 
 def _may_be_page(capture: Capture) -> bool:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.commands import crawl, crawl_command, run, tree, why
+from tests.commands import crawl, crawl_command, follow_step, gaps, run, tree, why
 from tests.origin import PNG, Answer, page, redirect
 
 SECRET = "s3cret-w0rd"
@@ -181,6 +181,8 @@ def test_a_public_site_cannot_lead_to_a_private_address(serve, out):
     assert "3 URLs by allow_private" in done.stdout
     assert {urlsplit(asked.target).hostname for asked in proxy.log} == {"site.test"}
     assert not inner.log
+    follow_step(out, "private-address", done.stdout)
+    assert "private-address" not in gaps(out)
 
 
 def test_a_page_cannot_have_a_local_file_read(serve, out, tmp_path):

@@ -7,10 +7,11 @@ import turbohtml
 from markdown_it import MarkdownIt
 
 from sitecopy.export import warc_path
+from sitecopy.export.reading import formulas
 from sitecopy.export.reading.markdown import page_markdown
 from tests.archive.tools import private_crawl, watched
 from tests.commands import crawl, sitecopy
-from tests.origin import PNG, Answer, Origin, redirect
+from tests.origin import PNG, Answer, Origin, page, redirect
 from tests.render.reader import shows
 
 MARKDOWN = MarkdownIt("commonmark").enable("table")
@@ -227,3 +228,44 @@ def test_an_export_that_cannot_be_made_leaves_the_old_file(
 
 def test_warc_file_is_never_an_export_for_reading():
     assert warc_path("index.html").name == "index.html.warc.gz"
+
+
+@pytest.mark.parametrize(
+    ("markup", "formula"),
+    [
+        ("<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math>", "(1)/(x^(2))"),
+        ('<math alttext="a_b"><mi>a</mi></math>', "a_b"),
+        (
+            "<span><math><semantics><mi>π</mi><annotation encoding='application/x-tex'>\\pi"
+            "</annotation></semantics></math></span><span aria-hidden=true>π</span>",
+            "\\pi",
+        ),
+        ('<script type="math/tex; mode=display">a < b</script>', "a < b"),
+    ],
+)
+def test_a_formula_becomes_code(markup, formula):
+    tree = turbohtml.parse(f"<p>So {markup}.")
+    formulas.show_tex(tree)
+    formulas.flatten_mathml(tree)
+    assert (texts(tree, "code"), texts(tree, "p")) == ([formula], [f"So {formula}."])
+
+
+def test_markdown_keeps_a_pages_own_text_wherever_it_stands_and_lists_what_it_drops(
+    serve, out, tmp_path
+):
+    own = {
+        "/hero": "<header><h1>Hotel</h1><p>Shut until KEPT May.</p></header><main>Rooms</main>",
+        "/post": '<div class="content sidebar"><h2>Regatta</h2><p>The KEPT Heron won.</p></div>',
+        "/menu": '<main><ul class="menu"><li><a href="/#s">KEPT Chowder, 7 euros</a></ul>.</main>',
+        "/next": '<main>Text</main><div><a href="/post">FRAME the next of the posts</a></div>',
+        "/chart": "<main>Tides<svg><text>High water at noon on Monday</text></svg></main>",
+    }
+    frame = "<header><p>FRAME of the whole site</p></header>{}<footer>FRAME at the foot</footer>"
+    site = {name: frame.format(markup) for name, markup in (own | {"/": page(*own)}).items()}
+    origin = serve(site)
+    private_crawl(origin.url(), out)
+    said = sitecopy("export", out, tmp_path / "site.md").stdout
+    text = (tmp_path / "site.md").read_text()
+    assert (text.count("KEPT"), text.count("FRAME")) == (3, 0)
+    assert "1 page with text that the export lacks" in said
+    assert origin.url("/chart") in said

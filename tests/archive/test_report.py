@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import sys
 from dataclasses import replace
 from html import escape
@@ -58,13 +59,14 @@ def test_it_says_what_is_missing_and_what_to_change(troubled, chromium):
         verdict = tab.inner_text("#verdict")
         assert "Not complete: 3 URLs failed" in verdict
         assert "1 URL met an error on the server" in verdict
-        assert "2 URLs left out by no_parent. To include: no_parent=false" in verdict
+        assert "2 URLs left out by no_parent." in verdict
+        assert f"To include: sitecopy update {folder} --parent" in verdict
         missing = tab.locator("#failed tr", has_text="/docs/missing").inner_text()
         assert "404" in missing
         assert origin.url("/docs/titled") in missing
         left_out = " ".join(tab.inner_text("#left-out").split())
-        assert f"{origin.url('/blog/')} 2 no_parent=false" in left_out
-        assert "https://elsewhere.example/wiki/ 1 span_hosts=true" in left_out
+        assert f"{origin.url('/blog/')} 2 {origin.url('/docs/')}" in left_out
+        assert "--span-hosts" not in verdict
         assert "/docs/loop" in tab.inner_text("#traps")
         assert tab.locator("#charts rect").count() > 0
         assert "text/html" in tab.inner_text("#charts")
@@ -97,7 +99,7 @@ def test_it_works_by_keyboard_in_the_dark_on_a_narrow_screen(troubled, chromium)
             tab.keyboard.press(key)
         tab.keyboard.type("TITLED 200")
         assert tab.inner_text("#count") == "1 to 1 of 1"
-        for key in ("Tab", "Tab", "Tab", "Enter"):
+        for key in [*["Tab"] * 7, "Enter"]:  # past the other filters and the pager
             tab.keyboard.press(key)
         tab.wait_for_url("**/titled.html")
 
@@ -122,22 +124,23 @@ def test_a_stopped_run_with_100_000_urls(own_copy, chromium):
         assert "did not reach its end" in tab.inner_text("#verdict")
         assert tab.evaluate("document.querySelectorAll('*').length") < 3000
         tab.select_option("#outcome", "refused")
-        tab.click("#next")
+        tab.click("text=Next")
         assert tab.inner_text("#count") == "101 to 200 of 100,000"
         tab.fill("#search", "/99999.html")
         assert tab.inner_text("#urls td >> nth=0").startswith("https://host99.example/page/99999")
 
 
 def test_a_remedy_that_quotes_a_site_stays_text(own_copy, chromium):
-    remedy = f"accept=`{MARKUP}`"
+    remedy = "accept=" + shlex.quote(f"`{MARKUP}`")
     with Store.open(own_copy, write=True) as store:
         url = "https://elsewhere.example/x"
         visits.put(store, Visit(url, 3, Outcome.REFUSED, rule=MARKUP, remedy=remedy))
         store.commit()
     with watched(chromium) as tab:
         tab.goto(report_of(own_copy))
-        assert f"left out by {MARKUP}. To include: {remedy}" in tab.inner_text("#verdict")
-        assert remedy in tab.inner_text("#left-out")
+        assert f"left out by {MARKUP}." in tab.inner_text("#verdict")
+        command = shlex.split(tab.inner_text("#verdict .command >> nth=-1"))
+        assert command[-2:] == ["--accept", f"`{MARKUP}`"]
         assert tab.evaluate("[window.ran, document.images.length]") == [None, 0]
 
 

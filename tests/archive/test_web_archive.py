@@ -12,7 +12,17 @@ from sitecopy.sources.web_archive.cdx import read_batch
 from sitecopy.sources.web_archive.mementos import Memento, Shortlist
 from tests.archive.tools import fetch, pywb, replay_tool
 from tests.archive.wayback import Shot, Wayback, moved, write_warc
-from tests.commands import crawl, gaps, run, sitecopy, start_crawl, status, tree, wait_until
+from tests.commands import (
+    crawl,
+    follow_step,
+    gaps,
+    run,
+    sitecopy,
+    start_crawl,
+    status,
+    tree,
+    wait_until,
+)
 from tests.origin import PNG, Answer, Origin, page, redirect
 
 SITE = "http://gone.test"
@@ -362,9 +372,12 @@ def test_a_list_that_breaks_off_is_a_gap(serve, out):
     assert list(gaps(out)) == ["archive-list"]
     assert len(texts(out)) == 4
     archive.fallback = lambda asked: Answer(status=500) if "cdx" in asked.target else wayback(asked)
-    crawl(SITE, out, web_archive=archive.base, wait=0, delete_gone=True, tries=1)
+    said = crawl(SITE, out, web_archive=archive.base, wait=0, delete_gone=True, tries=1).stdout
     assert "answered 500" in gaps(out)["archive-list"]["examples"][0]["evidence"]
     assert len(texts(out)) == 4
+    archive.fallback = wayback
+    follow_step(out, "archive-list", said)
+    assert (len(texts(out)), gaps(out)) == (9, {})
 
 
 def test_a_second_archive_fills_the_gaps_of_the_first(serve, out):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.commands import crawl, gaps, headline, site_files, sitecopy, tree
+from tests.commands import crawl, follow_step, gaps, headline, site_files, sitecopy, tree
 from tests.origin import Answer, page, redirect
 
 COOKIE = "Cookie: session=good"
@@ -100,9 +100,11 @@ def test_a_link_that_only_leads_back_stops_its_pattern_for_good(serve, out, answ
     app = Notes('<a href="/n/{0}/glos">+1</a>', lambda app: answer, deletes=False)
     origin = serve(fallback=app)
     for _ in range(2):
-        crawl(origin.url(), out, header=COOKIE)
+        said = crawl(origin.url(), out, header=COOKIE).stdout
         assert (app.acts, saved_notes(out)) == (1, 6)
         assert gaps(out).keys() == {"acted"}
+    follow_step(out, "acted", said, **{"header=HEADER": f"header={COOKIE}"})
+    assert "acted" not in gaps(out)
 
 
 def test_an_honest_site_behind_a_login_is_complete(serve, out):

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sitecopy.web.framing import Framing
-from tests.commands import as_sent, crawl, gaps, rows, status
+from tests.commands import as_sent, crawl, follow_step, gaps, rows, status
 from tests.origin import Answer, page
 
 
@@ -191,12 +191,12 @@ def test_a_body_that_runs_past_its_length_is_saved_as_wget_does_and_is_a_gap(raw
     )
     by_wget = subprocess.run(["wget", "-qO-", url + "short"], capture_output=True, check=True)
     for _ in range(2):
-        crawl(url, out)
+        said = crawl(url, out).stdout
         assert [gap["url"] for gap in gaps(out)["overrun"]["examples"]] == [url + "short"]
     assert saved(out)["short"] == by_wget.stdout
     assert saved(out)["named-twice"] == BODY
     assert gaps(out)["overrun"]["remedy"] == "ignore_length=true"
-    crawl(url, out, ignore_length=True)
+    follow_step(out, "overrun", said, code=0)
     assert saved(out)["short"] == BODY and "overrun" not in gaps(out)
 
 

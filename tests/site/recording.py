@@ -22,11 +22,11 @@ SITE = "http://site.test/"
 
 
 class Recording:
-    def __init__(self, store, start="0.html", **options):
+    def __init__(self, store, start="0.html", *, weighs=False, **options):
         options = Options(out=str(store.folder), start=(SITE + start,), **options)
         self.site = Site(store, runs.begin(store, options, {}))
         self.folder = Folder(self.site)
-        self.recorder = Recorder(self.site, self.folder)
+        self.recorder = Recorder(self.site, self.folder, replaces_files=weighs)
 
     def answer(self, name, content):
         """`content` is a body, a Redirect or a Failure. Gives the URLs that it leads to."""
@@ -73,7 +73,7 @@ def recording(out, *arguments, **options):
 
 def update(out, answers, **options):
     """One run that gets these answers, by name."""
-    with recording(out, "", **options) as run:
+    with recording(out, "", weighs=True, **options) as run:
         for name, content in answers.items():
             run.answer(name, content)
         return run.end()

@@ -7,6 +7,7 @@ import pytest
 
 from sitecopy.config.options import Options
 from sitecopy.errors import Exit
+from sitecopy.site.loss import Loss
 from sitecopy.site.refusal import Refusal
 from sitecopy.site.transition import (
     Alias,
@@ -18,6 +19,7 @@ from sitecopy.site.transition import (
     may_stand,
     transition,
 )
+from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import Capture, Content, Edit, Gone, Head, Outcome, Version, Visit
 from sitecopy.web.headers import RawHeaders
 
@@ -167,3 +169,27 @@ def test_the_validators_to_send_next(answer, validators):
 )
 def test_when_the_held_capture_stands_for_an_equal_body(held, head, options, stands):
     assert may_stand(held, URL, replace(held.head, **head), Options(**options)) is stands
+
+
+@pytest.mark.parametrize(
+    ("loss", "fate"),
+    [
+        (None, "taken"),
+        (Loss(800, 5, 10, 10), "waits"),
+        (Loss(800, 5, 800, 800), "waits"),
+        (Loss(800, 5, 900, 900, GapKind.LOGIN_WALL, is_evident=True), "login-wall"),
+        (Loss(800, 5, 10, 10, is_final=True), "content-lost"),
+        (Loss(800, 5, 400, 400, is_final=True), "taken"),
+        (Loss(800, 5, 900, 9, is_final=True), "content-lost"),  # the rest came to other pages too
+        (Loss(800, 5, 900, 900, GapKind.SAME_ANSWER, is_final=True), "same-answer"),
+        (Loss(6, 2, 0, 0, is_final=True), "taken"),  # a counter, say
+        (Loss(6, 0, 1, 1, is_final=True), "taken"),  # "Open until five" is now "Closed"
+        (Loss(6, 0, 0, 0, is_final=True), "content-lost"),
+    ],
+)
+@pytest.mark.parametrize("answer", [Success(NEW), Redirect(OTHER, MOVED_AGAIN)])
+def test_an_answer_that_loses_most_of_the_content(answer, loss, fate):
+    record = after(PAGE, replace(answer, loss=loss))
+    assert ("waits" if record.waits else record.visit.gap or "taken") == fate
+    is_doubted = fate not in ("waits", "taken")
+    assert (record.version is None, record.rejected is answer.capture) == (is_doubted, is_doubted)

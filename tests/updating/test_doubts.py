@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.commands import crawl, gaps, headline, sitecopy, tree, why
+from tests.commands import crawl, follow_step, gaps, headline, sitecopy, tree, why
 from tests.origin import PNG, Answer, page, redirect
 
 PAGES = [f"/p{number}.html" for number in range(5)]
@@ -76,7 +76,7 @@ def test_a_doubtful_answer_replaces_and_deletes_nothing(serve, out, name):
     done = crawl(origin.url(), out, delete_gone=True, code=6 if kind == "login-wall" else 8)
     assert before.items() <= tree(out).items()
     assert gaps(out)[kind]["remedy"] == "accept_changes=true"
-    assert "accept_changes=true" in done.stdout
+    assert "-a accept_changes_at=http" in done.stdout
     assert headline(out).startswith("Not complete")
 
 
@@ -202,3 +202,75 @@ def test_a_site_that_moves_to_www_and_back_keeps_its_names(serve, out):
         assert trees[-1]["shop.test/p1.html"].endswith(f"\n{home}".encode())
     assert trees[0] == trees[2]
     assert set(trees[0]) == set(trees[1])
+
+
+def long_site(**changes):
+    texts = {name: " ".join(f"{name[1:3]}x{n}" for n in range(90)) for name in PAGES}
+    return (
+        {"/": page(*PAGES)} | {name: page("/", text=text) for name, text in texts.items()} | changes
+    )
+
+
+def test_a_notice_is_never_in_the_folder_though_the_update_stops_and_is_pruned(serve, out):
+    origin = serve(long_site())
+    crawl(origin.url(), out)
+    before, seen = tree(out), []
+
+    def notice(_):
+        seen.append(tree(out))
+        return page("/", text="Tijdelijk gesloten wegens verbouwing. " * 30)
+
+    origin.routes |= on_pages(notice)
+    crawl(origin.url(), out, max_pages=3, connections=1)
+    assert {"stopped", "undecided"} == gaps(out).keys()
+    sitecopy("prune", out, "--keep", 1)
+    crawl(origin.url(), out, code=8, connections=1, wait=0.2)
+    assert gaps(out)["same-answer"]["count"] == len(seen) == 5
+    assert all(each == before for each in [*seen, tree(out)])
+
+
+def test_a_run_made_in_small_steps_takes_a_rewritten_site(serve, out):
+    origin = serve(long_site())
+    crawl(origin.url(), out)
+    origin.routes |= {name: long_site()[name].replace("x", "NEW") for name in PAGES}
+    for _ in range(3):
+        crawl(origin.url(), out, max_pages=2)
+    assert sum(b"NEW" in body for body in tree(out).values()) == 5
+    assert headline(out) == "Complete"
+
+
+@pytest.mark.parametrize("answer", [None, redirect("/", 301), page("/", text="Chyba")])
+def test_every_output_keeps_what_the_folder_keeps(serve, out, tmp_path, answer):
+    origin = serve(long_site())
+    crawl(origin.url(), out)
+    origin.routes |= on_pages(answer)
+    crawl(origin.url(), out, code=8)
+    assert b'href="p3.html"' in tree(out)[f"{origin.directory}/index.html"]
+    assert "p3.html" in sitecopy("search", out, "p3x77").stdout
+    for name in ("site.md", "site.html"):
+        sitecopy("export", out, tmp_path / name)
+        assert "p3x77" in (tmp_path / name).read_text()
+    sitecopy("publish", out, "--out", tmp_path / "site", "--base-url", "https://example.org/")
+    assert b"p3x77" in tree(tmp_path / "site")["p3.html"]
+    assert b"p3.html" not in tree(tmp_path / "site").get("_redirects", b"")
+
+
+def test_an_import_is_weighed_as_a_crawl_is(serve, out, tmp_path):
+    origin = serve(long_site())
+    crawl(origin.url(), out)
+    before = tree(out)
+    origin.routes["/p1.html"] = page("/", text="Chyba")
+    crawl(origin.url(), tmp_path / "later", warc_file=tmp_path / "later.warc.gz")
+    said = sitecopy("import", tmp_path / "later.warc.gz", "--out", out).stdout
+    assert tree(out) == before
+    follow_step(out, "content-lost", said, FILE=tmp_path / "later.warc.gz")
+    assert b"Chyba" in tree(out)[f"{origin.directory}/p1.html"]
+
+
+@pytest.mark.parametrize("rule", [{"reject_regex": "p[12]"}, {"reject": "p1.pdf"}])
+def test_what_the_user_left_out_does_not_keep_the_server_on(serve, out, tmp_path, rule):
+    crawl(serve(long_site() | {"/": page(*PAGES, "/p1.pdf")}).url(), out, **rule)
+    where = ("--out", tmp_path / "site", "--base-url", "https://example.org/")
+    found = json.loads(sitecopy("publish", out, *where, "--json").stdout)
+    assert found["can_switch_off"]
+    assert [each["kind"] for each in found["findings"]] == ["excluded"]

@@ -51,23 +51,26 @@ def test_every_reader_has_the_same_list_grouped_by_cause(serve, out):
         "nofollow": (1, "robots=false"),
     }
     assert said.count("/private/") == len(found["robots"]["examples"]) == 3
-    assert "1 URL left out by nofollow. To include: robots=false" in said
+    assert f"\n      scrapy crawl sitecopy -a out={out} -a robots=false\n" in said
+    assert f"/unseen: the page's robots meta tag says nofollow (linked from {origin.url()}q" in said
     assert headline(out) == "Not complete: 1 URL failed"
     verified = json.loads(sitecopy("verify", out, "--json").stdout)
     assert (verified["ok"], verified["complete"]) == (True, False)
-    assert verified["gaps"] == status(out)["gaps"]
+    assert [gap | {"steps": []} for gap in verified["gaps"]] == [
+        gap | {"steps": []} for gap in status(out)["gaps"]
+    ]
     assert "200 URLs left out by robots.txt" in sitecopy("verify", out).stdout
     assert why(out, origin.url("/unseen"))["rule"] == "nofollow"
     assert why(out, "https://elsewhere.example/")["rule"] == "span_hosts"
     assert "needs-browser" in sitecopy("why", out, origin.url("/app")).stdout
 
 
-def test_exit_code_8_never_stands_beside_0_failed(serve, out):
+def test_a_page_that_is_gone_and_still_linked_explains_exit_code_8(serve, out):
     origin = serve({"/": page("/a", "/b"), "/a": page(text="A"), "/b": page(text="B")})
     crawl(origin.url(), out)
     del origin.routes["/a"]
     said = crawl(origin.url(), out, code=8).stdout
-    assert "1 gone, 1 failed (1 of them gone)" in said
+    assert "1 gone (1 still linked), 0 failed" in said
     assert list(gaps(out)) == ["gone"]
     assert "Complete" not in said + headline(out)
 
@@ -76,7 +79,10 @@ def test_exit_code_8_never_stands_beside_0_failed(serve, out):
     ("start", "remedy"),
     [
         (page("/a", "/b", "https://elsewhere.example/"), "no_parent=false"),
-        (page("https://new.example/a", "https://new.example/b"), "span_hosts=true"),
+        (
+            page("https://new.example/a", "https://new.example/b"),
+            "start='START https://new.example/a'",
+        ),
         (
             page(text="Welcome. " * 50)
             + "<script>for (const n of [1, 2]) document.body.append("
@@ -89,7 +95,8 @@ def test_exit_code_8_never_stands_beside_0_failed(serve, out):
     ids=["no_parent", "moved", "script", "profiles", "calculator"],
 )
 def test_a_copy_of_one_page_names_what_would_bring_the_rest(serve, out, start, remedy):
-    crawl(serve({"/docs/": start}).url("/docs/"), out)
+    crawl(url := serve({"/docs/": start}).url("/docs/"), out)
+    remedy = remedy and remedy.replace("START", url)
     found = {kind: gap["remedy"] for kind, gap in gaps(out).items()}
     assert found == ({"one-page": remedy} if remedy else {})
 

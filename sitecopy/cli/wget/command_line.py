@@ -7,11 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from sitecopy.config.options import opposite
-from sitecopy.cli.flags import 
 from sitecopy.cli.wget.model import ON, Flag, Spelling
 from sitecopy.cli.wget.table import FLAGS
 from sitecopy.config import option_values
+from sitecopy.config.options import opposite
 from sitecopy.util.text import suggestion
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from sitecopy.config.memory import as_typed
 from sitecopy.report.gaps.wording import AFTER_ERROR
 from sitecopy.site.looks import is_login_form
 from sitecopy.site.snapshot import Site
@@ -63,7 +64,10 @@ def _of_only_page(site: Site, page: Capture) -> Iterator[Gap]:
         return
     if refusal := _main_refusal(page.url, met):
         evidence = f"its links were all left out, by {refusal.rule}: {refusal.detail}"
-        yield Gap(GapKind.ONE_PAGE, page.url, evidence, refusal.remedy)
+        remedy = refusal.remedy
+        if refusal.rule == "span_hosts":  # that option alone would copy the whole web
+            remedy = as_typed({"start": f"{page.url} {refusal.url}"})
+        yield Gap(GapKind.ONE_PAGE, page.url, evidence, remedy)
     elif not (rendering or document.script_built) and _scripts_make_links(site, page, document):
         evidence = "it has no links to the site, but scripts that may make some"
         yield Gap(GapKind.ONE_PAGE, page.url, evidence, "render=auto")

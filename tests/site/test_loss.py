@@ -1,0 +1,107 @@
+"""The measure of content, on sites that could mislead it. The random ones are in tests/updating."""
+
+# ruff: noqa: E501 (a row of a table is one line)
+
+import pytest
+
+from sitecopy.site.transition import Redirect
+from tests.commands import site_files, sitecopy
+from tests.site.recording import SITE, recording, update
+
+
+def prose(name, words=100):
+    return "<p>" + " ".join(f"{name}x{number}" for number in range(words)) + "</p>"
+
+
+def site(make, count=8, name="p{}.html"):
+    return {name.format(number): make(number) for number in range(count)}
+
+
+def shell(version, data=""):
+    return f'<div id=app></div><script src="/{version}.js"></script><script>{data}</script>'
+
+
+MENU, FILLER, ERROR = prose("menu", 300), "<p>Lorem ipsum dolor sit.</p>" * 60, "<p>Fehler 17</p>"
+ARTICLES = site(lambda n: MENU + prose(f"a{n}"))
+SECTION = site(lambda n: MENU + prose("section", 900) + prose(f"s{n}"), 3, "p3{}.html")
+POST = prose("post")
+BLOG = {"p0.html": MENU + POST} | site(lambda n: MENU + prose(n, 5) + POST, 2, "tag{}.html")
+
+DAMAGED = {
+    "under a section's long menu": (ARTICLES | SECTION, MENU + prose("section", 900) + ERROR, "p30.html"),
+    "a post that lists show whole": (ARTICLES | BLOG, MENU + ERROR, "p0.html"),
+    "one sentence over and over": (site(lambda n: FILLER + f"<p>No. {n}"), ERROR, "p0.html"),
+    "the only page": ({"p0.html": prose("a")}, ERROR, "p0.html"),
+    "a gallery": (site(lambda n: f"{MENU}<img src={n}.jpg><img src={n}b.jpg>"), MENU + ERROR, "p0.html"),
+    "a page's data": ({"p0.html": shell(1, prose("a", 900))}, shell(1, "null"), "p0.html"),
+    "a file of data": ({"d.json": str(list(range(500)))}, '{"error": "quota"}', "d.json"),
+    "a style sheet": ({"s.css": prose("rule")}, "Too many connections", "s.css"),
+    "one photograph": ({"i.jpg": b"1" * 90_000}, b"2" * 3_000, "i.jpg"),
+    "a redirect to nothing known": (ARTICLES, Redirect("http://other.test/"), "p0.html"),
+    "a link to a page with the same plea": (
+        ARTICLES | {"join.html": prose("plea", 25)},
+        MENU + prose("a0", 9) + prose("plea", 25) + "<a href=join.html>Join</a>",
+        "p0.html",
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_what_loses_the_content_is_doubted(out, name):
+    good, answer, url = DAMAGED[name]
+    update(out, good)
+    before = site_files(out)
+    assert list(update(out, good | {url: answer})) == [url]
+    assert site_files(out) == before
+
+
+HALVES = {"one.html": MENU + prose("a0", 50), "two.html": prose("a0").replace("a0x0 ", MENU)}
+HONEST = {
+    "a lighter theme": (ARTICLES, site(lambda n: "<p>Home" + prose(f"a{n}"))),
+    "one page without the frame": (ARTICLES, ARTICLES | {"p0.html": prose("a0")}),
+    "all rewritten": (ARTICLES, site(lambda n: MENU + prose(f"b{n}", 60))),
+    "split in two": (ARTICLES, ARTICLES | HALVES | {"p0.html": MENU + "<a href=one.html>1</a><a href=two.html>2</a>"}),
+    "a stub that leads on": (ARTICLES, ARTICLES | {"n.html": ARTICLES["p0.html"], "p0.html": '<meta http-equiv=refresh content="0; url=n.html">'}),
+    "moved and rewritten": (ARTICLES, ARTICLES | {"n.html": MENU + prose("n"), "p0.html": Redirect(SITE + "n.html")}),
+    "pages of a list that shift": (site(lambda n: MENU + prose(n)), site(lambda n: MENU + prose(n + 1))),
+    "an article and its printed form": (
+        ARTICLES | {"print.html": prose("a0")},
+        ARTICLES | {"p0.html": MENU + prose("new"), "print.html": prose("new")},
+    ),
+    "an application's new build": (site(lambda _: shell(1)), site(lambda _: shell(2))),
+    "a smaller style sheet": ({"s.css": prose("rule", 9000)}, {"s.css": prose("new", 300)}),
+    "a sign in the window": (ARTICLES | {"s.html": "Open until five today"}, ARTICLES | {"s.html": "Closed"}),
+    "the notice has gone": ({"p0.html": "<h1>Down for maintenance</h1>" + prose("s", 40)}, {"p0.html": "Hello"}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", HONEST)
+def test_an_honest_change_is_taken(out, name):
+    before, after = HONEST[name]
+    update(out, before)
+    old = site_files(out)
+    assert not update(out, after)
+    assert site_files(out) != old
+
+
+def test_a_gap_shows_both_versions(out):
+    update(out, ARTICLES)
+    gap = update(out, ARTICLES | {"p0.html": MENU + ERROR})["p0.html"]
+    assert gap.evidence.startswith('it had "a0x0 a0x1')
+    assert gap.evidence.endswith('now "Fehler 17"')
+
+
+def test_an_answer_that_waits_is_in_no_output_of_a_run_that_is_killed(out):
+    update(out, ARTICLES)
+    before = site_files(out)
+    with recording(out, weighs=True) as run:
+        run.answer("p0.html", MENU + prose("a long notice", 200))
+        run.answer("p1.html", Redirect(SITE + "p2.html"))
+    sitecopy("prune", out, "--keep", 1)
+    sitecopy("rebuild", out)
+    assert before.items() <= site_files(out).items()
+    sitecopy("export", out, out.parent / "site.md")
+    exported = (out.parent / "site.md").read_text()
+    assert "a0x99" in exported
+    assert "a1x99" in exported
+    assert "notice" not in exported
