@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sitecopy.reading.content import Frame, Runs
 from sitecopy.store.gaps import GapKind
 
+SLIGHT = 2
 _FEW = 12
 """So few words may be a clock, a counter or a sign in a window."""
 
@@ -30,7 +31,7 @@ class Loss:
     @property
     def is_slight(self) -> bool:
         """A word or a link. That is a loss only if the answer is suspect for another reason."""
-        return self.lost <= 2
+        return self.lost <= SLIGHT
 
     @property
     def is_made_up_for(self) -> bool:

@@ -14,7 +14,7 @@ from sitecopy.reading.appearance import Appearance
 from sitecopy.reading.content import Frame, Runs, Substance
 from sitecopy.site.contents import SiteContents, is_read, substance_of
 from sitecopy.site.looks import look_at
-from sitecopy.site.loss import Loss, all_lost, loss_between
+from sitecopy.site.loss import SLIGHT, Loss, all_lost, loss_between
 from sitecopy.site.snapshot import Site
 from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody
@@ -107,7 +107,7 @@ class Scales:
             loss = replace(loss, lost=min(loss.lost, _WORDS_FOR_CODE))
         was = _described(old, then, before.outside(had - has) or had)
         came = _described(new, now, after.outside(has - had) or (has - had))
-        kind = loss.kind if has else GapKind.EMPTY
+        kind = loss.kind if has or had.total() <= SLIGHT else GapKind.EMPTY
         return replace(loss, kind=kind, evidence=f"it had {was}; now {came}")
 
     def with_sign(self, loss: Loss, look: Appearance) -> Loss:

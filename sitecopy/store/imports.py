@@ -64,7 +64,7 @@ class Entry:
     posted: Posted | None = None
 
 
-class Step(NamedTuple):
+class TimelineStep(NamedTuple):
     """An entry's place in time, and what came before it for the same URL."""
 
     fetched: float
@@ -145,7 +145,7 @@ def waiting(store: Store, kind: EntryKind) -> Iterator[tuple[int, Entry]]:
         after = (rows[-1][2], rows[-1][-1])
 
 
-def steps(store: Store) -> Iterator[Step]:
+def steps(store: Store) -> Iterator[TimelineStep]:
     """For the answers that are waiting, in the same order. A POST follows only its like."""
     method = "json_extract({}.facts, '$[7][0]')"
     rows = store.db.execute(
@@ -161,7 +161,9 @@ def steps(store: Store) -> Iterator[Step]:
         "WHERE NOT a.is_placed AND a.kind = 'answer' ORDER BY a.fetched, a.id"
     )
     for fetched, number, then, earlier, differs, failed in rows:
-        yield Step(fetched, number, earlier and (then, earlier), bool(differs), bool(failed))
+        yield TimelineStep(
+            fetched, number, earlier and (then, earlier), bool(differs), bool(failed)
+        )
 
 
 def mark_placed(store: Store, entries: Iterable[Entry] | None = None) -> None:

@@ -205,7 +205,7 @@ def test_a_page_that_now_redirects_is_kept_only_if_that_leads_nowhere(serve, out
     origin = serve({"/": page("a", "b"), "/a": page(text="a"), "/b": page(text="b")})
     crawl(origin.url(), out)
     origin.routes |= {"/a": redirect("/"), "/b": redirect("/missing")}
-    crawl(origin.url(), out, code=None, warc_file=tmp_path / "x.warc.gz")
+    crawl(origin.url(), out, code=None, accept_changes=True, warc_file=tmp_path / "x.warc.gz")
     records = read((tmp_path / "x.warc.gz").read_bytes())
     responses = [r for r in records if r["WARC-Type"] == "response"]
     found = [(r["WARC-Target-URI"][-1], r.http.get_statuscode()) for r in responses]

@@ -154,7 +154,7 @@ def test_a_site_that_is_gone_costs_a_recovered_folder_nothing(site, out, left):
 
 def test_a_lost_version_does_not_turn_a_page_back(site, out):
     site.routes["/p1"] = page("/", text="The second edition")
-    copy(site, out)
+    copy(site, out, "--accept-changes")
     execute(out, "DELETE FROM versions WHERE run = 2")
     spoil_table(out, "visits")
     sitecopy("recover", out)

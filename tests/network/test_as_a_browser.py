@@ -120,7 +120,7 @@ def test_linked_files(serve, out):
 
     crawl(site.url("/docs/"), out, reject="doc")
     gap = gaps(out)["linked-file"]
-    assert (gap["count"], gap["remedy"]) == (3, "linked_files=anywhere, linked_files=site")
+    assert (gap["count"], gap["remedy"]) == (3, "linked_files=anywhere")
 
     crawl(site.url("/docs/"), out, reject="doc", linked_files="site")
     assert (gaps(out)["linked-file"]["count"], other.log) == (2, [])

@@ -83,7 +83,7 @@ def test_an_update_from_apache_fetches_only_what_has_changed(apache, out):
             assert answer.headers["ETag"].endswith(suffix)
     crawl(origin, out)
     for name in names[2:]:
-        (root / name).write_text("changed " * 77)
+        (root / name).write_text(f"changed {name} " * 77)
     (log := root.parent / "access").write_text("")
     crawl(origin, out)
     answers = dict(line.split() for line in log.read_text().splitlines())

@@ -71,7 +71,7 @@ def test_growing_urls(serve, out, body):
     done = crawl(site.url(), out)
     assert len(site.log) < 700
     assert "grows while its page stays the same" in done.stdout
-    assert "traps=false" in done.stdout
+    assert "-a past_traps=" in done.stdout
 
 
 def month_page(number, events=""):

@@ -35,7 +35,7 @@ def test_a_terminal_and_the_summary_name_them_and_the_advice_works(serve, out, t
     os.close(ours)
     assert advised.is_set()
     assert b"Parameters that multiply URLs: sort (21 more)" in shown
-    assert b"drop them: strip_query=ref,sort" in shown.partition(b"Finished")[2]
+    assert b" -a strip_query=ref,sort" in shown.partition(b"Finished")[2]
     assert set(SORTED) <= set(site.targets())
 
     site.log.clear()

@@ -35,11 +35,11 @@ def test_a_blog_is_recognised_and_the_run_says_so(serve, out):
 
     assert f"Profile: wordpress (WordPress), recognised on {site.host}" in said
     assert (
-        "  3 URLs by profile (to include: profile=none)\n"
+        "  3 URLs by profile\n"
         '    WordPress\'s rule "API": 1\n'
         '    WordPress\'s rule "login and administration": 1\n'
         '    WordPress\'s rule "share, like and buy": 1\n'
-        "  To ask about"
+        "    To include:\n"
     ) in said
     left_out = {"API": 1, "login and administration": 1, "share, like and buy": 1}
     assert status(out)["profiles"] == [
@@ -187,7 +187,7 @@ def test_a_wiki_arrives_whole_and_without_clutter(serve, out, script, articles, 
     assert not [target for target in fetched(site) if f"{quote(special)}:" in target]
 
     remedy = why(out, site.url(f"{script}index.php?title=Main&action=history"))["remedy"]
-    assert remedy == "profile=none" + ("" if "?" in articles else " and no_parent=false")
+    assert remedy == "profile=none" + ("" if "?" in articles else " no_parent=false")
 
 
 def test_no_parent_binds_a_profile_if_the_user_gives_it(serve, out):

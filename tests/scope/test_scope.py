@@ -24,7 +24,8 @@ def test_a_folder_is_copied_with_its_requisites_from_anywhere(serve, out):
         done = crawl(site.url("/docs"), out)
         assert set(site.targets()) == set(site.routes)
         assert set(other.targets()) == {"/i.png"}
-    assert "1 URL by no_parent (to include: no_parent=false)" in done.stdout
+    assert "1 URL by no_parent\n    To include:\n" in done.stdout
+    assert " -a no_parent=false\n" in done.stdout
     answer = sitecopy("why", out, site.url("/blog/")).stdout
     for fact in ("no_parent", site.url("/docs/"), "no_parent=false"):
         assert fact in answer

@@ -75,7 +75,7 @@ def test_a_stop_leaves_a_browsable_folder_and_the_rest_for_later(serve, out, tmp
         process.send_signal(stop)
         output = process.communicate(timeout=100)[0]
     assert process.returncode == 130
-    assert "Run the same command again" in output
+    assert "To go on:\n      scrapy crawl sitecopy -a out=" in output
     assert "Traceback" not in output
     part = tree(out)
     assert len(part) > 10

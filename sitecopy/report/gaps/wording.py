@@ -60,7 +60,7 @@ WORDING = {
         "URL", "gave an answer that lacks most of the content", _KEPT, _LATER
     ),
     Kind.UNDECIDED: Wording(
-        "URL", "gave a very different answer, to be judged when the run ends", _KEPT
+        "URL", "gave a very different answer, to be judged when the run ends", _KEPT, "To go on"
     ),
     Kind.SENT_AWAY: Wording("URL", "redirected to something other than the page", _KEPT, _LATER),
     Kind.NOT_WRITTEN: Wording(

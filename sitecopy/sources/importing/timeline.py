@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sitecopy.store.imports import Step
+from sitecopy.store.imports import TimelineStep
 
 _ONE_VISIT = 3600.0
 """Within this many seconds, a repeated answer or a second try belongs to the same crawl."""
@@ -18,7 +18,7 @@ class _Pause(NamedTuple):
     length: float
 
 
-def run_starts(steps: Iterable[Step]) -> set[int]:
+def run_starts(steps: Iterable[TimelineStep]) -> set[int]:
     """The numbers of the records that begin a run, but for the first.
 
     A run holds one answer for each URL. Between two answers, it ends at the longest pause, which
