@@ -146,11 +146,11 @@ class Drafter:
         if (head := self._redacted(capture.head)) is not capture.head:
             capture = replace(capture, head=head)
         answer, version = Success(capture, fault=fault), exchange.former or exchange.earlier
-        if held and job.role is not Role.SITEMAP:
+        if job.role is not Role.SITEMAP:
             loss = self._recorder.scales.of_body(
                 version, capture, lambda: self._read(reply, capture)
             )
-            answer = replace(answer, loss=loss)
+            answer = replace(answer, loss=loss) if loss else answer
         if doubt := doubt_about(answer) if held else self._checks.lapse(job, result):
             # Of a login wall, what is lacking is the page that redirected here.
             is_wall = bool(job.chain) and doubt.gap == GapKind.LOGIN_WALL

@@ -100,7 +100,7 @@ def own_words(element: turbohtml.Element, frame: Frame, *, with_links: bool = Fa
     """The words of those lines in an element that are mostly not the frame's."""
     words = Counter[str]()
     for line in element.to_text(_LAYOUT).splitlines():
-        runs = list(content.runs_in(line))
+        runs = content.runs_in(line)
         if 2 * sum(run not in frame for run in runs) > len(runs):
             words.update(content.words_in(line))
     for link in (

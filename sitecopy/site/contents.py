@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from sitecopy.links import charsets
 from sitecopy.reading import content
-from sitecopy.reading.content import Frame, Substance
+from sitecopy.reading.content import Frame, Runs, Substance
 from sitecopy.site.snapshot import Site
 from sitecopy.store import history
 from sitecopy.store.bodies import DamagedBody
@@ -20,6 +20,8 @@ LARGEST = 4 << 20
 
 _SAMPLE = 12
 _ENOUGH = 6
+_RUNS_REMEMBERED = 300_000
+_OVERHEAD = 100
 
 
 def is_read(capture: Capture) -> bool:
@@ -45,6 +47,7 @@ class SiteContents:
         self._met_only = met_only
         self._sample = lru_cache(maxsize=256)(self._find_sample)
         self._frame = lru_cache(maxsize=16)(self._make_frame)
+        self._room = _RUNS_REMEMBERED
         self._measured: dict[tuple[str, str], Substance] = {}
 
     def of(self, capture: Capture) -> Substance:
@@ -53,10 +56,18 @@ class SiteContents:
         if (found := self._measured.pop(key, None)) is None:
             body = self.site.store.bodies.read(capture.content) if is_read(capture) else b""
             found = substance_of(capture, body)
+            self._room -= len(found.runs) + _OVERHEAD
         self._measured[key] = found
-        if len(self._measured) > 4 * _SAMPLE:
-            del self._measured[next(iter(self._measured))]
+        while self._room < 0:
+            self._room += len(self._measured.pop(next(iter(self._measured))).runs) + _OVERHEAD
         return found
+
+    def own(self, capture: Capture) -> Runs:
+        """The content outside the frame, or all of it if there is none."""
+        with suppress(DamagedBody):
+            runs = self.of(capture).runs
+            return self.frame_around(capture).outside(runs) or runs
+        return Runs()
 
     def frame_around(self, capture: Capture) -> Frame:
         """From the pages nearest to this one, but not from itself or its duplicates."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from sitecopy.reading.content import Frame, Runs
+from sitecopy.reading.content import Frame, Runs, less, shared
 from sitecopy.store.gaps import GapKind
 
 SLIGHT = 2
@@ -50,16 +50,16 @@ def all_lost(kind: GapKind, evidence: str = "", *, is_evident: bool = True) -> L
 
 def loss_between(old: Runs, new: Runs, before: Frame, after: Frame) -> Loss | None:
     """None unless most of `old` is gone. The frames are the site's at the time of each."""
-    gone, came = old - new, new - old
+    gone, came = less(old, new), less(new, old)
     own = before.outside(old)
     if not own:  # it is like its neighbours, so all of it counts
         return _loss(old, gone, came.total(), came.total())
     fresh = after.outside(came).total()
     views = list(filter(None, [_loss(own, gone, came.total(), fresh)]))
     # No sample tells for sure what the frame is, so a narrower and a wider view count too.
-    others = [before.nowhere_else(old)]
-    if 4 * (own & gone).total() >= own.total():
-        others.append(own + Runs({run: n for run, n in (old - own).items() if run in after}))
+    others = [before.nowhere_else(old)] if gone.total() > _FEW else []
+    if 4 * shared(own, gone) >= own.total():
+        others.append(own + Runs({run: n for run, n in less(old, own).items() if run in after}))
     for view in others:
         if (loss := _loss(view, gone, came.total(), fresh)) and loss.lost > _FEW:
             views.append(loss)
@@ -67,9 +67,14 @@ def loss_between(old: Runs, new: Runs, before: Frame, after: Frame) -> Loss | No
 
 
 def are_alike(one: Runs, other: Runs) -> bool:
-    return 3 * (one & other).total() >= 2 * max(one.total(), other.total())
+    return 3 * shared(one, other) >= 2 * max(one.total(), other.total())
+
+
+def differ(one: Runs, other: Runs) -> bool:
+    """Well short of alike, so that a small edit cannot take two pages from this to that."""
+    return 2 * shared(one, other) < max(one.total(), other.total())
 
 
 def _loss(had: Runs, gone: Runs, came: int, fresh: int) -> Loss | None:
-    lost, total = (had & gone).total(), had.total()
+    lost, total = shared(had, gone), had.total()
     return Loss(lost, total - lost, came, fresh) if 2 * lost > total else None

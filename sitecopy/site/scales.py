@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from sitecopy.config.options import Options
 from sitecopy.reading import appearance, content
 from sitecopy.reading.appearance import Appearance
-from sitecopy.reading.content import Frame, Runs, Substance
+from sitecopy.reading.content import Frame, Runs, Substance, less
 from sitecopy.site.contents import SiteContents, is_read, substance_of
 from sitecopy.site.looks import look_at
 from sitecopy.site.loss import SLIGHT, Loss, all_lost, loss_between
@@ -44,6 +44,8 @@ class Scales:
         self._site = site
         self._store = site.store
         self._is_on = is_on
+        self._suspects: set[str] = set()
+        """The digests of the answers that have meant a loss."""
 
     @cached_property
     def before(self) -> SiteContents:
@@ -68,9 +70,15 @@ class Scales:
         self, held: Version | None, new: Capture, read: Callable[[], bytes] | None = None
     ) -> Loss | None:
         """As far as one answer tells. `read` gives its body, if the store lacks that."""
-        old = self.at_stake(new.url, held)
-        if old is None or old.content.is_like(new.content):
-            return None
+        old, digest = self.at_stake(new.url, held), new.content.digest
+        if held is None and digest in self._suspects:  # it shares their fate
+            return None if is_accepted(self._site.run.options, new.url) else Loss(0, 0, 0, 0)
+        loss = self._weigh(old, new, read) if old and not old.content.is_like(new.content) else None
+        if loss:
+            self._suspects.add(digest)
+        return loss
+
+    def _weigh(self, old: Capture, new: Capture, read: Callable[[], bytes] | None) -> Loss | None:
         if loss := _by_head(old, new):
             return loss
         try:
@@ -96,17 +104,16 @@ class Scales:
         except DamagedBody:
             # The folder may have all that is left of it, so only a sign can speak against the new.
             return Loss(1, 0, now.runs.total(), now.runs.total())
-        had, has = then.runs, now.runs | self._rendered(new, now)
-        if then.is_bare and then.code:
-            had, has = had + then.code, has + (now.code or Runs())
+        had, has = (then.with_code(), now.with_code()) if then.is_bare else (then.runs, now.runs)
+        has = has | self._rendered(new) if now.is_bare else has
         before = self.before.frame_around(old)
-        loss = loss_between(had, has | (had & (moved or Runs())), before, after)
+        loss = loss_between(had, has | (moved & had) if moved else has, before, after)
         if loss is None or self._is_stopgap(old):
             return None
         if old.content.media_type in _CODE:
             loss = replace(loss, lost=min(loss.lost, _WORDS_FOR_CODE))
-        was = _described(old, then, before.outside(had - has) or had)
-        came = _described(new, now, after.outside(has - had) or (has - had))
+        was = _described(old, then, before.outside(less(had, has)) or had)
+        came = _described(new, now, after.outside(less(has, had)) or less(has, had))
         kind = loss.kind if has or had.total() <= SLIGHT else GapKind.EMPTY
         return replace(loss, kind=kind, evidence=f"it had {was}; now {came}")
 
@@ -126,10 +133,9 @@ class Scales:
         look = look_at(self._store, capture)
         return look is not None and look.is_short and bool(look.notice or look.is_login_form)
 
-    def _rendered(self, capture: Capture, found: Substance) -> Runs:
-        """What a browser has seen in a page that has next to no text without one."""
-        is_known = found.is_bare and capture.id
-        rendering = renderings.get(self._store, capture, self._site.run.id) if is_known else None
+    def _rendered(self, capture: Capture) -> Runs:
+        """What a browser has seen in a page."""
+        rendering = renderings.get(self._store, capture, self._site.run.id) if capture.id else None
         return content.of_text(rendering.seen.text).runs if rendering and rendering.seen else Runs()
 
 

@@ -60,7 +60,7 @@ class Answered(Site):
 
     def version(self, url: str) -> Version | None:
         held = super().version(url)
-        aside = rejected.get(self.store, self.run.id, url) if self.run.id > 1 else None
+        aside = rejected.get(self.store, self.run.id, url)
         visit = aside and visits.get(self.store, url)
         if not (aside and visit and visit.gap == GapKind.UNDECIDED):
             return held

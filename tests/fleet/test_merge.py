@@ -87,7 +87,7 @@ def test_a_merge_and_its_update_equal_one_machines(serve, fleet, out, options):
     assert "Run 2: 2 new, 1 changed" in fleet.merge(names).stdout
     crawl(origin.url(), out, code=8, **options | {"crawl_id": ""})
     assert_equal(merged, out)
-    assert outcomes(merged)[origin.url("/orphan.html")][0] == "gone"
+    assert rows(merged)[origin.url("/orphan.html")]["detail"].startswith("gone in run")
     sitecopy("verify", merged)
 
 

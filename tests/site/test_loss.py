@@ -64,11 +64,19 @@ HONEST = {
     "a stub that leads on": (ARTICLES, ARTICLES | {"n.html": ARTICLES["p0.html"], "p0.html": '<meta http-equiv=refresh content="0; url=n.html">'}),
     "moved and rewritten": (ARTICLES, ARTICLES | {"n.html": MENU + prose("n"), "p0.html": Redirect(SITE + "n.html")}),
     "pages of a list that shift": (site(lambda n: MENU + prose(n)), site(lambda n: MENU + prose(n + 1))),
+    "the last page of a list that has shrunk": (
+        ARTICLES | {"list": MENU + prose("x"), "list2": MENU + prose("y") + prose("z", 20) + "<a href=list>1</a>"},
+        ARTICLES | {"list": MENU + prose("y"), "list2": MENU + prose("z", 20) + "<a href=list>1</a>"},
+    ),
     "an article and its printed form": (
         ARTICLES | {"print.html": prose("a0")},
         ARTICLES | {"p0.html": MENU + prose("new"), "print.html": prose("new")},
     ),
     "an application's new build": (site(lambda _: shell(1)), site(lambda _: shell(2))),
+    "pictures with a clock in their query": (
+        site(lambda n: f"{MENU}<p>Index {n}<img src=/a.gif?{n}><img src=/b.gif?{n}>"),
+        site(lambda n: f"{MENU}<p>Index {n}<img src=/a.gif?9><img src=/b.gif?9>"),
+    ),
     "a smaller style sheet": ({"s.css": prose("rule", 9000)}, {"s.css": prose("new", 300)}),
     "a sign in the window": (ARTICLES | {"s.html": "Open until five today"}, ARTICLES | {"s.html": "Closed"}),
     "the notice has gone": ({"p0.html": "<h1>Down for maintenance</h1>" + prose("s", 40)}, {"p0.html": "Hello"}),
@@ -82,6 +90,17 @@ def test_an_honest_change_is_taken(out, name):
     old = site_files(out)
     assert not update(out, after)
     assert site_files(out) != old
+
+
+def test_a_new_url_shares_the_fate_of_the_answer_that_it_gives(out):
+    update(out, ARTICLES)
+    notice, rewritten = prose("notice"), MENU + prose("new")
+    changed = {"p0.html": notice, "p1.html": notice, "p2.html": rewritten}
+    found = update(out, ARTICLES | changed | {"x.html": notice, "y.html": rewritten})
+    assert list(found) == ["p0.html", "p1.html", "x.html"]
+    files = site_files(out)
+    assert b"newx1" in files["site.test/y.html"]
+    assert not any(b"noticex1" in body for body in files.values())
 
 
 def test_a_gap_shows_both_versions(out):
