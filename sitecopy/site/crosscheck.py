@@ -55,8 +55,9 @@ class CrossCheck:
         now, came = self._now.of(new), self._came(old, new)
         onward = self._linked_content(new, old, is_fresh=True)
         moved = Runs(onward)
-        if 2 * shared(came, onward) > came.total():
-            # A list has taken on new items, and those that it has dropped have their own pages.
+        had = self._before.own(old)
+        if 2 * shared(came, onward) > came.total() or 2 * shared(had, now.runs) > had.total():
+            # A list has taken on new items or kept most. Those that it has dropped have pages.
             moved |= self._linked_content(old, new, is_fresh=False)
         frame = self._now.frame_around(new)
         loss = self._scales.between(old, new, now, frame, moved)
@@ -67,7 +68,7 @@ class CrossCheck:
             loss = self._scales.with_sign(loss, look)
         if loss is None or loss.is_evident or not now.runs:
             return loss
-        had, has, unshared = self._before.own(old), self._now.own(new), came
+        has, unshared = self._now.own(new), came
         for other, past, theirs in self._likely_alike(url, new, came):
             they_had, they_have = self._before.own(past), self._now.own(theirs)
             if not differ(had, they_had):

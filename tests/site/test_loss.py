@@ -68,6 +68,10 @@ HONEST = {
         ARTICLES | {"list": MENU + prose("x"), "list2": MENU + prose("y") + prose("z", 20) + "<a href=list>1</a>"},
         ARTICLES | {"list": MENU + prose("y"), "list2": MENU + prose("z", 20) + "<a href=list>1</a>"},
     ),
+    "a list without its deleted post": (
+        ARTICLES | {"q.html": MENU + POST, "list": MENU + prose("a1") + prose("a2") + POST + "<a href=q.html>q</a>"},
+        ARTICLES | {"list": MENU + prose("a1") + prose("a2")},
+    ),
     "an article and its printed form": (
         ARTICLES | {"print.html": prose("a0")},
         ARTICLES | {"p0.html": MENU + prose("new"), "print.html": prose("new")},
