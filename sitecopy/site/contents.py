@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
 from sitecopy.links import charsets
@@ -42,9 +43,12 @@ class SiteContents:
     """Measures the bodies of one site, and remembers the last few."""
 
     def __init__(self, site: Site, *, met_only: bool = False) -> None:
-        """`met_only`: the frame is that of the pages which the site's own run has fetched."""
+        """A page's frame is the site's when it was captured. With `met_only`, it is that of the
+        pages which the site's own run has fetched.
+        """
         self.site = site
         self._met_only = met_only
+        self._first_run = history.kept_runs(site.store)[0].id
         self._sample = lru_cache(maxsize=256)(self._find_sample)
         self._frame = lru_cache(maxsize=16)(self._make_frame)
         self._room = _RUNS_REMEMBERED
@@ -73,18 +77,23 @@ class SiteContents:
         """From the pages nearest to this one, but not from itself or its duplicates."""
         if capture.content.media_type not in media.HTML:
             return Frame(())
+        run = self.site.run.id if self._met_only else max(capture.run, self._first_run)
         sample: dict[str, str] = {}
         for directory in _directories(capture.url):
-            sample = self._sample(directory) | sample
+            sample = self._sample(run, directory) | sample
             if len(sample) > _ENOUGH:
                 break
         digest = capture.content.digest
         others = (url for each, url in sample.items() if each != digest and url != capture.url)
-        return self._frame(tuple(others))
+        return self._frame(run, tuple(others))
 
-    def _find_sample(self, directory: str) -> dict[str, str]:
+    def _site_at(self, run: int) -> Site:
+        site = self.site
+        return site if run == site.run.id else Site(site.store, replace(site.run, id=run))
+
+    def _find_sample(self, run: int, directory: str) -> dict[str, str]:
         """The URL of a page for each of a few digests."""
-        site, found = self.site, dict[str, str]()
+        site, found = self._site_at(run), dict[str, str]()
         for url in history.pages_under(site.store, site.run.id, directory, met_only=self._met_only):
             if (version := site.version(url)) and version.capture and not version.target:
                 found.setdefault(version.capture.content.digest, url)
@@ -92,9 +101,9 @@ class SiteContents:
                 break
         return found
 
-    def _make_frame(self, sample: tuple[str, ...]) -> Frame:
+    def _make_frame(self, run: int, sample: tuple[str, ...]) -> Frame:
         pages = []
-        for capture in filter(None, map(self.site.final, sample)):
+        for capture in filter(None, map(self._site_at(run).final, sample)):
             with suppress(DamagedBody):
                 pages.append(self.of(capture).runs)
         return Frame(pages)

@@ -49,8 +49,7 @@ class Scales:
 
     @cached_property
     def before(self) -> SiteContents:
-        run = self._site.run
-        return SiteContents(Site(self._store, replace(run, id=run.id - 1)))
+        return SiteContents(self._site)
 
     def at_stake(self, url: str, held: Version | None) -> Capture | None:
         """The held body, unless nothing would be lost with it."""

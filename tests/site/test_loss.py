@@ -96,6 +96,13 @@ def test_an_honest_change_is_taken(out, name):
     assert site_files(out) != old
 
 
+def test_a_page_that_missed_a_new_theme_is_weighed_against_its_own(out):
+    update(out, ARTICLES)
+    restyled = site(lambda n: "<p>Home" + prose(f"a{n}"))
+    assert list(update(out, restyled | {"p0.html": ERROR})) == ["p0.html"]
+    assert not update(out, restyled)
+
+
 def test_a_new_url_shares_the_fate_of_the_answer_that_it_gives(out):
     update(out, ARTICLES)
     notice, rewritten = prose("notice"), MENU + prose("new")
