@@ -52,10 +52,13 @@ class CrossCheck:
         return self._answered.final(url) if is_saved else None
 
     def loss(self, url: str, old: Capture, new: Capture) -> Loss | None:
-        now, came = self._now.of(new), self._came(old, new)
+        now, came, had = self._now.of(new), self._came(old, new), self._before.own(old)
+        sides = self._sides(new.url) if new.url != url else None
+        if sides and differ(had, quoted := self._before.own(sides[0])):
+            # It leads to another page. If that has the text only as it always had, it is a list.
+            now = replace(now, runs=less(now.runs, quoted))
         onward = self._linked_content(new, old, is_fresh=True)
         moved = Runs(onward)
-        had = self._before.own(old)
         if 2 * shared(came, onward) > came.total() or 2 * shared(had, now.runs) > had.total():
             # A list has taken on new items or kept most. Those that it has dropped have pages.
             moved |= self._linked_content(old, new, is_fresh=False)
@@ -66,7 +69,7 @@ class CrossCheck:
             loss = self._scales.between(old, new, now, frame, moved | gained)
         if loss and (look := look_at(self._store, new)):
             loss = self._scales.with_sign(loss, look)
-        if loss is None or loss.is_evident or not now.runs:
+        if loss is None or loss.is_evident or not self._now.of(new).runs:
             return loss
         has, unshared = self._now.own(new), came
         for other, past, theirs in self._likely_alike(url, new, came):

@@ -8,6 +8,7 @@ from sitecopy.reading.content import Frame, Runs, less, shared
 from sitecopy.store.gaps import GapKind
 
 SLIGHT = 2
+_A_MESSAGE = 10
 _FEW = 12
 """So few words may be a clock, a counter or a sign in a window."""
 
@@ -38,7 +39,8 @@ class Loss:
         """Whether enough has come for this to be an edit."""
         if self.is_evident or self.kind is not GapKind.CONTENT_LOST:
             return False
-        if self.is_slight or 3 * self.fresh > self.lost:
+        # An error or a plea has a few sentences however short the page, so those count for less.
+        if self.is_slight or self.fresh > self.lost / 3 + min(self.lost / 8, _A_MESSAGE):
             return True
         return self.lost <= _FEW and (self.kept > 0 or 2 * self.fresh > self.came)
 

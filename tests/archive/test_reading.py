@@ -258,6 +258,7 @@ def test_markdown_keeps_a_pages_own_text_wherever_it_stands_and_lists_what_it_dr
         "/post": '<div class="content sidebar"><h2>Regatta</h2><p>The KEPT Heron won.</p></div>',
         "/menu": '<main><ul class="menu"><li><a href="/#s">KEPT Chowder, 7 euros</a></ul>.</main>',
         "/next": '<main>Text</main><div><a href="/post">FRAME the next of the posts</a></div>',
+        "/sums": "<main>x<sup>12</sup> and <a href=/post>Heron</a>s, <code>n</code>th_one</main>",
         "/chart": "<main>Tides<svg><text>High water at noon on Monday</text></svg></main>",
     }
     frame = "<header><p>FRAME of the whole site</p></header>{}<footer>FRAME at the foot</footer>"

@@ -37,6 +37,7 @@ DAMAGED = {
     "a file of data": ({"d.json": str(list(range(500)))}, '{"error": "quota"}', "d.json"),
     "a style sheet": ({"s.css": prose("rule")}, "Too many connections", "s.css"),
     "one photograph": ({"i.jpg": b"1" * 90_000}, b"2" * 3_000, "i.jpg"),
+    "a redirect to a list that shows it whole": (ARTICLES | {"list": MENU + "".join(prose(f"a{n}") for n in range(4))}, Redirect(SITE + "list"), "p0.html"),
     "a redirect to nothing known": (ARTICLES, Redirect("http://other.test/"), "p0.html"),
     "a link to a page with the same plea": (
         ARTICLES | {"join.html": prose("plea", 25)},
@@ -62,6 +63,8 @@ HONEST = {
     "all rewritten": (ARTICLES, site(lambda n: MENU + prose(f"b{n}", 60))),
     "split in two": (ARTICLES, ARTICLES | HALVES | {"p0.html": MENU + "<a href=one.html>1</a><a href=two.html>2</a>"}),
     "a stub that leads on": (ARTICLES, ARTICLES | {"n.html": ARTICLES["p0.html"], "p0.html": '<meta http-equiv=refresh content="0; url=n.html">'}),
+    "merged into another page": (ARTICLES, ARTICLES | {"p1.html": MENU + prose("a1") + prose("a0"), "p0.html": Redirect(SITE + "p1.html")}),
+    "a duplicate that now redirects": (ARTICLES | {"print.html": prose("a0")}, ARTICLES | {"print.html": Redirect(SITE + "p0.html"), "n.html": "New"}),
     "moved and rewritten": (ARTICLES, ARTICLES | {"n.html": MENU + prose("n"), "p0.html": Redirect(SITE + "n.html")}),
     "pages of a list that shift": (site(lambda n: MENU + prose(n)), site(lambda n: MENU + prose(n + 1))),
     "the last page of a list that has shrunk": (

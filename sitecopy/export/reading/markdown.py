@@ -25,7 +25,7 @@ _CODE_FURNITURE = (
     "td.linenos, pre .linenos, pre .lineno, td.gutter, :has(> pre) > button, pre button"
 )
 _LANGUAGE = re.compile(r"(?:language|lang|highlight(?:-source)?)-(?!default$|none$)([\w+#-]+)")
-_ESCAPE = re.compile(r"\\(\W|_)")
+_INLINE_MARKUP = re.compile(r"\\(?=_)|</?su[bp]>|\]\([^)\s]*\)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 # A table that Markdown cannot express stays HTML, so only what is harmless is let through.
@@ -66,10 +66,16 @@ def write(site: Site, pages: Sequence[Capture], path: Path) -> Omissions:
             formulas.flatten_mathml(tree)
             wanted = _own_text(tree, frame)
             text = page_markdown(tree, secrets.hide(page.url), frame)
-            if len(wanted - set(words_in(_ESCAPE.sub(r"\1", text)))) >= FEWEST_WORDS:
+            if _lacks(text, wanted):
                 omissions.add(Omission.TEXT_LOST, page.url)
             file.write(("\n---\n\n" if number else "") + text + "\n")
     return omissions
+
+
+def _lacks(markdown: str, wanted: set[str]) -> bool:
+    words = words_in(_INLINE_MARKUP.sub("", markdown))
+    joined = "".join(words)  # markup may stand inside a word
+    return sum(word not in joined for word in wanted.difference(words)) >= FEWEST_WORDS
 
 
 def _own_text(tree: turbohtml.Document, frame: Frame) -> set[str]:
