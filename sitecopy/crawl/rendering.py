@@ -30,6 +30,8 @@ from sitecopy.render.renderer import (
 from sitecopy.render.responses import BrowserResponse
 from sitecopy.render.setup import Setup
 from sitecopy.scope.profiles.in_force import Profiles
+from sitecopy.site.scales import Scales
+from sitecopy.site.transition import gap_for
 from sitecopy.store import gaps, links, renderings
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Capture
@@ -59,6 +61,7 @@ class PageRenderings:
     def __init__(
         self,
         folder: Folder,
+        scales: Scales,
         control: Control,
         browser: Browser,
         resources: Resources,
@@ -69,6 +72,7 @@ class PageRenderings:
     ) -> None:
         """`count` adds one to a statistic."""
         self._folder = folder
+        self._scales = scales
         self._store = folder.site.store
         self._run = folder.site.run.id
         self._options = folder.site.run.options
@@ -101,6 +105,10 @@ class PageRenderings:
         rendering = renderings.get(self._store, capture, self._run)
         is_current = rendering is not None and await self._is_current(job, rendering)
         if not is_current and (new := await self._rendering(job, capture, document)):
+            loss = self._scales.of_rendering(capture, rendering, new) if rendering else None
+            if gap := gap_for(loss, job.url, job.referrer):
+                gaps.add(self._store, self._run, [gap])
+                return rendering
             if rendering and rendering.repairs:
                 new = with_repairs(new, rendering.repairs)
             if new != rendering:

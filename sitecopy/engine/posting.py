@@ -24,10 +24,13 @@ from sitecopy.render.posting import PostAnswer
 from sitecopy.render.responses import BrowserResponse
 from sitecopy.scope.chain import Scope
 from sitecopy.site.refusal import Refused
+from sitecopy.site.scales import Scales
 from sitecopy.site.snapshot import Site
-from sitecopy.store import captures, posts
+from sitecopy.site.transition import gap_for
+from sitecopy.store import captures, gaps, posts, rejected
 from sitecopy.store.posts import SavedPost
-from sitecopy.store.records import Capture, Content
+from sitecopy.store.records import Capture, Content, Version
+from sitecopy.store.rejected import Rejected
 from sitecopy.store.spool import Body
 from sitecopy.web import media
 from sitecopy.web.access.credentials import Credentials
@@ -41,6 +44,7 @@ class PostSender:
     def __init__(
         self,
         site: Site,
+        scales: Scales,
         control: Control,
         scope: Scope,
         credentials: Credentials,
@@ -48,6 +52,7 @@ class PostSender:
         fetcher: Fetcher,
     ) -> None:
         self._site = site
+        self._scales = scales
         self._control = control
         self._scope = scope
         self._credentials = credentials
@@ -62,6 +67,7 @@ class PostSender:
         crawl, fetcher = parts.crawl, Fetcher(crawler, parts.originals)
         return cls(
             crawl.site,
+            crawl.opening.recorder.scales,
             crawl.control,
             crawl.scope,
             crawl.access.credentials,
@@ -92,14 +98,14 @@ class PostSender:
             if not 200 <= reply.head.status < 300:
                 return f"the site answered {reply.head.status}"
             with self._control.guard():
-                self._keep(post, reply)
+                self._keep(post, reply, page)
         except Stopped:
             return "the run stopped"
         except (FetchError, Refused, IgnoreRequest) as error:
             return str(error) or "a middleware dropped it"
         return ""
 
-    def _keep(self, post: Post, reply: Reply) -> None:
+    def _keep(self, post: Post, reply: Reply, page: Job) -> None:
         store, run = self._site.store, self._site.run.id
         head, body, name = reply.head, reply.body or Body.of(b""), post.name
         coding = coding_of(post.url, head.headers, body)
@@ -117,4 +123,11 @@ class PostSender:
             url = self._concealment.name_of(post.url)
             post = Post(url, post.content_type, store.secrets.scrub(post.body))
         capture = captures.add(store, Capture(0, post.url, run, head, content, None))
-        posts.put(store, run, SavedPost(name, capture, post.content_type, post.body))
+        held = Version(post.url, earlier.capture if earlier else None)
+        loss = self._scales.of_body(held, capture)
+        if gap := gap_for(loss, post.url, page.url):
+            gaps.add(store, run, [gap])
+            if rejected.get(store, run, post.url) is None:
+                rejected.put(store, run, post.url, Rejected(capture, gap.kind))
+        else:
+            posts.put(store, run, SavedPost(name, capture, post.content_type, post.body))

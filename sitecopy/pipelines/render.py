@@ -58,6 +58,7 @@ class RenderPipeline:
 
         renderings = PageRenderings(
             crawl.opening.folder,
+            crawl.opening.recorder.scales,
             crawl.control,
             tabs,
             Subresources.from_crawler(crawler),

@@ -19,7 +19,7 @@ from sitecopy.site.looks import look_at
 from sitecopy.site.loss import Loss, are_alike, differ
 from sitecopy.site.scales import Scales
 from sitecopy.site.snapshot import Answered
-from sitecopy.store import captures, visits
+from sitecopy.store import captures, rejected, visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import SAVED, Capture
@@ -72,6 +72,14 @@ class CrossCheck:
         if loss is None or loss.is_evident or not self._now.of(new).runs:
             return loss
         has, unshared = self._now.own(new), came
+        last = rejected.get(self._store, self._run - 1, url)
+        if (
+            last
+            and last.doubt == GapKind.SAME_ANSWER
+            and are_alike(has, self._now.own(last.capture))
+        ):
+            evidence = f"{loss.evidence}, as other URLs did in the last run"
+            return replace(loss, kind=GapKind.SAME_ANSWER, evidence=evidence)
         for other, past, theirs in self._likely_alike(url, new, came):
             they_had, they_have = self._before.own(past), self._now.own(theirs)
             if not differ(had, they_had):
@@ -81,7 +89,7 @@ class CrossCheck:
                 return replace(loss, kind=GapKind.SAME_ANSWER, evidence=evidence)
             # A list quotes its items.
             has_quoted = 2 * shared(had, they_had) > min(had.total(), they_had.total())
-            if not (has_quoted or url in self._linked(theirs)):
+            if not (has_quoted or url in self._linked(theirs) or other in self._linked(new)):
                 unshared = less(unshared, less(they_have, onward) if onward else they_have)
         return replace(loss, fresh=max(loss.fresh - came.total() + unshared.total(), 0))
 

@@ -20,6 +20,7 @@ from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import Capture, Gone, Version
+from sitecopy.store.renderings import Rendering
 from sitecopy.util.text import format_size
 from sitecopy.web import media, urls
 
@@ -114,7 +115,22 @@ class Scales:
         was = _described(old, then, before.outside(less(had, has)) or had)
         came = _described(new, now, after.outside(less(has, had)) or less(has, had))
         kind = loss.kind if has or had.total() <= SLIGHT else GapKind.EMPTY
-        return replace(loss, kind=kind, evidence=f"it had {was}; now {came}")
+        return replace(loss, kind=kind, evidence=self._both(was, came))
+
+    def of_rendering(self, page: Capture, old: Rendering, new: Rendering) -> Loss | None:
+        """For a page whose bytes are as they were, and whose scripts now show something else."""
+        if not (old.seen and new.seen and self.at_stake(page.url, Version(page.url, page))):
+            return None
+        then, now = content.of_text(old.seen.text), content.of_text(new.seen.text)
+        frame = self.before.frame_around(page)
+        if loss := loss_between(then.runs, now.runs, frame, frame):
+            was = _described(page, then, less(then.runs, now.runs))
+            came = _described(page, now, less(now.runs, then.runs))
+            return replace(loss, evidence=f"in the browser {self._both(was, came)}")
+        return None
+
+    def _both(self, was: str, came: str) -> str:
+        return self._store.secrets.scrub_text(f"it had {was}; now {came}")
 
     def with_sign(self, loss: Loss, look: Appearance) -> Loss:
         """A page's words may add suspicion, once most of the old content is gone."""

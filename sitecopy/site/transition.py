@@ -176,6 +176,13 @@ def doubt_about(answer: Success | Redirect) -> Failure | None:
     return replace(doubted(loss.kind, loss.evidence), capture=answer.capture)
 
 
+def gap_for(loss: Loss | None, url: str, referrer: str = "") -> Gap | None:
+    """For what scripts have fetched or shown, which has no version and cannot wait."""
+    if loss is None or loss.is_made_up_for:
+        return None
+    return Gap(loss.kind, url, loss.evidence, ACCEPT, referrer=referrer)
+
+
 def doubted(kind: GapKind, evidence: str, remedy: str = ACCEPT) -> Failure:
     """The failure of an answer that the server gave, and that the copy does not take."""
     return Failure(evidence, Exit.AUTH if kind is GapKind.LOGIN_WALL else Exit.SERVER, kind, remedy)

@@ -134,3 +134,16 @@ def test_a_worker_that_misses_a_round_is_done_without(serve, fleet):
     done = fleet.merge()
     assert "b is left out" in done.stderr
     assert "Run 1: 37 new" in done.stdout
+
+
+def test_a_notice_that_the_workers_meet_replaces_nothing(serve, fleet):
+    texts = {f"/p{n}": " ".join(f"p{n}w{word}" for word in range(60)) for n in range(2)}
+    site = branching(20) | {"/p1.html": page("/p0", "/p1", "/p3.html", "/p4.html")}
+    origin = serve(site | {path: page(text=text) for path, text in texts.items()})
+    fleet.run(origin)
+    fleet.merge()
+    before = site_files(fleet.folder / "merged")
+    origin.routes |= dict.fromkeys(texts, page(text="Vi bygger om, og er snart tilbage. " * 9))
+    fleet.run(origin, "cd", crawl_id="next")  # new workers, who hold nothing to compare with
+    assert "2 URLs gave the same answer" in fleet.merge("cd").stdout
+    assert site_files(fleet.folder / "merged") == before

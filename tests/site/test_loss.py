@@ -106,6 +106,14 @@ def test_a_page_that_missed_a_new_theme_is_weighed_against_its_own(out):
     assert not update(out, restyled)
 
 
+def test_a_notice_stays_doubted_when_only_one_url_still_gives_it(out):
+    update(out, ARTICLES)
+    notice = MENU + prose("notice")
+    assert len(update(out, ARTICLES | {"p0.html": notice, "p1.html": notice})) == 2
+    for _ in range(2):
+        assert list(update(out, ARTICLES | {"p0.html": notice})) == ["p0.html"]
+
+
 def test_a_new_url_shares_the_fate_of_the_answer_that_it_gives(out):
     update(out, ARTICLES)
     notice, rewritten = prose("notice"), MENU + prose("new")
