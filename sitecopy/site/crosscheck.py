@@ -53,7 +53,8 @@ class CrossCheck:
 
     def loss(self, url: str, old: Capture, new: Capture) -> Loss | None:
         now, came, had = self._now.of(new), self._came(old, new), self._before.own(old)
-        sides = self._sides(new.url) if new.url != url else None
+        end = new.url if new.url != url else self._scales.front_page_for(old, self._now.own(new))
+        sides = self._sides(end) if end else None
         if sides and differ(had, quoted := self._before.own(sides[0])):
             # It leads to another page. If that has the text only as it always had, it is a list.
             now = replace(now, runs=less(now.runs, quoted))
@@ -112,9 +113,10 @@ class CrossCheck:
         known = set(self._linked(other))
         found = (self._answered.final(url) for url in self._linked(page) if url not in known)
         pages = (one for one in found if one and (one.run == self._run or not is_fresh))
-        content = Runs()
-        for each in islice(pages, _MOST_LINKED):
-            content |= self._now.own(each)
+        content, itself = Runs(), self._now.own(page)
+        for each in map(self._now.own, islice(pages, _MOST_LINKED)):
+            if not (is_fresh and are_alike(each, itself)):  # nothing moves to the same answer
+                content |= each
         return content
 
     def _gained_nearby(self, page: Capture, held: Capture) -> Runs:
@@ -127,7 +129,7 @@ class CrossCheck:
         nearest = heapq.nsmallest(_MOST_COMPARED, set(self._linked(page)) - {page.url}, distance)
         gained = Runs()
         for old, new in filter(None, map(self._sides, nearest)):
-            if new.run == self._run:
+            if new.run == self._run and not are_alike(self._now.own(new), self._now.own(page)):
                 gained |= self._came(old, new) & self._before.own(held)
         return gained
 

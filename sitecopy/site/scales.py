@@ -14,7 +14,7 @@ from sitecopy.reading.appearance import Appearance
 from sitecopy.reading.content import Frame, Runs, Substance, less
 from sitecopy.site.contents import SiteContents, is_read, substance_of
 from sitecopy.site.looks import look_at
-from sitecopy.site.loss import SLIGHT, Loss, all_lost, loss_between
+from sitecopy.site.loss import SLIGHT, Loss, all_lost, are_alike, differ, loss_between
 from sitecopy.site.snapshot import Site
 from sitecopy.store import renderings
 from sitecopy.store.bodies import DamagedBody
@@ -88,7 +88,10 @@ class Scales:
         except DamagedBody:
             return None  # which the one who has brought it finds out
         frame = self.before.frame_around(old)
-        loss = self.between(old, new, substance_of(new, body), frame)
+        now = substance_of(new, body)
+        loss = self.between(old, new, now, frame)
+        if loss is None and self.front_page_for(old, frame.outside(now.runs)):
+            return Loss(0, 0, 0, 0)  # that may have the text, but only as a list has
         is_page = new.content.media_type in media.HTML and len(body) <= appearance.LARGEST
         if loss and is_page and body:
             look = Appearance.of(body, new.head.headers.content_type[1])
@@ -116,6 +119,14 @@ class Scales:
         came = _described(new, now, after.outside(less(has, had)) or less(has, had))
         kind = loss.kind if has or had.total() <= SLIGHT else GapKind.EMPTY
         return replace(loss, kind=kind, evidence=self._both(was, came))
+
+    def front_page_for(self, old: Capture, came: Runs) -> str | None:
+        """The start page's URL, if that page has come in place of another."""
+        front = next(filter(None, map(self._site.final, self._site.run.options.start[:1])), None)
+        if front is None or front.url == old.url or not came:
+            return None
+        shown = self.before.own(front)
+        return front.url if are_alike(came, shown) and differ(self.before.own(old), shown) else None
 
     def of_rendering(self, page: Capture, old: Rendering, new: Rendering) -> Loss | None:
         """For a page whose bytes are as they were, and whose scripts now show something else."""

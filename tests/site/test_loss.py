@@ -24,6 +24,7 @@ def shell(version, data=""):
 MENU, FILLER, ERROR = prose("menu", 300), "<p>Lorem ipsum dolor sit.</p>" * 60, "<p>Fehler 17</p>"
 ARTICLES = site(lambda n: MENU + prose(f"a{n}"))
 SECTION = site(lambda n: MENU + prose("section", 900) + prose(f"s{n}"), 3, "p3{}.html")
+LIST = MENU + "".join(prose(f"a{n}") for n in range(4))
 POST = prose("post")
 BLOG = {"p0.html": MENU + POST} | site(lambda n: MENU + prose(n, 5) + POST, 2, "tag{}.html")
 
@@ -37,7 +38,8 @@ DAMAGED = {
     "a file of data": ({"d.json": str(list(range(500)))}, '{"error": "quota"}', "d.json"),
     "a style sheet": ({"s.css": prose("rule")}, "Too many connections", "s.css"),
     "one photograph": ({"i.jpg": b"1" * 90_000}, b"2" * 3_000, "i.jpg"),
-    "a redirect to a list that shows it whole": (ARTICLES | {"list": MENU + "".join(prose(f"a{n}") for n in range(4))}, Redirect(SITE + "list"), "p0.html"),
+    "a redirect to a list that shows it whole": (ARTICLES | {"list": LIST}, Redirect(SITE + "list"), "p0.html"),
+    "a front page that shows it whole": (ARTICLES | {"": LIST}, LIST, "p0.html"),
     "a redirect to nothing known": (ARTICLES, Redirect("http://other.test/"), "p0.html"),
     "a link to a page with the same plea": (
         ARTICLES | {"join.html": prose("plea", 25)},
@@ -104,6 +106,14 @@ def test_a_page_that_missed_a_new_theme_is_weighed_against_its_own(out):
     restyled = site(lambda n: "<p>Home" + prose(f"a{n}"))
     assert list(update(out, restyled | {"p0.html": ERROR})) == ["p0.html"]
     assert not update(out, restyled)
+
+
+def test_posts_that_all_redirect_to_a_list_which_shows_them_and_has_changed(out):
+    posts = [f"p{n}.html" for n in range(4)]
+    index = LIST + "".join(f"<a href={name}>more</a>" for name in posts)
+    update(out, ARTICLES | {"list": index})
+    sent_away = dict.fromkeys(posts, Redirect(SITE + "list"))
+    assert list(update(out, ARTICLES | sent_away | {"list": index + "News"})) == posts
 
 
 def test_a_notice_stays_doubted_when_only_one_url_still_gives_it(out):
