@@ -20,12 +20,6 @@ def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="leave out what tests/slow.txt names")
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since many tests wait on a server or a clock."""
-    return os.cpu_count() + 1
-
-
 def _slow(config):
     lines = (ROOT / "tests" / "slow.txt").read_text().splitlines()
     named = (f"tests/{line}" for line in lines if line and not line.startswith("#"))

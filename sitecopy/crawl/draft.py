@@ -159,10 +159,9 @@ class Drafter:
             record = self._failure(exchange, reply, doubt)
         else:
             record = self._success(exchange, result, answer)
-            record.former = exchange.former
             if answer.loss and not answer.loss.is_slight:
                 self._add_held_links(record, job, held)
-        record.body, record.packed = reply.body, found.packed
+        record.body, record.packed, record.former = reply.body, found.packed, exchange.former
         return record
 
     def _success(self, exchange: Exchange, result: Result, answer: Success) -> Record:
@@ -217,10 +216,15 @@ class Drafter:
             self._add_held_links(record, job, held.capture)
         return record
 
+    def _held_links(self, job: Job, held: Capture, parsed: Parsed | None) -> tuple[Link, ...]:
+        return self._moving.follow(
+            job.url, held.url, self._links(job, held, parsed, None, renders=False)
+        )
+
     def _add_held_links(self, record: Record, job: Job, held: Capture | None) -> None:
         """While an answer waits, the copy may yet keep its page, and so need what that links to."""
         if record.waits and held:
-            old = self._links(job, held, captures.parsed(self._store, held), None, renders=False)
+            old = self._held_links(job, held, captures.parsed(self._store, held))
             known = {link.url for link in record.links}
             guesses = (link._replace(guess=True) for link in old if link.url not in known)
             record.links = (*record.links, *guesses)
@@ -253,7 +257,7 @@ class Drafter:
         if version and (held := version.capture) and record.visit.status not in statuses.GONE:
             # The copy keeps its page, so what that page links to is still looked after.
             record.parsed = captures.parsed(self._store, held)
-            record.links = self._links(job, held, record.parsed, None, renders=False)
+            record.links = self._held_links(job, held, record.parsed)
             record.links += self._links_by_profile(job, held, None)
         return record
 

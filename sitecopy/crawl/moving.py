@@ -11,6 +11,7 @@ from sitecopy.store import runs, visits
 from sitecopy.store.moves import are_twins
 from sitecopy.store.records import SAVED, Version
 from sitecopy.web import urls
+from sitecopy.web.documents import Link
 
 
 class Moving:
@@ -43,6 +44,18 @@ class Moving:
             if version and version.capture and not is_alive:
                 return version
         return None
+
+    def follow(self, url: str, captured_at: str, links: tuple[Link, ...]) -> tuple[Link, ...]:
+        """The links of a page that was captured before the move, as they would be at `url`."""
+        if captured_at not in self._site.moves.formers(url):
+            return links
+        old, new = (urls.split(each).origin + "/" for each in (captured_at, url))
+        return tuple(
+            link._replace(url=new + link.url.removeprefix(old))
+            if link.url.startswith(old)
+            else link
+            for link in links
+        )
 
     @cached_property
     def _landed(self) -> list[str]:

@@ -8,6 +8,7 @@ from sitecopy.reading.content import Frame, Runs, less, shared
 from sitecopy.store.gaps import GapKind
 
 SLIGHT = 2
+_A_CLOCK = 5
 _A_MESSAGE = 10
 _FEW = 12
 """So few words may be a clock, a counter or a sign in a window."""
@@ -42,7 +43,8 @@ class Loss:
         # An error or a plea has a few sentences however short the page, so those count for less.
         if self.is_slight or self.fresh > self.lost / 3 + min(self.lost / 8, _A_MESSAGE):
             return True
-        return self.lost <= _FEW and (self.kept > 0 or 2 * self.fresh > self.came)
+        is_noise = self.kept > 0 and self.came <= _A_CLOCK
+        return self.lost <= _FEW and (is_noise or 2 * self.fresh > self.came)
 
 
 def all_lost(kind: GapKind, evidence: str = "", *, is_evident: bool = True) -> Loss:

@@ -69,6 +69,8 @@ class Recorder:
             rejected.put(self._store, visit.run, visit.url, answer)
         if record.gap:
             gaps.add(self._store, visit.run, [record.gap])
+        if record.former:  # whatever becomes of the answer, links to the new address open the file
+            record.earlier = self._hand_over(record.former, visit.url)
         if version is None:
             return
         is_known_body = bool(version.capture and version.capture.id)
@@ -92,8 +94,6 @@ class Recorder:
             rejected.put(self._store, visit.run, visit.url, aside)
             record.path = self.site.own_path(version)
             return
-        if record.former:
-            record.earlier = self._hand_over(record.former, visit.url)
         record.path = self.put(version, record.earlier)
 
     def put(self, version: Version, earlier: Version | None) -> str | None:

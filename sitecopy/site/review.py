@@ -58,7 +58,7 @@ class Review:
         for visit in waiting:
             loss, new = losses[visit.url], check.answer_of(visit.url)
             # A redirect may lead to a doubted answer, or a new URL may give one.
-            is_in_its_place = new and (new.url != visit.url or not self._held(visit.url))
+            is_in_its_place = new and (new.url != visit.url or not self._site.version(visit.url))
             if new and is_in_its_place and new.content.digest in doubted_bodies:
                 losses[visit.url] = _AS_OTHERS if loss.is_made_up_for else loss
         for visit in waiting:
@@ -100,7 +100,7 @@ class Review:
 
     def _conclude(self, visit: Visit, loss: Loss) -> None:
         url, loss = visit.url, replace(loss, is_final=True)
-        sent, held = self._answered.version(url), self._held(url)
+        sent = self._answered.version(url)
         if sent and sent.target:
             answer: Success | Redirect = Redirect(sent.target, sent.redirect, loss=loss)
         elif sent and sent.capture:
@@ -108,17 +108,10 @@ class Review:
         else:
             return  # it went with a damaged catalog, and stays a gap until the next run
         now = self._recorder.held(url, self._site.version(url))
-        record = transition(now, answer, replace(visit, gap=""))
-        record.former = held if held and held.url != url else None
-        self._recorder.record(record)
-
-    def _held(self, url: str) -> Version | None:
-        """The version with a body, here or at the URL's address before the site moved."""
-        found = map(self._site.version, (url, *self._site.moves.formers(url)))
-        return next((version for version in found if version and version.capture), None)
+        self._recorder.record(transition(now, answer, replace(visit, gap="")))
 
     def _weigh(self, visit: Visit, check: CrossCheck) -> Loss:
-        held, new = self._held(visit.url), check.answer_of(visit.url)
+        held, new = self._site.version(visit.url), check.answer_of(visit.url)
         end = self._answered.end_of(visit.url) or visit.url
         if not (held and held.capture) or visit.url in self._site.moves.formers(end):
             return _NONE  # it is new, or has moved with its site and is weighed there

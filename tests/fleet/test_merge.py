@@ -80,6 +80,7 @@ def test_a_merge_and_its_update_equal_one_machines(serve, fleet, out, options):
     origin.routes |= {"/p9.html": page("/fresh.html", "/p37.html"), "/fresh.html": page(text="new")}
     origin.routes |= {"/leaving.html": None, "/Case.html": redirect("/case.html", 301)}
     origin.routes |= {"/loop-a": page(text="mended")}
+    options["accept_changes_at"] = "/Case.html"
     origin.log.clear()
     fleet.run(origin, names, codes=FAILING, **options)
     whole = {asked.target for asked in origin.log if asked.status == 200} - {"/robots.txt"}
@@ -87,7 +88,7 @@ def test_a_merge_and_its_update_equal_one_machines(serve, fleet, out, options):
     assert "Run 2: 2 new, 1 changed" in fleet.merge(names).stdout
     crawl(origin.url(), out, code=8, **options | {"crawl_id": ""})
     assert_equal(merged, out)
-    assert rows(merged)[origin.url("/orphan.html")]["detail"].startswith("gone in run")
+    assert outcomes(merged)[origin.url("/orphan.html")][0] == "gone"
     sitecopy("verify", merged)
 
 
@@ -128,7 +129,7 @@ def test_a_worker_that_misses_a_round_is_done_without(serve, fleet):
     held = {asked.target for asked in origin.log if asked.headers["User-Agent"] == "a"}
     origin.routes["/p9.html"] = page(text="its three pages are no longer linked")
     origin.log.clear()
-    fleet.run(origin, "a", restart=True)
+    fleet.run(origin, "a", restart=True, accept_changes=True)
     kept = {asked.target for asked in origin.log if asked.status == 304}
     assert kept == held & set(origin.targets()) - {"/p9.html"}
     done = fleet.merge()

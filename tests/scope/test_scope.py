@@ -27,7 +27,7 @@ def test_a_folder_is_copied_with_its_requisites_from_anywhere(serve, out):
     assert "1 URL by no_parent\n    To include:\n" in done.stdout
     assert " -a no_parent=false\n" in done.stdout
     answer = sitecopy("why", out, site.url("/blog/")).stdout
-    for fact in ("no_parent", site.url("/docs/"), "no_parent=false"):
+    for fact in ("no_parent", site.url("/docs/"), "--parent"):
         assert fact in answer
     assert why(out, other.url())["remedy"] == "span_hosts=true"
     assert why(out, site.url("/p.png"))["verdict"] == "saved"

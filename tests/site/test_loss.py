@@ -108,6 +108,11 @@ def test_a_page_that_missed_a_new_theme_is_weighed_against_its_own(out):
     assert not update(out, restyled)
 
 
+def test_one_notice_under_the_headings_of_a_site_of_few_words(out):
+    update(out, site(lambda n: f"{MENU}<h1>Room {n}</h1>{prose(n, 7)}", 3))
+    assert len(update(out, site(lambda n: f"{MENU}<h1>Room {n}</h1>{prose('shut', 8)}", 3))) == 3
+
+
 def test_posts_that_all_redirect_to_a_list_which_shows_them_and_has_changed(out):
     posts = [f"p{n}.html" for n in range(4)]
     index = LIST + "".join(f"<a href={name}>more</a>" for name in posts)

@@ -274,3 +274,18 @@ def test_what_the_user_left_out_does_not_keep_the_server_on(serve, out, tmp_path
     found = json.loads(sitecopy("publish", out, *where, "--json").stdout)
     assert found["can_switch_off"]
     assert [each["kind"] for each in found["findings"]] == ["excluded"]
+
+
+@pytest.mark.parametrize("text", ["Chyba", "<h1>Down for maintenance</h1>"])
+def test_a_page_that_is_doubted_as_its_site_moves_is_still_linked(serve, out, authority, text):
+    old = serve(long_site())
+    crawl(old.url(), out)
+    before = tree(out / old.directory)
+    new = serve(long_site() | {"/p1.html": page("/", text=text)}, tls=authority.server, etags=True)
+    for _ in range(2):
+        crawl(new.url(), out, code=8, ca_certificate=authority.path)
+        assert tree(out / old.directory) == before
+        sitecopy("verify", out)
+    new.routes["/p1.html"] = long_site()["/p1.html"] + "NEW"
+    crawl(new.url(), out, ca_certificate=authority.path)
+    assert b"NEW" in tree(out)[f"{old.directory}/p1.html"]
