@@ -177,6 +177,17 @@ def test_after_scrapy_crawl_the_line_is_in_that_form(serve, out):
     assert headline(out) == "Complete"
 
 
+def test_wgets_layout_remembers_nothing_so_it_is_told_what_to_add(serve, out):
+    origin = serve(SITE | {"/robots.txt": "User-agent: *\nDisallow: /b"})
+    command = ("wget", "-m", "-P", out, origin.url())
+    sitecopy(*command)
+    origin.routes["/a"] = story("a", 9)
+    said = sitecopy(*command, code=8).stderr
+    added = shlex.split(" ".join(re.findall("the same command with (.*)", said)))
+    assert added == ["--accept-changes-at", origin.url("/a"), "--no-robots"]
+    assert "Complete." in sitecopy(*command, *added).stderr
+
+
 def test_the_line_for_a_loop_that_has_no_end_ends(serve, out):
     def endless(asked):
         number = re.fullmatch(r"/list/(\d+)", asked.target)

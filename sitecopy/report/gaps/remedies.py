@@ -71,7 +71,7 @@ class Commands:
     def of(cls, site: Site, spider: str = "") -> Commands:
         store, options = site.store, site.run.options
         if not (options.remembers and options.writes_folder) or shard.membership(store).peers:
-            return cls(options)
+            return cls(options, spider=spider)
         known = memories.Memory()
         with suppress(SitecopyError, OSError):
             known = memory.recall(store.folder) if (store.path / memory.NAME).exists() else known
@@ -81,17 +81,17 @@ class Commands:
 
     def again(self, changes: Mapping[str, str]) -> str:
         """A capitalised word stands for what only the user knows."""
-        if not self.folder:
-            typed = memories.as_typed(changes)
-            return f"the same command with {typed}" if typed else "the same command again"
         needed = {} if changes.keys() & {"unset", "load_cookies"} else self._placeholders()
         changes = {**changes, **{name: needed[name] for name in needed if name not in changes}}
         if self.spider:
-            pairs = (f"{name}={value}" for name, value in {"out": self.folder, **changes}.items())
-            words = [word for pair in pairs for word in ("-a", pair)]
-            return shlex.join(["scrapy", "crawl", self.spider, *words])
-        flags = (word for name, value in changes.items() for word in _flag(name, value))
-        return shlex.join(["sitecopy", "update", self.folder, *flags])
+            start = ["scrapy", "crawl", self.spider, "-a", f"out={self.folder}"]
+            words = [word for name, value in changes.items() for word in ("-a", f"{name}={value}")]
+        else:
+            start = ["sitecopy", "update", self.folder]
+            words = [word for name, value in changes.items() for word in _flag(name, value)]
+        if self.folder:
+            return shlex.join([*start, *words])
+        return f"the same command with {shlex.join(words)}" if words else "the same command again"
 
     def accepting(self, url: str = "") -> str:
         """The line that takes the doubted answer of one URL or pattern, or of all."""
