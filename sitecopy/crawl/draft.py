@@ -20,10 +20,12 @@ from sitecopy.crawl.guarding import PageGuard
 from sitecopy.crawl.moving import Moving
 from sitecopy.crawl.plugins import PluginLinks
 from sitecopy.crawl.profiling import Profiler
+from sitecopy.crawl.yields import arrival_of
 from sitecopy.errors import Exit
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.scope.loops.model import Fingerprints, Observation
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
+from sitecopy.scope.yields.steering import Steering
 from sitecopy.site.looks import is_shell
 from sitecopy.site.recorder import Recorder, unread_capture
 from sitecopy.site.refusal import Refusal
@@ -56,6 +58,7 @@ class Drafter:
         recorder: Recorder,
         follower: Follower,
         traps: Traps,
+        steering: Steering,
         concealment: Concealment,
         guard: PageGuard,
         checks: AnswerChecks,
@@ -69,6 +72,7 @@ class Drafter:
         self._options = site.run.options
         self._follower = follower
         self._traps = traps
+        self._steering = steering
         self._redacted = concealment.redacted
         self._guard = guard
         self._checks = checks
@@ -171,6 +175,9 @@ class Drafter:
         is_shown = self._shows(job, is_page)
         if options.traps and not exchange.is_repeat:
             exchange.signs = self._observe(job, capture, parsed, is_shown)
+            read = partial(self._read, reply, capture)
+            is_held = exchange.earlier is not None
+            self._steering.observe(arrival_of(job, capture, parsed, read, is_held=is_held))
         same_as = exchange.signs.same_as if options.aliases else ""
         is_sitemap = job.role is Role.SITEMAP
         answer = Success(

@@ -63,8 +63,9 @@ class Exchange:
     """The store's word is not enough, because the user's request is not like ours."""
     is_download: bool = False
     """The server has sent the body, even if the store had it already."""
+    is_steered: bool = False
+    """It may be refused for what its pattern has yielded."""
     signs: LoopSigns = NO_SIGNS
-    """What the loop guards made of the answer."""
     transferred: int = 0
     failures: int = 0
     outages: int = 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 
 from sitecopy.config import access
 from sitecopy.config.configure import Config
@@ -27,6 +28,8 @@ from sitecopy.crawl.tally import Tally
 from sitecopy.crawl.tripwire import Tripwire
 from sitecopy.crawl.usage import CredentialUsage
 from sitecopy.crawl.worker import Helper
+from sitecopy.crawl.yields import steering_for
+from sitecopy.frontier.steered import SteeredFrontier
 from sitecopy.scope.actions import Actions
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
@@ -103,6 +106,10 @@ class Crawl:
             options.past_traps,
             lambda url: bool(site.held_before(url)),
         )
+        self.steering = steering_for(site, run.frontier, run.fleet, self.traps)
+        if options.traps:
+            frontier = SteeredFrontier(run.frontier, self.steering.marked, self.steering.done)
+            self.opening = run = replace(run, frontier=frontier)
         self.guard = AddressGuard(
             memo,
             who.proxies.hosts,
@@ -139,6 +146,7 @@ class Crawl:
             run.recorder,
             self.follower,
             self.traps,
+            self.steering,
             concealment,
             self.page_guard,
             checks,

@@ -35,6 +35,7 @@ class Status:
             "complete": False,
             "gaps": None,
             "profiles": None,
+            "patterns": None,
             "web_archive": None,
         }
         name = re.sub(r"[^\w.-]", "_", job)

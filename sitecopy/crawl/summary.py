@@ -6,16 +6,14 @@ import shlex
 from collections.abc import Iterator
 from itertools import islice
 
-from sitecopy.config.modes import layout_of
 from sitecopy.crawl.closing import Ending
 from sitecopy.crawl.tally import Tally
 from sitecopy.report.gaps import GapList
-from sitecopy.report.gaps.causes import Step, command_for
 from sitecopy.report.gaps.remedies import Commands
 from sitecopy.report.gaps.rules import scope_rules
+from sitecopy.report.patterns import given_up
 from sitecopy.report.provenance import Provenance
-from sitecopy.scope import actions, traps
-from sitecopy.scope.multipliers import option_for
+from sitecopy.scope import actions
 from sitecopy.scope.profiles import installation
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.profiles.model import AUTO
@@ -27,8 +25,8 @@ from sitecopy.store.records import Outcome
 from sitecopy.store.visits import RuleCount
 from sitecopy.util.text import format_size, plural, printable
 
-_MOST_DETAILS = {traps.RULE: 5, installation.RULE: 100, actions.RULE: 30, actions.TRIPWIRE_RULE: 30}
-_MOST_PROFILES = 10
+_MOST_DETAILS = {installation.RULE: 100, actions.RULE: 30, actions.TRIPWIRE_RULE: 30}
+_MOST_PROFILES = _MOST_PATTERNS = 10
 _COUNTED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED, Outcome.GONE)
 
 
@@ -57,7 +55,6 @@ def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
     yield from _refusals(site, counts, ending.gaps.commands)
     if counts and options.writes_folder:
         yield f"  To ask about one URL: sitecopy why {shlex.quote(options.out)} URL"
-    yield from _multipliers(site, tally, ending.gaps.commands)
     yield from ending.edits.lines()
     for label, path in ending.also.items():
         yield f"{label}: {path}"
@@ -68,10 +65,13 @@ def _lines(site: Site, tally: Tally, ending: Ending) -> Iterator[str]:
 def _refusals(site: Site, counts: list[RuleCount], commands: Commands) -> Iterator[str]:
     """The steps for what is a gap stand with that gap."""
     steps = {each.rule: each.step for each in scope_rules(site, commands)}
+    patterns = given_up(site)
     if counts:
         yield "Left out:"
     for rule, total, _ in counts:
         yield f"  {plural(total, 'URL')} by {rule}"
+        for each in islice((each for each in patterns if each.rule == rule), _MOST_PATTERNS):
+            yield f"    {each.reason}: {each.fetched:,} fetched, {each.left:,} left"
         if most := _MOST_DETAILS.get(rule):
             cuts = visits.details_of_rule(site.store, site.run.id, rule)
             yield from (f"    {detail}: {count}" for detail, count in cuts[:most])
@@ -102,15 +102,6 @@ def _profiles(site: Site) -> Iterator[str]:
     how = "recognised on" if site.run.options.profile == AUTO else "for"
     for each in islice(Profiles.of(site), _MOST_PROFILES):
         yield f"Profile: {each.profile.name} ({each.profile.title}), {how} {each.server}"
-
-
-def _multipliers(site: Site, tally: Tally, commands: Commands) -> Iterator[str]:
-    options = site.run.options
-    if layout_of(options).has_own_files and (worst := tally.multipliers.worst()):
-        named = ", ".join(f"{each.name} ({each.extra:,} more)" for each in worst)
-        yield f"Parameters that multiply URLs: {named}"
-        command = command_for(option_for(worst, options.strip_query), commands)
-        yield from Step("If they only sort or filter, drop them", command).lines()
 
 
 def _counts(site: Site, ending: Ending, gaps: GapList) -> str:

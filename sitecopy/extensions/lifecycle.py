@@ -23,6 +23,7 @@ from sitecopy.engine.url_list import fetch_list
 from sitecopy.errors import SitecopyError
 from sitecopy.extensions.progress import Progress
 from sitecopy.frontier.base import Job, Mark
+from sitecopy.report.patterns import given_up
 from sitecopy.report.provenance import Provenance
 from sitecopy.util.text import printable
 
@@ -167,6 +168,7 @@ class Lifecycle:
                 complete=bool(ending.gaps and ending.gaps.is_complete and not control.error),
                 gaps=ending.gaps and ending.gaps.as_json(),
                 profiles=ending.gaps and profile_facts(crawl.site),
+                patterns=ending.gaps and [each._asdict() for each in given_up(crawl.site)],
                 web_archive=origin.as_json() if origin else None,
             )
 

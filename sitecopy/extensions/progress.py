@@ -13,7 +13,6 @@ from sitecopy.config.options import Options
 from sitecopy.crawl.tally import Tally
 from sitecopy.engine.wiring import is_debugging
 from sitecopy.frontier.base import Frontier
-from sitecopy.scope.multipliers import option_for
 from sitecopy.util.text import format_size
 
 if TYPE_CHECKING:
@@ -60,22 +59,15 @@ class Progress:
     def update(self) -> None:
         if self._status is None:
             return
-        from rich.markup import escape
-
         tally = self._tally
         then, before = self._samples[0]
         self._samples.append((tally.elapsed, tally.transferred))
         rate = (tally.transferred - before) / max(tally.elapsed - then, 0.001)
         errors = f"{tally.failed:,} errors"
-        advice = ""
-        if worst := tally.multipliers.worst():
-            option = escape(option_for(worst, self._options.strip_query))
-            advice = f"\n[yellow]Some parameters multiply URLs. To drop them: {option}[/]"
         self._status.update(
             f"[bold]{tally.done:,}[/] done  {self._frontier.queued():,} queued  "
             f"{format_size(tally.transferred)}  {format_size(rate)}/s  "
             + (f"[red]{errors}[/]" if tally.failed else errors)
-            + advice
         )
 
     def stop(self) -> None:

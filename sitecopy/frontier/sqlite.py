@@ -17,6 +17,7 @@ from sitecopy.web.documents import Role
 
 _QUEUED, _LEASED, _DONE, _AGAIN = range(4)
 _BATCH = 16
+_RANK = f"marks >> {Mark.RANK}"  # as in the index
 _COLUMNS = "url, depth, role, marks, referrer, chain"
 _INSERT = f"INSERT INTO frontier (host, state, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _REQUEUE = f"CASE WHEN state IN ({_LEASED}, {_AGAIN}) THEN {_AGAIN} ELSE {_QUEUED} END"
@@ -164,8 +165,8 @@ class SqliteFrontier:
     def _read_ahead(self, host: str) -> deque[Job]:
         rows = self._db.execute(
             f"UPDATE frontier SET state = {_LEASED} WHERE id IN (SELECT id FROM frontier "
-            f"WHERE state = 0 AND host = ? ORDER BY depth, id LIMIT {_BATCH}) "
-            f"RETURNING depth, id, {_COLUMNS}",
+            f"WHERE state = 0 AND host = ? ORDER BY {_RANK}, depth, id LIMIT {_BATCH}) "
+            f"RETURNING {_RANK}, depth, id, {_COLUMNS}",
             (host,),
         )
-        return deque(_job(row[2:]) for row in sorted(rows))
+        return deque(_job(row[3:]) for row in sorted(rows))

@@ -77,6 +77,7 @@ class RulesMiddleware:
         if refusal is None and self._traps and exchange.purpose is Purpose.COPY:
             refusal = self._traps.judge_request(job.url)
             if refusal is None or self._is_held(job.url):
+                exchange.is_steered = not (exchange.is_for_browser or exchange.is_repeat)
                 return None
             self._budget.give_back(job)
         return refusal

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from sitecopy.report.gaps import GapList
 from sitecopy.report.gaps.rules import ScopeRule, scope_rules
+from sitecopy.report.patterns import GivenUp, given_up
 from sitecopy.report.provenance import Provenance
-from sitecopy.scope import traps
 from sitecopy.site.snapshot import Site
 from sitecopy.store import history, links, visits
 from sitecopy.store.about import About
@@ -97,6 +97,7 @@ class Facts:
     failed: list[FailedUrl]
     rules: list[RuleCount]
     left_out: list[LeftOut]
+    patterns: list[GivenUp]
     scope_rules: list[ScopeRule]
     changes: Mapping[Outcome, list[str]]
     """The first URLs that the run found new, changed and gone. `totals` has their numbers."""
@@ -120,7 +121,8 @@ class Facts:
             by_place=overview.by_place(_MOST_BARS),
             failed=[FailedUrl(visit, _referrers(visit, linking[visit.url])) for visit in failed],
             rules=visits.refusals_by_rule(store, run.id),
-            left_out=overview.left_out(_MOST_PLACES, traps.RULE),
+            left_out=overview.left_out(_MOST_PLACES),
+            patterns=given_up(Site(store, run))[:MOST_LISTED],
             scope_rules=list(scope_rules(Site(store, run), gaps.commands)),
             changes={outcome: _first(store, run.id, outcome) for outcome in _CHANGES},
             verification=Verification.read(store.path / "verify.json"),

@@ -13,7 +13,7 @@ from sitecopy.report.facts import MOST_REFERRERS, Facts
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.report.gaps.causes import own_command
 from sitecopy.report.verdict import verdict_on
-from sitecopy.scope import traps
+from sitecopy.scope.yields import steering
 from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
@@ -69,7 +69,7 @@ def _before_rows(facts: Facts, origin: str) -> str:
         origin=origin,
         commands=facts.gaps.commands,
         most_referrers=MOST_REFERRERS,
-        trap_rule=traps.RULE,
+        loop_rules=steering.RULES,
         version=__version__,
     )
 

@@ -77,16 +77,16 @@ class Overview:
     def by_place(self, most: int) -> list[Share]:
         return self._shares(f"SELECT place_of(u.url) AS place, c.size {_HELD}", most)
 
-    def left_out(self, most: int, trap_rule: str) -> list[LeftOut]:
+    def left_out(self, most: int) -> list[LeftOut]:
         """For each rule, the `most` places that lose the most URLs to it."""
         rows = self._db.execute(
             "SELECT rule, name, urls, coalesce((SELECT url FROM urls WHERE id = referrer), '') "
             "FROM (SELECT *, row_number() OVER "
             "(PARTITION BY rule ORDER BY urls DESC, name) AS rank FROM ("
-            "SELECT rule, iif(rule = :traps, detail, place_of(u.url)) AS name, count(*) AS urls, "
+            "SELECT rule, place_of(u.url) AS name, count(*) AS urls, "
             "min(referrer) AS referrer FROM visits v JOIN urls u ON u.id = v.url "
             "WHERE run = :run AND outcome = 'refused' GROUP BY 2, 1)) WHERE rank <= :most",
-            self._given | {"most": most, "traps": trap_rule},
+            self._given | {"most": most},
         )
         return [LeftOut(*row) for row in rows]
 

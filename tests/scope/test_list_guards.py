@@ -68,7 +68,7 @@ def items_of(copy):
 def test_a_list_with_thousands_of_orders_ends_with_every_row(shape):
     copy = guarded_crawl(listing(**shape), "/list", most=1500)
     assert len(items_of(copy)) == shape.get("rows", 30)
-    assert "shows the same rows in further orders" in copy.reasons
+    assert copy.rules == {"repeats"}
     # A reader can still sort by each column.
     sorter, usual = shape.get("sorter", "o"), shape.get("usual", "")
     orders = (".".join(filter(None, dict.fromkeys([column, usual]))) for column in COLUMNS)
@@ -108,7 +108,7 @@ def test_filters_with_thousands_of_combinations_end():
     filters = [f"f{n}" for n in range(14)]
     copy = guarded_crawl(listing(2, filters=filters), "/list", most=6000)
     assert len(items_of(copy)) == 2
-    assert "further combinations of filters" in copy.reasons
+    assert copy.rules == {"repeats"}
     assert {f"/list?{name}=1" for name in filters} <= set(copy.saved)
 
 

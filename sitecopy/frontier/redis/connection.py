@@ -79,7 +79,7 @@ class Connection:
     def __init__(self, url: str, crawl_id: str, worker: str) -> None:
         self._client = client = client_for(url)
         self._prefix = f"sitecopy:{{{crawl_id}}}:"
-        self._worker = worker
+        self.worker = worker
         self._scripts = {
             name: client.register_script(_source("common", *parts))
             for name, parts in _SCRIPTS.items()
@@ -91,7 +91,7 @@ class Connection:
         self._check_server()
 
     def run(self, script: str, **call: object) -> dict[str, Any]:
-        arguments = [json.dumps(call | {"worker": self._worker}, separators=(",", ":"))]
+        arguments = [json.dumps(call | {"worker": self.worker}, separators=(",", ":"))]
         answer: dict[str, Any] = json.loads(
             self._call(lambda: self._scripts[script]([self._prefix], arguments))
         )

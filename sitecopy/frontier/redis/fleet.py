@@ -31,7 +31,7 @@ class Fleet:
         """Joins the crawl. Call it before the store's run is begun, or taken up if `resumed`."""
         self._round = round = Round(config, store)
         self._connection = round.connection
-        self.resumed = round.resumed
+        self.resumed, self.worker = round.resumed, round.connection.worker
         self.frontier = FleetFrontier(
             round, store, depth_matters=depth_matters, passes_over=bool(config.options.max_pages)
         )

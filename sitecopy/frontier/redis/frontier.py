@@ -44,7 +44,11 @@ class FleetFrontier:
         self._outbox = Outbox(store)
         self._memo = SharedMemo(round.connection, self._journal.memo, self._outbox.notes)
         self.memo: Memo = self._memo
-        self._rule = {"marks_that_matter": Mark.MATTERS, "depth_matters": depth_matters}
+        self._rule = {
+            "marks_that_matter": Mark.MATTERS,
+            "depth_matters": depth_matters,
+            "rank_bits": Mark.RANK,
+        }
         self._passes_over = passes_over
         self._ready: dict[str, deque[Job]] = {}
         """Leased from Redis and not yet handed out, by host."""

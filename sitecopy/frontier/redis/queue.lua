@@ -1,6 +1,7 @@
 -- The URLs of a crawl and their queues. Stands before sync.lua.
 --
--- A lane is the stream of one host's URLs, for anyone or for one worker. Each URL has a record.
+-- A lane is the stream of one host's URLs, for one worker or, by rank, for anyone.
+-- Each URL has a record.
 -- While that is open, a lane has an entry for the URL: unread, or pending for a worker.
 
 local GROUP, ANYONE = 'workers', '-'
@@ -29,17 +30,26 @@ local function save(url, record)
   redis.call('HSET', URLS, field(url), cjson.encode(v))
 end
 
+-- The lanes of a rank take turns, once those of the ranks before it are empty or full.
+local function place(lane, turn)
+  return tonumber(string.match(lane, '^%-(%d+) ') or 0) * 2 ^ 40 + turn
+end
+
 local function next_turn(lane)
-  redis.call('ZADD', READY, redis.call('HINCRBY', META, 'turn', 1), lane)
+  redis.call('ZADD', READY, place(lane, redis.call('HINCRBY', META, 'turn', 1)), lane)
 end
 
 local function enqueue(owner, host, url)
+  if owner == ANYONE then
+    local record = load(url)
+    owner = ANYONE .. (record and bit.rshift(record.marks, call.rank_bits) or 0)
+  end
   local lane = owner .. ' ' .. host
   if redis.call('ZADD', LANES, 'NX', now, lane) == 1 then
     redis.call('XGROUP', 'CREATE', stream(lane), GROUP, '0', 'MKSTREAM')
   end
   redis.call('XADD', stream(lane), '*', 'url', url)
-  redis.call('ZADD', READY, 'NX', 0, lane)
+  redis.call('ZADD', READY, 'NX', place(lane, 0), lane)
 end
 
 local function remove(lane, id)
@@ -156,7 +166,7 @@ local function next_lane(full)
   for first = 0, redis.call('ZCARD', READY) - 1, 32 do
     for _, lane in ipairs(redis.call('ZRANGE', READY, first, first + 31)) do
       local owner, host = string.match(lane, '(%S+) (.*)')
-      if not full[host] and (owner == ANYONE or owner == me or not is_alive(owner)) then
+      if not full[host] and (owner == me or not is_alive(owner)) then
         return lane
       end
     end

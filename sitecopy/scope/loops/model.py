@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sitecopy.web import media
 from sitecopy.web.documents import Link
 
-_VERSION = "2"
+_VERSION = "3"
 
 
 def print_of(*parts: str) -> str:
@@ -27,26 +27,12 @@ class Fingerprints:
     """Blind to the stamps in its links."""
     untokened: str = ""
     """Blind to those, and to whatever else looks random or like a time."""
-    undated: str = ""
-    """Blind to dates, to the numbers of its own URL, to times and to random attributes."""
-    tokens: str = ""
-    """Blind only to the dates and numbers; empty if the page has no such times or attributes."""
-    sequence: str = ""
-    """What the page is, if others share `undated`; a `sequences.Kind`."""
-    unplaced: str = ""
-    """Blind to its own path."""
-    outline: str = ""
-    """Blind to that, to the numbers in its text and to which deeper pages it links to."""
     unordered: str = ""
     """Blind to the order of the filters in its links."""
     unechoed: str = ""
     """Blind also to where the page repeats its own filters."""
     unreturning: str = ""
     """Blind to the way back that its URL carries."""
-    sorters: str = ""
-    """For a list, the parameters that seem to sort it, joined by `&`."""
-    words: str = ""
-    """For a list, a hash of each word that it shows and of each link that leads away from it."""
 
     def pack(self) -> tuple[str, ...]:
         values = vars(self).values()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from sitecopy.frontier.base import Memo
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 RULE = "traps"
-
+REMEDY = "past_traps=1000"
 Holds = Callable[[str], bool]
 """Whether the copy has a file for a URL."""
 
@@ -21,7 +21,7 @@ _Note = TypeVar("_Note", bound="DataclassInstance")
 
 
 def cut(reason: str, same_as: str = "") -> Refusal:
-    return Refusal(RULE, reason, "past_traps=1000", same_as=same_as)
+    return Refusal(RULE, reason, REMEDY, same_as=same_as)
 
 
 class Notes(Generic[_Note]):
@@ -42,24 +42,3 @@ class Notes(Generic[_Note]):
 
     def put(self, key: str, note: _Note) -> None:
         self._memo.set(f"{self._topic} {key}", json.dumps(vars(note)))
-
-
-class AliasLeads:
-    """Pages that look alike may still lead to different things, which only fetching those shows."""
-
-    def __init__(self, memo: Memo, topic: str) -> None:
-        self._memo = memo
-        self._topic = topic
-
-    def watch(self, links: Iterable[str], loop: str) -> None:
-        for link in links:
-            self._memo.set(f"{self._topic} {link}", loop)
-
-    def news_for(self, url: str, content: str) -> str:
-        """The loop that led to `url`, if it has not led to such content before."""
-        loop = self._memo.get_cached(f"{self._topic} {url}")
-        key = f"{self._topic}-found {loop} {content}"
-        if not loop or self._memo.get(key):
-            return ""
-        self._memo.set(key, "1")
-        return loop
