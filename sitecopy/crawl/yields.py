@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from sitecopy.config.modes import conduct_of
 from sitecopy.frontier.base import Frontier, Job
 from sitecopy.links import charsets
 from sitecopy.scope.traps import Traps
@@ -28,7 +29,14 @@ def steering_for(site: Site, frontier: Frontier, fleet: Fleet | None, traps: Tra
     def is_known(url: str) -> bool:
         return site.store.known_id(url) is not None
 
-    return Steering(frontier, fleet.worker if fleet else "", is_known, traps.spares, was_left)
+    return Steering(
+        frontier,
+        fleet.worker if fleet else "",
+        is_known,
+        traps.spares,
+        was_left,
+        is_like_wget=not conduct_of(site.run.options).acts_as_browser,
+    )
 
 
 def arrival_of(

@@ -130,7 +130,8 @@ class Transport:
 
     def _report(self, host: str, response: Response, latency: float) -> None:
         if response.status not in STRAIN_STATUSES:
-            self._gate.answered(host, latency)
+            is_page = response.status == 200 and isinstance(response, HtmlResponse)
+            self._gate.answered(host, latency, is_page=is_page)
             return
         pause = raw_headers(response.headers).retry_after(time.time())
         is_usable = pause is not None and pause <= limits.RETRY_AFTER

@@ -27,20 +27,19 @@ class Mark:
     """The filter chain has refused every link to it so far."""
     ONLY_A_FILE: Final = 128
     """If it turns out to be HTML, do not save it."""
-    # The next bits are `web.referrers.Tell` and `web.accept.Hint`. Those from `RANK` up are a
-    # number, and the jobs with the least go first.
-    RANK: Final = 20
-    NOT_URGENT: Final = 1 << 20
-    """A page, and no file or requisite."""
-    UNPROMISING: Final = 1 << 21
-    STRAY: Final = 1 << 22
+    # The next bits are `web.referrers.Tell` and `web.accept.Hint`.
+    STRAY: Final = 1 << 16
     """Only pages that brought nothing new link to it."""
-    TANGLED: Final = 1 << 23
+    TANGLED: Final = 1 << 17
     """It is another view of such a page."""
-    LABEL_TRIED: Final = 1 << 24
+    LABEL_TRIED: Final = 1 << 18
     """An earlier link of its pattern said the same."""
-    NAMES_TRIED: Final = 1 << 25
+    NAMES_TRIED: Final = 1 << 19
     """An earlier one had the same parameters."""
+
+    RANK: Final = 20
+    """The bits from this one up are a number, and the jobs with the least go first."""
+
     MATTERS: Final = NOT_A_PAGE | NO_LINKS | HIDDEN | NO_PAGES | REFUSED | ONLY_A_FILE
     """Losing one of these changes what is done with a body that has been fetched already."""
 

@@ -38,6 +38,10 @@ def _job(row: tuple[Any, ...]) -> Job:
     return Job(url, depth, Role(role), marks, referrer, tuple(chain.split("\n")) if chain else ())
 
 
+def _rank(job: Job) -> int:
+    return job.marks >> Mark.RANK
+
+
 def waiting(store: Store, url: str) -> Job | None:
     """The job for a URL that an unfinished run has yet to fetch."""
     query = f"SELECT {_COLUMNS} FROM frontier WHERE url = ? AND state != {_DONE}"
@@ -96,6 +100,8 @@ class SqliteFrontier:
             host: deque()
             for (host,) in self._db.execute("SELECT DISTINCT host FROM frontier WHERE state = 0")
         }
+        self._overtaken: set[str] = set()
+        """Hosts with files to fetch before what has been read ahead: an address may expire."""
         (self._finished,) = self._db.execute(
             f"SELECT count(*) FROM frontier WHERE state = {_DONE}"
         ).fetchone()
@@ -103,7 +109,9 @@ class SqliteFrontier:
     def offer(self, jobs: Sequence[Job]) -> None:
         self._db.executemany(self._offer, (_row(job, _QUEUED) for job in jobs))
         for job in jobs:
-            self._wake(job.host)
+            self._wake(host := job.host)
+            if (ready := self._hosts[host]) and not _rank(job) and _rank(ready[-1]):
+                self._overtaken.add(host)
 
     def repeat(self, job: Job) -> None:
         self._db.execute(
@@ -115,6 +123,11 @@ class SqliteFrontier:
     def lease(self, has_room: Callable[[str], bool]) -> Job | None:
         while (host := next(filter(has_room, self._hosts), None)) is not None:
             ready = self._hosts.pop(host) or self._read_ahead(host)
+            if host in self._overtaken and (not ready or _rank(ready[0])):
+                first = self._read_ahead(host, f"AND {_RANK} = 0")
+                ready = deque(sorted([*ready, *first], key=_rank))
+                if len(first) < _BATCH:
+                    self._overtaken.remove(host)
             if ready:
                 self._hosts[host] = ready
                 return ready.popleft()
@@ -162,10 +175,11 @@ class SqliteFrontier:
         if host not in self._hosts:
             self._hosts[host] = deque()
 
-    def _read_ahead(self, host: str) -> deque[Job]:
+    def _read_ahead(self, host: str, condition: str = "") -> deque[Job]:
         rows = self._db.execute(
             f"UPDATE frontier SET state = {_LEASED} WHERE id IN (SELECT id FROM frontier "
-            f"WHERE state = 0 AND host = ? ORDER BY {_RANK}, depth, id LIMIT {_BATCH}) "
+            f"WHERE state = 0 AND host = ? {condition} "
+            f"ORDER BY {_RANK}, depth, id LIMIT {_BATCH}) "
             f"RETURNING {_RANK}, depth, id, {_COLUMNS}",
             (host,),
         )

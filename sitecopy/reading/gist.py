@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from turbohtml import Document
 
 _NUMBER = re.compile(r"\d+[a-zµ]{0,2}")
+_DECIMAL = re.compile(r"\d[\d.]*")
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"[^\W\d_]")
 _YEAR = r"[12]\d{3}(?!\d)"
@@ -47,8 +48,12 @@ class Gist:
     vocabulary: set[int] = field(default_factory=set)
     rows: set[int] = field(default_factory=set)
     """Lines that are nothing but numbers, as in a table of measurements."""
+    figures: set[int] = field(default_factory=set)
+    """Other lines with a number."""
+    statements: set[int] = field(default_factory=set)
+    """Those of the figures that have words too, such as "12 mm of rain"."""
     details: set[int] = field(default_factory=set)
-    """Other lines with a number, the values of attributes, and the names and values in scripts."""
+    """What a reader does not see: the values of attributes, and the words of scripts."""
     echoes: set[int] = field(default_factory=set)
     """Runs that are no news here, though another page may have them as its own."""
     files: set[str] = field(default_factory=set)
@@ -69,10 +74,21 @@ class Gist:
                 if word in echo or word in line.numbers:
                     last = place
                 (self.echoes if place - last < 3 else self.runs).add(run)
-            if own := line.numbers - echo:
-                is_row = len(own) > 1 and line.numbers.issuperset(words)
-                rest = " ".join(word for word in words if word not in echo)
-                (self.rows if is_row else self.details).add(_hash(rest))
+            self._add_numbers(text, line, echo)
+
+    def add_row(self, text: str, echo: Set[str]) -> None:
+        """A table's row, whose cells have been added already."""
+        if _DIGIT.search(text):
+            self._add_numbers(text, _line(text), echo)
+
+    def _add_numbers(self, text: str, line: _Line, echo: Set[str]) -> None:
+        if not line.numbers - echo:
+            return
+        is_row = line.numbers.issuperset(line.words) and len(_DECIMAL.findall(text)) > 1
+        rest = _hash(" ".join(word for word in line.words if word not in echo))
+        (self.rows if is_row else self.figures).add(rest)
+        if not line.numbers.issuperset(line.words):
+            self.statements.add(rest)
 
 
 class _Line(NamedTuple):
@@ -105,8 +121,8 @@ def of_page(source: str, url: str, base: str = "", chance: Iterable[Chance] = ()
     code = " ".join(script.text for script in tree.select("script"))
     tree.remove("script, style, template")
     gist.add_text({line for text in tree.stripped_strings for line in text.splitlines()}, echo)
-    cells = (" ".join(row.stripped_strings) for row in tree.select("tr"))
-    gist.add_text((row for row in cells if not _LETTER.search(row)), echo)
+    for row in tree.select("tr:not(:has(tr))"):
+        gist.add_row(" ".join(row.stripped_strings), echo)
     values = (
         value
         for name, value in set(_ATTRIBUTE.findall(tree.html))

@@ -1,6 +1,6 @@
-"""Ends loops, on the evidence of pages that bring nothing new.
+"""Finds the URLs that are other names for a saved page.
 
-docs/internals/loop-guards.md has the rules.
+docs/internals/other-names.md has the rules.
 """
 
 from __future__ import annotations

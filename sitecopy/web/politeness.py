@@ -7,7 +7,7 @@ import random
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 STRAIN_STATUSES = (429, 503)
@@ -29,23 +29,30 @@ class HostLimits(Protocol):
 
 
 @dataclass(slots=True)
+class _Latency:
+    recent: float = 0.0
+    usual: float = 0.0
+
+
+@dataclass(slots=True)
 class Pace:
     """One host's allowance: halved on strain, and raised by one after some good answers."""
 
     most: int
     allowed: int
     calm: int = 0
-    latency: float = 0.0
-    usual_latency: float = 0.0
+    pages: _Latency = field(default_factory=_Latency)
+    files: _Latency = field(default_factory=_Latency)
+    """Apart from pages, which may take a hundred times as long on a server that is at ease."""
 
     def strained(self) -> None:
         self.allowed, self.calm = max(1, self.allowed // 2), 0
 
-    def answered(self, latency: float) -> None:
-        self.latency = 0.8 * self.latency + 0.2 * latency if self.latency else latency
-        self.usual_latency = min(self.usual_latency or self.latency, self.latency)
-        slow = 2 * self.usual_latency + _LATENCY_SLACK
-        if min(latency, self.latency) <= slow:
+    def answered(self, latency: float, *, is_page: bool = True) -> None:
+        kind = self.pages if is_page else self.files
+        kind.recent = 0.8 * kind.recent + 0.2 * latency if kind.recent else latency
+        kind.usual = min(kind.usual or kind.recent, kind.recent)
+        if min(latency, kind.recent) <= 2 * kind.usual + _LATENCY_SLACK:
             self.calm += 1
             if self.calm >= _ANSWERS_TO_RECOVER:
                 self.allowed, self.calm = min(self.most, self.allowed + 1), 0
@@ -53,7 +60,7 @@ class Pace:
             self.allowed, self.calm = self.allowed - 1, 0
         else:
             # Slow even when asked one at a time: these pages are slow, and we are not the cause.
-            self.usual_latency += 0.1 * (latency - self.usual_latency)
+            kind.usual += 0.1 * (latency - kind.usual)
 
 
 def gap(limits: HostLimits, crawl_delay: float) -> float:
@@ -72,7 +79,7 @@ class Gate(Protocol):
 
     def leave(self, host: str) -> None: ...
 
-    def answered(self, host: str, latency: float) -> None: ...
+    def answered(self, host: str, latency: float, *, is_page: bool = True) -> None: ...
 
     def strained(self, host: str, pause: float) -> None:
         """Use fewer connections, and none for `pause` seconds."""
@@ -139,8 +146,8 @@ class LocalGate:
         state.open -= 1
         state.admit()
 
-    def answered(self, host: str, latency: float) -> None:
-        self._host(host).pace.answered(latency)
+    def answered(self, host: str, latency: float, *, is_page: bool = True) -> None:
+        self._host(host).pace.answered(latency, is_page=is_page)
 
     def strained(self, host: str, pause: float) -> None:
         state = self._host(host)

@@ -67,7 +67,7 @@ def test_it_says_what_is_missing_and_what_to_change(troubled, chromium):
         left_out = " ".join(tab.inner_text("#left-out").split())
         assert f"{origin.url('/blog/')} 2 {origin.url('/docs/')}" in left_out
         assert "--span-hosts" not in verdict
-        assert "/docs/loop" in tab.inner_text("#traps")
+        assert "/docs/*/*" in tab.inner_text("#traps")
         assert tab.locator("#charts rect").count() > 0
         assert "text/html" in tab.inner_text("#charts")
         assert (tab.errors, tab.requests) == ([], [tab.url])

@@ -100,3 +100,13 @@ def test_pace_falls_on_strain_and_rising_latency_and_recovers():
     assert after(8, 1.0) == 1
     assert after(60, 0.01) == 6
     assert after(100, 1.0) == 6, "pages that are slow even one at a time are just slow"
+
+
+def test_quick_files_between_slow_pages_are_no_strain():
+    pace = Pace(6, 6)
+    for _ in range(20):
+        for _ in range(12):
+            pace.answered(0.002, is_page=False)
+        for _ in range(6):
+            pace.answered(0.5)
+        assert pace.allowed == 6

@@ -9,8 +9,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.commands import crawl, rows, site_files, tree
+from tests.commands import crawl, headline, rows, site_files, sitecopy, status, tree, why
 from tests.origin import PNG, page
+from tests.scope import views
 
 PAGES = ["/", *(f"/{name}.html" for name in "abcdefgh")]
 rng = random.Random(0)
@@ -62,7 +63,7 @@ def test_stamped_links(serve, out, stamp):
         lambda path: page("more/"),
         lambda path: page("a/", "b/", "c/", text=f"You are at {path}"),
         lambda path: page(f"{path}x/", text=f"Level {path.count('/')}"),
-        lambda path: page(f"/?next={path.replace('%', '%25').replace('?', '%3F')}"),
+        lambda path: page(f"/?q={path.partition('=')[2]}more"),
     ],
     ids=["chain", "branching", "numbered", "query"],
 )
@@ -70,7 +71,7 @@ def test_growing_urls(serve, out, body):
     site = serve({"/robots.txt": ""}, fallback=lambda asked: body(asked.target))
     done = crawl(site.url(), out)
     assert len(site.log) < 700
-    assert "grows while its page stays the same" in done.stdout
+    assert re.search(r": [\d,]+ fetched, \d+ left", done.stdout)
     assert "-a past_traps=" in done.stdout
 
 
@@ -94,7 +95,7 @@ def test_an_endless_calendar_keeps_its_events(serve, out):
 
     site = serve(fallback=answer)
     done = crawl(site.url("/c?y=2020&m=1"), out)
-    assert "/c?y=*&m=* goes on with nothing new" in done.stdout
+    assert "/c?… goes on with nothing new" in done.stdout
     assert len(site.log) < 800
     assert sum(b"Concert" in data for data in tree(out).values()) == 20
 
@@ -159,3 +160,33 @@ def test_strip_query_and_host_alias(serve, out):
     assert sorted(site.targets()) == ["/", "/a?id=1", "/b"]
     home = (out / site.directory / "index.html").read_text()
     assert re.findall(r'href="(.*?)"', home) == ["a@id=1.html", "a@id=1.html", "b.html"]
+
+
+def test_views_are_given_up_across_a_resume_and_listed_but_are_no_loss(serve, out):
+    site = serve(fallback=views.catalogue)
+    assert "Stopped" in crawl(site.url(), out, max_pages=views.ITEMS + 10).stdout
+    assert views.lacking(tree(out)) == [], "the pages come before the views"
+    crawl(site.url(), out, max_pages=40)
+    said = crawl(site.url(), out).stdout
+    assert len(site.log) < 350
+    assert headline(out) == "Complete within its rules"
+    (pattern,) = status(out)["patterns"]
+    assert pattern["fetched"] == len({target for target in site.targets() if "?" in target})
+    assert f"saved: {pattern['fetched']:,} fetched, {pattern['left']:,} left" in said
+
+    left = next(url for url, row in rows(out, "--all").items() if row["outcome"] == "refused")
+    assert why(out, left)["rule"] == "repeats"
+    notice = f"_sitecopy/missing.html?{left}".replace("&", "&amp;").encode()
+    assert any(notice in body for body in tree(out).values())
+
+    before = len(rows(out))
+    sitecopy("update", out, "--accept-changes", "--past-traps", 25)
+    assert 25 <= len(rows(out)) - before <= 40
+
+
+def test_a_page_s_files_are_fetched_before_the_pages_that_wait(serve, out):
+    items = {f"/{n}": page(text=f"Item {token()}", images=[f"/{n}.png"]) for n in range(60)}
+    site = serve({"/": page(*items)} | items, fallback=lambda asked: PNG)
+    crawl(site.url(), out, connections=1, sitemaps=False)
+    order = site.targets()
+    assert max(order.index(f"{item}.png") - order.index(item) for item in items) < 12

@@ -45,7 +45,7 @@ def guarded(header, value, refusal):
 def numbered(asked):
     """A long list whose pages say only that they are empty, up to its last."""
     number = int(asked.target.removeprefix("/list/"))
-    return page(str(number + 1), text="No results found.") if number < 200 else story("last")
+    return page(str(number + 1), text="No results found.") if number < 2000 else story("last")
 
 
 SITE = {"/": page("/a", "/b"), "/a": story("a"), "/b": story("b")}
@@ -100,7 +100,7 @@ CASES = {
     "nofollow": Case({"/a": '<meta name="robots" content="nofollow">' + page("/c"), "/c": story("c")}),
     "too-large": Case({"/a": story("a", 900), "/b": story("b", 2000)}, ("--max-file-size", "1k")),
     "linked-file": Case({"/a": page("ELSEWHERE/r.pdf")}),
-    "loop": Case({"/a": page("/list/1")} | {f"/list/{n}": numbered for n in range(1, 201)}),
+    "loop": Case({"/a": page("/list/1801")} | {f"/list/{n}": numbered for n in range(1801, 2001)}),
     "held-back": Case({"/a": page("/n/1/delete"), "/n/1/delete": story("n")}, COOKIE),
     "broken-link": Case({"/": SHELL, "/a": Answer(SHELL, "text/html", 404)}),
     "needs-browser": Case({"/a": "<div id=app></div><script>app.append('Built. '.repeat(99))</script>"}),
@@ -193,7 +193,7 @@ def test_the_line_for_a_loop_that_has_no_end_ends(serve, out):
         number = re.fullmatch(r"/list/(\d+)", asked.target)
         return number and page(str(int(number[1]) + 1), text="No results found.")
 
-    origin = serve({"/": page("/list/1")}, fallback=endless)
+    origin = serve({"/": page("/list/1801")}, fallback=endless)
     said = sitecopy("copy", origin.url(), "--out", out).stdout
     line = gaps(out)["loop"]["steps"][0]["command"]
     assert line in said

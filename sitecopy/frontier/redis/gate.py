@@ -83,7 +83,10 @@ class _SharedHost:
         if self.has_share:
             return _LATEST  # the next permit will be one of our own
         # Less and less often while the permits are all in long downloads.
-        return max(_SOONEST * (1 + self._refusals / 4), self.pace.latency / 10)
+        return max(
+            _SOONEST * (1 + self._refusals / 4),
+            max(self.pace.pages.recent, self.pace.files.recent) / 10,
+        )
 
 
 class FleetGate:
@@ -111,8 +114,8 @@ class FleetGate:
             state.using -= 1
             self._report_soon(state)
 
-    def answered(self, host: str, latency: float) -> None:
-        self._host(host).pace.answered(latency)
+    def answered(self, host: str, latency: float, *, is_page: bool = True) -> None:
+        self._host(host).pace.answered(latency, is_page=is_page)
 
     def strained(self, host: str, pause: float) -> None:
         state = self._host(host)

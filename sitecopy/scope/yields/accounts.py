@@ -6,6 +6,7 @@ end is a page that brings nothing and links to more such pages.
 
 from __future__ import annotations
 
+from collections.abc import Container
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ _TWINS_OF_DRY_KIN = 2
 _VIEWS_BY_ONE_STEP = 12
 _VIEWS_OF_A_SECTION = 40
 _STRAYS = 120
-_FAINT_DATED = 1000
+_FAINT_VIEWS = 1000
 _FAINT = 5000
 _SLIGHT_PAGES = 600
 _SLIGHT_VIEWS = 450
@@ -46,6 +47,10 @@ class Booking(NamedTuple):
     """Its pattern's, and then perhaps that of the pattern's section."""
     kin: str = ""
     """For a twin, the account of those with any value. It only shortens the patience."""
+    original: str = ""
+    """For a twin, the page that it may only repeat."""
+    is_nested: bool = False
+    """Its path has grown by a name that was in it already."""
 
     @property
     def patience(self) -> int:
@@ -63,7 +68,8 @@ class InVain(NamedTuple):
     page_size: int = _TELLING
 
 
-def booking_of(job: Job) -> Booking:
+def booking_of(job: Job, originals: Container[str]) -> Booking:
+    """`originals` are pages that may have twins."""
     url = job.asked_for
     step, family = steps.step_between(job.referrer or url, url), steps.family_of(url)
     changed = "&".join(step.changed)
@@ -71,27 +77,32 @@ def booking_of(job: Job) -> Booking:
         section = steps.section_of(url)
         if step.kind is StepKind.DEEPER and not step.changed:
             section, changed = steps.address_of(url).origin, family
-        return Booking(Lineage.TANGLED, step, (f"views {section} {changed}", f"views {section}"))
+        accounts = f"views {section} {changed}", f"views {section}"
+        is_nested = step.kind is StepKind.DEEPER and steps.address_of(url).repeats_a_name
+        return Booking(Lineage.TANGLED, step, accounts, is_nested=is_nested)
     fields = steps.address_of(url).fields
     if job.marks & Mark.STRAY:
         is_back = step.kind is StepKind.ONWARD and steps.counts_down(job.referrer, url)
         return Booking(Lineage.STRAY, step, (f"strays {family} {bool(fields)} {is_back}",))
+    page, bare = job.referrer, url.partition("?")[0]
+    if steps.is_carried_on(page, url) and bare in originals:
+        page, step = bare, steps.step_between(bare, url)
     if step.only_adds:
         # `action=edit` says nothing about `action=history`.
-        added = set(fields) - set(steps.address_of(job.referrer).fields)
+        added = set(fields) - set(steps.address_of(page).fields)
         values = sorted(value for _, value in added if value.isalpha())
-        kin = f"twins {family} {changed}"
-        return Booking(Lineage.TWIN, step, (f"{kin} {values}",), kin if values else "")
+        kin = f"twins {family} {'&'.join(step.changed)}"
+        return Booking(Lineage.TWIN, step, (f"{kin} {values}",), kin if values else "", page)
     names = sorted({name for name, _ in fields})
     return Booking(Lineage.VOUCHED, step, (f"pages {family} {names}",))
 
 
 def weights(booking: Booking, url: str, body: InVain, *, is_kin_dry: bool) -> tuple[float, ...]:
     """For each of the booking's accounts."""
-    telling = min(1, body.page_size / _TELLING) ** 2
+    telling = 1 if booking.is_nested else min(1, body.page_size / _TELLING) ** 2
     if booking.lineage is Lineage.TANGLED:
-        if booking.step.kind is StepKind.DEEPER and steps.address_of(url).repeats_a_name:
-            telling = 1
+        if body.is_faint:
+            return 1 / _FAINT_VIEWS, 1 / _FAINT_VIEWS
         by_step, by_section = telling / _VIEWS_BY_ONE_STEP, telling / _VIEWS_OF_A_SECTION
         return max(by_step, 1 / _SLIGHT_VIEWS), max(by_section, 1 / _SLIGHT_VIEWS)
     if booking.lineage is Lineage.TWIN:
@@ -99,5 +110,14 @@ def weights(booking: Booking, url: str, body: InVain, *, is_kin_dry: bool) -> tu
     if booking.lineage is Lineage.VOUCHED:
         return (0,)
     if steps.is_dated(url):
-        return (1 / (_FAINT_DATED if body.is_faint else _STRAYS),)
+        return (1 / (_FAINT_VIEWS if body.is_faint else _STRAYS),)
     return (1 / _FAINT if body.is_faint else max(telling / _STRAYS, 1 / _SLIGHT_PAGES),)
+
+
+def patiently(booking: Booking, usual: tuple[float, ...]) -> tuple[float, ...]:
+    """The weights for one who wants every URL of a site that has an end."""
+    if booking.lineage is Lineage.TWIN:
+        return (0,)
+    if booking.lineage is Lineage.TANGLED and not booking.is_nested:
+        return tuple(min(weight, 1 / _FAINT_VIEWS) for weight in usual)
+    return usual

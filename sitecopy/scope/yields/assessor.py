@@ -15,7 +15,7 @@ from sitecopy.reading import gist as gists
 from sitecopy.reading.gist import Gist
 from sitecopy.scope.loops.markup import steady
 from sitecopy.scope.yields import steps
-from sitecopy.scope.yields.accounts import Booking, InVain, Lineage, booking_of, weights
+from sitecopy.scope.yields.accounts import Booking, InVain, Lineage, booking_of, patiently, weights
 from sitecopy.scope.yields.ledger import Ledger, Trace
 from sitecopy.scope.yields.steps import Step, StepKind
 from sitecopy.web import media, urls
@@ -63,14 +63,27 @@ class _Barren(NamedTuple):
     is_like_its_page: bool
 
 
+class _Wording(NamedTuple):
+    runs: frozenset[int]
+    echoes: frozenset[int]
+    statements: frozenset[int]
+
+    def covers(self, other: _Wording) -> bool:
+        return other.runs - self.runs <= self.echoes
+
+
 class Assessor:
-    def __init__(self, ledger: Ledger, is_known: Callable[[str], bool]) -> None:
+    """What it keeps itself only saves work. All that a resumed run needs is in the ledger."""
+
+    def __init__(
+        self, ledger: Ledger, is_known: Callable[[str], bool], *, is_patient: bool
+    ) -> None:
         """`is_known`: whether any page links to a URL."""
         self._ledger = ledger
         self._is_known = is_known
+        self._is_patient = is_patient
         self._barren: dict[str, _Barren] = {}
-        self._prints: dict[str, frozenset[int]] = {}
-        """The runs of the last few pages that brought nothing."""
+        self._wordings: dict[str, _Wording] = {}
         self._streaks = Counter[str]()
         self._unread = Counter[str]()
 
@@ -81,7 +94,7 @@ class Assessor:
             page = self._barren.get(job.referrer)
             is_news = page and job.asked_for in page.files and self._is_new_file(arrival)
             return self._credit_ancestors(job.referrer) if is_news else []
-        booking = booking_of(job)
+        booking = booking_of(job, self._ledger.traces)
         if self._is_trusted(arrival, booking):
             return []
         self._ledger.catch_up()
@@ -112,7 +125,8 @@ class Assessor:
         family, names = steps.family_of(job.url), {n for n, _ in steps.address_of(job.url).fields}
         # "3 closed" may have what "0 closed" has not.
         said = f"{steps.section_of(job.url)} {_NUMBER.sub('1', label)}"
-        if not (label and marks & Mark.TANGLED and self._is_new(said)):
+        is_tab = marks & Mark.TANGLED and steps.have_one_path(job.referrer, job.url)
+        if not (label and is_tab and self._is_new(said)):
             marks |= Mark.LABEL_TRIED
         return marks if self._is_new(f"{family} {sorted(names)}") else marks | Mark.NAMES_TRIED
 
@@ -130,62 +144,80 @@ class Assessor:
 
     def _book(self, arrival: Arrival, booking: Booking, gist: Gist, size: int) -> list[str]:
         job, is_page = arrival.job, arrival.media_type in media.HTML
-        runs, rows, details = (self._news(s, is_page) for s in (gist.runs, gist.rows, gist.details))
+        kinds = gist.runs, gist.rows, gist.figures, gist.details
+        runs, rows, figures, details = (self._news(each, is_page) for each in kinds)
         others = self._ledger.seen.lacks(gist.vocabulary | gist.echoes) if is_page else []
-        self._ledger.see([*runs, *rows, *details, *others])
+        self._ledger.see([*runs, *rows, *figures, *details, *others])
         is_find = bool(runs) or len(rows) >= _ROWS_OF_A_FIND or job.is_start
-        is_view = booking.lineage in (Lineage.TWIN, Lineage.TANGLED) or "?" in job.url
-        name = booking.accounts[0]
-        self._streaks[name] = self._streaks[name] + 1 if is_find else 0
-        self._unread[name] = min(self._streaks[name] // (32 if "?" in job.url else 4), _MOST_UNREAD)
+        self._count_streak(job, booking, is_find=is_find)
 
-        content = frozenset(gist.runs | gist.details)
+        before = self._wordings.get(job.referrer)
+        wording = _Wording(*map(frozenset, (gist.runs, gist.echoes, gist.statements)))
+        is_view = booking.lineage in (Lineage.TWIN, Lineage.TANGLED) or "?" in job.url
         if is_find and not (is_view and len(runs) + len(rows) <= _SLIGHT_FIND):
             self._barren.pop(job.url, None)
         else:
-            before = self._prints.get(job.referrer)
-            is_alike = not is_find and (before is None or gist.runs <= before)
-            _remember(
-                self._barren, job.url, _Barren(booking, gist.labels, gist.files, is_find, is_alike)
-            )
-            _remember(self._prints, job.url, content)
+            is_alike = not is_find and (before is None or before.covers(wording))
+            page = _Barren(booking, gist.labels, gist.files, is_find, is_alike)
+            _remember(self._barren, job.url, page)
+            _remember(self._wordings, job.url, wording)
         if is_find:
             if runs and _has_twin(arrival):
                 self._ledger.trace(job.url, Trace("", (), heapq.nsmallest(_SAMPLE, runs)))
             return self._credit(job, booking)
-        if booking.lineage is Lineage.STRAY and self._goes_on(job, booking.step, gist):
+        if (
+            before
+            and booking.lineage is Lineage.STRAY
+            and self._goes_on(job, booking, gist, before)
+        ):
             self._ledger.trace(job.url, Trace(job.referrer, booking.accounts, ()))
-            self._ledger.credit(name, is_find=False)
-            return [name]
-        is_faint = bool(rows or details)
-        if is_page:
-            in_vain = InVain(is_faint, self._mirrors(job, gist), size)
-        else:
-            in_vain = InVain(is_faint, not rows and len(details) <= _OWN_NUMBERS)
-        return self._debit(job, booking, in_vain)
+            self._ledger.credit(booking.accounts[0], is_find=False)
+            return [booking.accounts[0]]
+
+        is_faint = bool(rows or figures or details)
+        if not is_page:
+            is_mirror = not rows and len(figures) <= _OWN_NUMBERS
+            is_export = booking.lineage is Lineage.TANGLED
+            return self._debit(job, booking, InVain(is_faint and not is_export, is_mirror))
+        if booking.lineage is Lineage.TANGLED:
+            # A list's counts change with its rows. Numbers that change alone are what it shows.
+            is_same_text = bool(before and before.covers(wording) and wording.covers(before))
+            is_faint = bool(rows or figures) and is_same_text and not booking.is_nested
+        elif before and booking.step.kind is StepKind.ONWARD:
+            # A day's reading is no less its own for having come on another day too.
+            is_faint = is_faint or not wording.statements <= before.statements
+        is_mirror = self._mirrors(booking.original, gist) and not rows
+        return self._debit(job, booking, InVain(is_faint, is_mirror, size))
+
+    def _count_streak(self, job: Job, booking: Booking, *, is_find: bool) -> None:
+        name = booking.accounts[0]
+        streak = self._streaks[name] = self._streaks[name] + 1 if is_find else 0
+        # What a list has shown unread, its views will seem to find.
+        self._unread[name] = min(streak // (32 if "?" in job.url else 4), _MOST_UNREAD)
 
     def _news(self, hashes: Collection[int], is_page: bool) -> list[int]:
         unseen = self._ledger.seen.lacks(hashes)
         return unseen if is_page else self._ledger.seen.lacks([each ^ _DATA for each in unseen])
 
-    def _goes_on(self, job: Job, step: Step, gist: Gist) -> bool:
+    def _goes_on(self, job: Job, booking: Booking, gist: Gist, before: _Wording) -> bool:
         """Whether it is a further page of a list: it shows what the earlier ones did not."""
-        before = self._prints.get(job.referrer)
-        if step.kind is not StepKind.ONWARD or before is None:
+        if booking.step.kind is not StepKind.ONWARD:
             return False
-        series = crc32(steps.series_of(job.url, step).encode())
-        unseen = self._ledger.seen.lacks([run ^ series for run in gist.runs - before])
+        series = crc32(steps.series_of(job.url, booking.step).encode())
+        unseen = self._ledger.seen.lacks([run ^ series for run in gist.runs - before.runs])
         self._ledger.see(unseen)
         return len(unseen) >= _RUNS_OF_A_FURTHER_PAGE
 
-    def _mirrors(self, job: Job, gist: Gist) -> bool:
-        page = self._ledger.traces.get(job.referrer)
+    def _mirrors(self, url: str, gist: Gist) -> bool:
+        page = self._ledger.traces.get(url)
         sample = page.sample if page else ()
         return 2 * sum(run in gist.runs or run in gist.echoes for run in sample) > len(sample)
 
     def _is_view(self, page: _Barren, job: Job, step: Step, label: str) -> bool:
         """Whether the link shows the same things in another way, and so may multiply."""
         address, came_by = steps.address_of(job.url), page.booking
+        if steps.is_carried_on(job.referrer, job.url) and self._is_known(job.url.partition("?")[0]):
+            return True
         if step.kind is StepKind.ONWARD:
             if page.has_found:
                 return False
@@ -244,9 +276,13 @@ class Assessor:
         if booking.kin:
             (weight,) = weights(booking, job.url, body, is_kin_dry=False)
             self._ledger.debit(booking.kin, weight, is_faint=body.is_faint)
+        # Each selection may come in several spellings, of which only the first has new numbers.
+        forgives = body.is_faint and booking.lineage is Lineage.TANGLED
         found = weights(booking, job.url, body, is_kin_dry=is_kin_dry)
+        if self._is_patient:
+            found = patiently(booking, found)
         for name, weight in zip(booking.accounts, found, strict=True):
-            self._ledger.debit(name, weight, is_faint=body.is_faint)
+            self._ledger.debit(name, weight, is_faint=body.is_faint, forgives=forgives)
         return []
 
 

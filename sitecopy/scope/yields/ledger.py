@@ -19,6 +19,7 @@ from sitecopy.reading.chance import Chance
 from sitecopy.web.documents import Role
 
 _TOPIC = "yield"
+_EARLY = 3
 _BITS = 26
 _MOST_SEEN = 1 << 20
 _MOST_TOLD = 8192
@@ -50,9 +51,10 @@ class Account:
     """What the URLs of one pattern have yielded."""
 
     fetched: int = 0
-    finds: int = 0
+    first_fetch: int = 0
+    """The count from which its finds are believed."""
     late_finds: int = 0
-    """Those after the first few fetches, which may only have brought the template's words."""
+    """Finds after the first few fetches, which may only have brought the template's words."""
     dryness: float = 0
     """Since the last find. At 1 the pattern is given up."""
     in_vain: int = 0
@@ -114,8 +116,9 @@ class Ledger:
     def credit(self, account: str, *, is_find: bool = True, is_fetch: bool = True) -> None:
         self._add("credit", account, is_find, is_fetch)
 
-    def debit(self, account: str, weight: float, *, is_faint: bool) -> None:
-        self._add("debit", account, weight, is_faint)
+    def debit(self, account: str, weight: float, *, is_faint: bool, forgives: bool = False) -> None:
+        """If it `forgives`, only the faint ones count up to here."""
+        self._add("debit", account, weight, is_faint, forgives)
 
     def trace(self, url: str, trace: Trace) -> None:
         self._add("trace", url, *trace)
@@ -157,21 +160,23 @@ class Ledger:
             case ["credit", name, is_find, is_fetch]:
                 account = self.accounts[name]
                 account.fetched += is_fetch
-                account.finds += is_find
-                account.late_finds += is_find and account.fetched > 3
+                account.late_finds += is_find and account.fetched > account.first_fetch + _EARLY
                 account.dryness = account.in_vain = account.faint = account.passed_over = 0
-            case ["debit", name, weight, is_faint]:
+            case ["debit", name, weight, is_faint, forgives]:
                 account = self.accounts[name]
                 account.fetched += 1
-                account.dryness += weight
-                account.in_vain += 1
                 account.faint += is_faint
+                account.in_vain = account.faint if forgives else account.in_vain + 1
+                account.dryness = account.faint * weight if forgives else account.dryness + weight
             case ["trace", url, *trace]:
                 self.traces[url] = Trace(*trace)
                 if len(self.traces) > _MOST_PAGES:
                     del self.traces[next(iter(self.traces))]
             case ["chance", origin, places]:
                 self.chance.setdefault(origin, set()).update(Chance(*each) for each in places)
+                for account in self.accounts.values():  # they may have found only that
+                    account.late_finds = account.faint = 0
+                    account.first_fetch = account.fetched
             case ["leave", [url, depth, role, marks, referrer, _], accounts]:
                 self.left[url] = Job(url, depth, Role(role), marks, referrer), accounts
                 for name in accounts:

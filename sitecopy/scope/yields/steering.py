@@ -17,6 +17,7 @@ from sitecopy.scope.loops.markup import steady
 from sitecopy.scope.yields import steps
 from sitecopy.scope.yields.accounts import Booking, Lineage, booking_of
 from sitecopy.scope.yields.assessor import Arrival, Assessor
+from sitecopy.scope.yields.controls import Controls
 from sitecopy.scope.yields.ledger import Account, Ledger
 from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
@@ -25,11 +26,12 @@ from sitecopy.web.documents import Link, Role
 REPEATS_RULE = "repeats"
 """What it refuses is listed, but is no gap."""
 RULES = (notes.RULE, REPEATS_RULE)
-_LINEAGE = Mark.STRAY | Mark.TANGLED | Mark.LABEL_TRIED | Mark.NAMES_TRIED
+_VOUCHED = Mark.STRAY - 1 | 3 << Mark.RANK
+"""The marks that a URL may keep when a better page links to it."""
 _THINNING = 2
 """After a pattern is given up, each sample comes this many times later than the last."""
-_UNPROMISING = 3
-_FIRST_CONTROL = 32
+_NO_FILE, _UNPROMISING = 1, 2
+_DISAPPOINTING = 3
 
 
 class Turn(Enum):
@@ -48,13 +50,18 @@ class Steering:
         is_known: Callable[[str], bool],
         is_spared: Callable[[str], bool],
         was_left: Callable[[str], bool],
+        *,
+        is_like_wget: bool = False,
     ) -> None:
         """`writer` is a fleet's name for this worker. `is_spared`: whether a URL is fetched even if
         its pattern is dry. `was_left`: whether an earlier run gave it up as a repeat.
+
+        If it `is_like_wget`, the queue keeps its order, and only what may have no end is given up.
         """
         self._frontier = frontier
         self._ledger = Ledger(frontier.memo, writer)
-        self._assessor = Assessor(self._ledger, is_known)
+        self._assessor = Assessor(self._ledger, is_known, is_patient=is_like_wget)
+        self._is_like_wget = is_like_wget
         self._is_spared = is_spared
         self._was_left = was_left
         self._under_way: dict[str, str] = {}
@@ -62,21 +69,19 @@ class Steering:
         self._strays: dict[str, Job] = {}
         """Those that wait in the frontier, in case a better page links to them too."""
         self._revived: set[str] = set()
-        self._suspects = Counter[str]()
+        self._controls = Controls()
         self.on_answer: list[Callable[[], None]] = []
 
     def marked(self, job: Job) -> Job:
         """A new job with its place in the queue."""
         if job.chain or job.is_start or job.role is not Role.PAGE or job.marks & Mark.REFUSED:
             return job
+        self._controls.note(job)
         marks = self._assessor.marks_for(job)
         if not marks and job.url in self._ledger.left and not self._is_twin(job):
             self._frontier.repeat(self._ledger.take_back(job.url))
-        if marks or self._is_unpromising(job):
-            marks |= Mark.NOT_URGENT | Mark.UNPROMISING
-        elif not linked_files.is_file(Link(job.url, job.role)):
-            marks |= Mark.NOT_URGENT
-        job = replace(job, marks=job.marks | marks)
+        rank = 0 if self._is_like_wget else self._rank(job, marks)
+        job = replace(job, marks=job.marks | marks | rank << Mark.RANK)
         if marks & Mark.STRAY:
             self._strays[job.url] = job
         return job
@@ -93,12 +98,9 @@ class Steering:
 
     def judge(self, job: Job) -> Turn | Refusal:
         self._strays.pop(job.url, None)
-        is_doubtful = job.marks & Mark.UNPROMISING or (
-            job.marks & Mark.NOT_URGENT and "?" in job.url
-        )
-        if job.chain or not is_doubtful or job.url in self._under_way:
+        if job.chain or job.is_start or job.role is not Role.PAGE or job.url in self._under_way:
             return Turn.GO
-        booking = booking_of(job)
+        booking = booking_of(job, self._ledger.traces)
         if booking.lineage is Lineage.VOUCHED:
             return Turn.GO
         self._ledger.catch_up()
@@ -107,7 +109,7 @@ class Steering:
             if not self._is_spared(job.url):
                 self._ledger.leave(job, booking.accounts)
                 self._ledger.flush()
-                return _refusal(job, booking, accounts[0])
+                return _refusal(job, booking, max(accounts, key=lambda each: each.dryness))
         elif (count := self._pending[name]) and count / booking.patience + accounts[0].dryness >= 1:
             return Turn.WAIT
         self._under_way[job.url] = name
@@ -123,24 +125,14 @@ class Steering:
                 listener()
 
     def wants_control(self, job: Job) -> bool:
-        """Whether to ask for a page twice. Pages whose URLs multiply may only seem to be new."""
-        address = steps.address_of(job.url)
-        is_near = steps.step_between(job.referrer or job.url, job.url).kind
-        if job.role is not Role.PAGE or is_near is steps.StepKind.AWAY:
-            return False
-        if address.repeats_a_name:
-            family = address.origin
-        elif len(address.fields) > 1 or steps.is_dated(job.url):
-            family = steps.family_of(job.url)
-        else:
-            return False
-        self._suspects[family] += 1
-        return math.log(self._suspects[family] / _FIRST_CONTROL, 2) in range(0, 20, 2)
+        return self._controls.is_due(job)
 
     def control(self, url: str, first: str, second: str) -> None:
         """Takes two answers to one request."""
-        if first != second and (places := chance.between(steady(first), steady(second))):
-            self._ledger.note_chance(urls.split(url).origin, places)
+        origin = urls.split(url).origin
+        places = chance.between(steady(first), steady(second)) if first != second else set()
+        if places := places - self._ledger.chance.get(origin, set()):
+            self._ledger.note_chance(origin, places)
 
     def _is_dry(self, job: Job, booking: Booking, accounts: list[Account]) -> bool:
         if job.marks & (Mark.TANGLED | Mark.LABEL_TRIED) == Mark.TANGLED:
@@ -158,21 +150,28 @@ class Steering:
     def _is_twin(self, job: Job) -> bool:
         return steps.step_between(job.referrer, job.url).only_adds
 
+    def _rank(self, job: Job, marks: int) -> int:
+        """Each doubt is one more bit, so a URL that is met twice keeps its better rank."""
+        if marks or self._is_unpromising(job):
+            return marks // Mark.STRAY << 2 | _UNPROMISING | _NO_FILE
+        return 0 if linked_files.is_file(Link(job.url, job.role)) else _NO_FILE
+
     def _is_unpromising(self, job: Job) -> bool:
         if "?" not in job.url and not job.url.startswith(job.referrer.rpartition(".")[0] + "."):
             return False
-        booking = booking_of(job)
+        booking = booking_of(job, self._ledger.traces)
         account = self._ledger.accounts.get(booking.accounts[0])
-        if booking.lineage is Lineage.TWIN and booking.step.kind is not steps.StepKind.ONWARD:
+        if booking.lineage is Lineage.TWIN:
             return not (account and account.late_finds)
-        return account is not None and account.in_vain >= _UNPROMISING
+        is_dry = account is not None and account.in_vain >= _DISAPPOINTING
+        return is_dry or steps.is_carried_on(job.referrer, job.url)
 
     def _revive(self, account: str, *, is_news: bool) -> None:
         """As many as the account can bear. The next find brings the next of them."""
         left = iter(self._ledger.left_of(account))
         if (first := next(left, None)) is None:
             return
-        booking = booking_of(self._ledger.left[first][0])
+        booking = booking_of(self._ledger.left[first][0], self._ledger.traces)
         is_for_good = booking.lineage is Lineage.TWIN and self._ledger.accounts[account].late_finds
         for url in [first, *islice(left, None if is_for_good else booking.patience - 1)]:
             if is_news or not self._was_left(url):
@@ -184,7 +183,7 @@ class Steering:
             job = self._strays.pop(url, None)
             left = self._ledger.left.get(url)
             if job := job or (left[0] if left and left[0].marks & Mark.STRAY else None):
-                self._frontier.offer([replace(job, marks=job.marks & ~_LINEAGE)])
+                self._frontier.offer([replace(job, marks=job.marks & _VOUCHED)])
                 if left:
                     self._frontier.repeat(self._ledger.take_back(url))
 
@@ -197,7 +196,7 @@ def _refusal(job: Job, booking: Booking, account: Account) -> Refusal:
     pattern = steps.pattern_of(job.url)
     # An empty month repeats nothing, and says nothing about the years beyond it.
     is_sequence = steps.differ_in_digits(job.referrer, job.url)
-    has_own = account.late_finds or 2 * account.faint > account.in_vain
-    if booking.lineage is Lineage.STRAY and (is_sequence or has_own):
+    is_faint = booking.lineage is not Lineage.TWIN and 2 * account.faint > account.in_vain
+    if is_faint or (booking.lineage is Lineage.STRAY and (is_sequence or account.late_finds)):
         return notes.cut(f"{pattern} goes on with nothing new")
     return Refusal(REPEATS_RULE, f"{pattern} only repeats what is saved", notes.REMEDY)

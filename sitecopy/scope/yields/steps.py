@@ -119,6 +119,18 @@ def step_between(page: str, link: str) -> Step:
     )
 
 
+def have_one_path(page: str, link: str) -> bool:
+    return address_of(page).segments == address_of(link).segments
+
+
+def is_carried_on(page: str, link: str) -> bool:
+    """Whether a link to another path takes its page's parameters along, as a theme's switch is."""
+    if "?" not in page or "?" not in link:
+        return False
+    old, new = address_of(page), address_of(link)
+    return old.segments != new.segments and set(new.fields) <= set(old.fields)
+
+
 def counts_down(page: str, link: str) -> bool:
     """Which way an onward step goes."""
     return _numbers(link) < _numbers(page)
