@@ -45,6 +45,7 @@ _SETTINGS: dict[str, Any] = {
 _DOWNLOADER_MIDDLEWARES = {
     "sitecopy.middlewares.rules.RulesMiddleware": 50,
     "sitecopy.middlewares.robots.RobotsMiddleware": 100,
+    "sitecopy.middlewares.yields.YieldMiddleware": 150,
     "sitecopy.middlewares.tripwire.TripwireMiddleware": 500,
     "sitecopy.middlewares.retry.RetryMiddleware": 550,
     "sitecopy.middlewares.login.LoginMiddleware": 600,
