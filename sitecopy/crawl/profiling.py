@@ -12,6 +12,7 @@ from pathlib import Path
 from sitecopy.config.configure import Config
 from sitecopy.frontier.base import Job, Memo
 from sitecopy.scope.profiles import files
+from sitecopy.scope.profiles.excerpts import Excerpts
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.profiles.model import AUTO, NONE, ClutterKind, Profile
 from sitecopy.scope.profiles.recognition import Evidence
@@ -55,6 +56,7 @@ class Profiler:
         """Unless it `reads_file`, a user's profile is taken from the store alone."""
         self._store, self._run, self._options = site.store, site.run.id, site.run.options
         self._in_force = in_force
+        self._excerpts = Excerpts(in_force, memo)
         self._roots = roots
         self._shared = memo if self._options.frontier else None
         self._last_shared = ""
@@ -83,7 +85,11 @@ class Profiler:
         is_first = kind is ClutterKind.PAGE and job.depth <= 1
         if is_first:
             self._recognise(job, text)
+        if kind is ClutterKind.PAGE:
+            self._excerpts.note(job.url, text)
         for installation in self._in_force.at(job.url):
+            if kind is ClutterKind.PAGE:
+                installation.read(job.url, text, needs_sign=self._options.profile == AUTO)
             links += installation.links(job.url, kind, text, is_html=is_html)
             if is_first:
                 links += installation.lists(job.url)

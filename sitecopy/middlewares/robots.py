@@ -23,6 +23,7 @@ from sitecopy.engine.parts import parts_of
 from sitecopy.engine.refusals import RequestRefused
 from sitecopy.errors import Exit, FetchError
 from sitecopy.frontier.base import Job, Mark
+from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.robots import Robots
 from sitecopy.site.refusal import Refused
 from sitecopy.web import codings, urls
@@ -30,6 +31,7 @@ from sitecopy.web.documents import Role
 from sitecopy.web.politeness import Gate
 
 _MOST_PIECES = 8
+_BOUND = (Purpose.COPY, Purpose.SCRIPT_POST, Purpose.OTHER, Purpose.COMPARE, Purpose.GLANCE)
 
 
 class RobotsMiddleware:
@@ -39,6 +41,7 @@ class RobotsMiddleware:
         self,
         options: Options,
         robots: Robots,
+        profiles: Profiles,
         gate: Gate,
         fetcher: Fetcher,
         save: Callable[[str, Reply], Awaitable[None]],
@@ -47,6 +50,7 @@ class RobotsMiddleware:
         """`save` puts a robots.txt into the copy."""
         self._options = options
         self._robots = robots
+        self._profiles = profiles
         self._gate = gate
         self._fetcher = fetcher
         self._save = save
@@ -70,13 +74,13 @@ class RobotsMiddleware:
                 parts.saver.save_at_once(exchange, await crawl.classifier.classify(exchange, reply))
 
         fetcher = Fetcher(crawler, parts.originals)
-        return cls(options, crawl.robots, crawl.opening.gate, fetcher, save, crawler.stats)
+        gate = crawl.opening.gate
+        return cls(options, crawl.robots, crawl.profiles, gate, fetcher, save, crawler.stats)
 
     async def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
         job, parts = exchange.job, urls.split(exchange.job.url)
-        is_bound = exchange.purpose in (Purpose.COPY, Purpose.SCRIPT_POST, Purpose.OTHER)
-        if not is_bound or parts.scheme[:4] != "http":
+        if exchange.purpose not in _BOUND or parts.scheme[:4] != "http":
             return
         if job.is_start and not conduct_of(self._options).asks_robots_first:
             return
@@ -91,7 +95,9 @@ class RobotsMiddleware:
         if refusal and job.chain and not self._options.judge_redirects:
             exchange.job = replace(job, marks=job.marks | Mark.NO_LINKS)  # as wget does
         elif refusal:
-            self._stats.inc_value("sitecopy/refused/robots")
+            if job.role is Role.PAGE:
+                refusal = self._profiles.clutter(job.url, is_disallowed=True) or refusal
+            self._stats.inc_value(f"sitecopy/refused/{refusal.rule}")
             raise RequestRefused(refusal)
 
     async def _learn(self, site: urls.Parts) -> None:

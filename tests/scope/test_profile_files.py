@@ -53,6 +53,8 @@ def test_a_profile_that_is_not_there_leaves_no_folder(serve, out, profile, code,
         ("[[same]]\nmatch = 'a'\nurl = '/${b}'", "${b}, which is no value or group"),
         ("[[find]]\nmatch = 'a'\nurl = 'b'\nkind = 'image'", "one of page, file, list"),
         ("[[find]]\nmatch = 'a'\nurl = 'b'\nread = 'file'", "at must say"),
+        ("[[excerpt]]\nmatch = 'a'\nshown = 'b'\nat = 'c'", "match needs a group (?P<id>"),
+        ("own_address = 'a'", "own_address needs a group"),
         ("[values.root]\nfind = 'a'\ndefault = '/'", "needs a group"),
     ],
 )

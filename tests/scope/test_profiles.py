@@ -198,17 +198,20 @@ def test_no_parent_binds_a_profile_if_the_user_gives_it(serve, out):
 
 def test_a_wiki_whose_api_is_closed_is_listed_by_its_index(serve, out):
     index = "/wiki/Special:AllPages?hideredirects=0"
+    menu = "<option value='0' selected>Main</option><option value='12'>Help</option>"
     onward = '<a href="/w/index.php?title=Special:AllPages&amp;from=Old+quay">Next</a>'
     routes = {target: body for target, body in wiki().items() if "api.php" not in target} | {
-        index: f'<li><a href="/wiki/Anchor">Anchor</a></li>{onward}',
+        index: f'<li><a href="/wiki/Anchor">Anchor</a></li>{onward}{menu}',
         f"{index}&from=Old+quay": '<li><a href="/wiki/Old_quay">Old quay</a></li>',
+        f"{index}&namespace=12": onward.replace("quay", "quay&amp;namespace=12"),
+        f"{index}&from=Old+quay&namespace=12": '<li><a href="/wiki/Help:Ropes">Ropes</a></li>',
     }
     closed = Answer("Forbidden", status=403)
     site = serve(
         routes, fallback=lambda asked: closed if "api" in asked.target else any_page(asked)
     )
     crawl(site.url("/wiki/Main"), out)
-    assert {"/wiki/Anchor", "/wiki/Old_quay"} <= fetched(site)
+    assert {"/wiki/Anchor", "/wiki/Old_quay", "/wiki/Help:Ropes"} <= fetched(site)
 
 
 # For each: the markup, what must be fetched, and what must not be.
@@ -216,7 +219,7 @@ OTHERS = {
     "dokuwiki": (
         '<meta name="generator" content="DokuWiki"/><link href="/dw/lib/exe/css.php?t=x">',
         ["/dw/doku.php?id=edit", "/dw/doku.php?do=export_code&id=a", "/other?do=edit"],
-        ["/dw/doku.php?id=a&do=edit", "/dw/a?rev=1650000000", "/dw/doku.php?id=a&do=index"],
+        ["/dw/doku.php?id=a&do=edit", "/dw/doku.php?rev=1650000000", "/dw/doku.php?id=a&do=index"],
     ),
     "drupal": (
         '<meta name="Generator" content="Drupal 9 (https://www.drupal.org)" />',

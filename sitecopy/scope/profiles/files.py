@@ -18,6 +18,7 @@ from sitecopy.scope.profiles.model import (
     NONE,
     Clutter,
     ClutterKind,
+    Excerpt,
     Find,
     Profile,
     Same,
@@ -28,8 +29,14 @@ from sitecopy.scope.profiles.placeholders import PLACEHOLDER, expression
 from sitecopy.util.paths import user_path
 from sitecopy.util.text import suggestion
 
-_Table = TypeVar("_Table", Profile, Value, Clutter, Same, Find, StandIn)
-_RULES: dict[str, Any] = {"clutter": Clutter, "same": Same, "find": Find, "stand_in": StandIn}
+_Table = TypeVar("_Table", Profile, Value, Clutter, Same, Excerpt, Find, StandIn)
+_RULES: dict[str, Any] = {
+    "clutter": Clutter,
+    "same": Same,
+    "excerpt": Excerpt,
+    "find": Find,
+    "stand_in": StandIn,
+}
 
 
 class _Fault(Exception):
@@ -141,6 +148,10 @@ def check(profile: Profile) -> None:
         _require_known(value.default, names, f"[values.{name}]: default")
         names.append(name)
     _groups(profile.within, names, "within")
+    _groups(profile.shared, names, "shared")
+    for pattern in profile.own_address:
+        if "url" not in _groups(pattern, names, "own_address"):
+            raise _Fault("own_address needs a group (?P<url>...)")
     _groups(profile.beside, names, "beside")
     for url in profile.lists:
         _require_known(url, names, "lists")
@@ -152,6 +163,9 @@ def check(profile: Profile) -> None:
             _require_known(getattr(rule, "url", ""), names + groups, where + "url")
             if isinstance(rule, Find) and rule.read is not ClutterKind.PAGE and not rule.at:
                 raise _Fault(f"{where}at must say which {rule.read} to read")
+            for part in ("match", "shown") if isinstance(rule, Excerpt) else ():
+                if "id" not in _groups(getattr(rule, part), names, where + part):
+                    raise _Fault(f"{where}{part} needs a group (?P<id>...)")
             if isinstance(rule, StandIn) and rule.separator and "part" not in groups:
                 raise _Fault(f"{where}with a separator, match needs a group (?P<part>...)")
 

@@ -18,7 +18,11 @@ from sitecopy.web import urls
 class Profiles:
     """Asks the installations on a URL's server about it, unless the user's options decide."""
 
-    def __init__(self, options: Options, *, may_leave_directory: bool = True) -> None:
+    def __init__(
+        self, options: Options, *, may_leave_directory: bool = True, sees_pages: bool = False
+    ) -> None:
+        """`sees_pages`: the installations are shown each page before its links, as in a crawl."""
+        self._sees_pages = sees_pages
         self._by_server: dict[str, dict[str, Installation]] = {}
         self._merges = options.aliases
         self._may_leave_directory = may_leave_directory
@@ -36,7 +40,9 @@ class Profiles:
         for each in recognised:
             if each.source or each.name in files.shipped():
                 profile = files.named(each.name, each.source)
-                installation = Installation(profile, each.server, each.values)
+                installation = Installation(
+                    profile, each.server, each.values, sees_pages=self._sees_pages
+                )
                 self._by_server.setdefault(each.server, {})[each.name] = installation
 
     def __iter__(self) -> Iterator[Installation]:
@@ -45,9 +51,10 @@ class Profiles:
     def at(self, url: str) -> Iterable[Installation]:
         return self._by_server.get(urls.authority_of(url), {}).values() if self._by_server else ()
 
-    def clutter(self, url: str) -> Refusal | None:
+    def clutter(self, url: str, *, is_disallowed: bool = False) -> Refusal | None:
         for installation in self.at(url):
-            if (refusal := installation.clutter(url)) and not self._is_wanted(url):
+            refusal = installation.clutter(url, is_disallowed=is_disallowed)
+            if refusal and not self._is_wanted(url):
                 return refusal
         return None
 
@@ -59,6 +66,10 @@ class Profiles:
             if self._merges and not self._is_wanted(url):
                 url = installation.plain(url)
         return url
+
+    def excerpt_named(self, url: str) -> str:
+        named = next(filter(None, (each.excerpt_named(url) for each in self.at(url))), "")
+        return named if named and self._merges and not self._is_wanted(url) else ""
 
     def title_of_plain(self, url: str) -> str:
         """That of the profile which gives the URL another name."""

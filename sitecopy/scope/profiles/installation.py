@@ -17,27 +17,70 @@ from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
 RULE = "profile"
+_REMEMBERED_PATHS = 1 << 15
 _ROLES = {ClutterKind.PAGE: Role.PAGE, ClutterKind.FILE: Role.ASSET, ClutterKind.LIST: Role.SITEMAP}
 
 
 class Installation:
     """Expressions are searched for in a URL's readable path and query."""
 
-    def __init__(self, profile: Profile, server: str, values: Mapping[str, str]) -> None:
-        """`server` is a host, with its port if that is not the usual one."""
+    def __init__(
+        self, profile: Profile, server: str, values: Mapping[str, str], *, sees_pages: bool = False
+    ) -> None:
+        """`server` is a host, with its port if that is not the usual one.
+
+        Unless it `sees_pages`, through `read`, it takes all that is `shared` for the software's.
+        """
+        self._own_paths: dict[str, None] | None = {} if sees_pages else None
         self.profile = profile
         self.server = server
         self.values = {name: value.default for name, value in profile.values.items()} | dict(values)
         self._compiled = cache(lambda text: re.compile(placeholders.expression(text, self.values)))
 
-    def clutter(self, url: str) -> Refusal | None:
+    def read(self, url: str, source: Callable[[], str], *, needs_sign: bool) -> None:
+        """Note the paths of a page that the software has made, where a path alone cannot tell."""
+        profile, paths = self.profile, self._own_paths
+        if paths is None or not (profile.shared and self._search(profile.shared, _target(url))):
+            return
+        if needs_sign and not any(self._search(sign, source()) for sign in profile.signs):
+            return
+        stated = filter(None, (self._search(each, source()) for each in profile.own_address))
+        addresses = (urls.resolve(html.unescape(match["url"] or ""), url) for match in stated)
+        for address in filter(None, (url, *addresses)):
+            paths[_path(address)] = None
+            if len(paths) > _REMEMBERED_PATHS:
+                del paths[next(iter(paths))]
+
+    def owns(self, url: str) -> bool:
+        """Whether the URL is the software's. The profile has no say about any other."""
+        profile, target = self.profile, _target(url)
+        if (profile.within or not profile.shared) and self._search(profile.within, target):
+            return True
+        is_shared = bool(profile.shared and self._search(profile.shared, target))
+        return is_shared and (self._own_paths is None or _path(url) in self._own_paths)
+
+    def clutter(self, url: str, *, is_disallowed: bool = False) -> Refusal | None:
+        """`is_disallowed`: by robots.txt."""
         target = _target(url)
-        if self._search(self.profile.within, target):
-            for rule in self.profile.clutter:
-                is_spared = rule.unless and self._search(rule.unless, target)
-                if not is_spared and self._search(rule.match, target):
-                    return Refusal(RULE, self.reason_for(rule), "profile=none")
+        for rule in self.profile.clutter if self.owns(url) else ():
+            applies = rule.if_disallowed == is_disallowed and self._search(rule.match, target)
+            if applies and not (rule.unless and self._search(rule.unless, target)):
+                remedy = "robots=false" if is_disallowed else "profile=none"
+                return Refusal(RULE, self.reason_for(rule), remedy)
         return None
+
+    def excerpt_named(self, url: str) -> str:
+        """The name of the part of a page that the URL stands for, if it stands for one."""
+        for index, rule in enumerate(self.profile.excerpt):
+            if (match := self._search(rule.match, _target(url))) and self.owns(url):
+                return self._excerpt(index, match)
+        return ""
+
+    def excerpts_shown(self, url: str, source: Callable[[], str]) -> Iterator[str]:
+        for index, rule in enumerate(self.profile.excerpt):
+            if self._search(rule.at, _target(url)):
+                for match in self._compiled(rule.shown).finditer(source()):
+                    yield self._excerpt(index, match)
 
     def reason_for(self, rule: Clutter) -> str:
         return f'{self.profile.title}\'s rule "{rule.name}"'
@@ -49,7 +92,7 @@ class Installation:
     def plain(self, url: str) -> str:
         """The URL to use in place of this one."""
         target = _target(url)
-        if not self._search(self.profile.within, target):
+        if not self.owns(url):
             return url
         for rule in self.profile.same:
             if match := self._search(rule.match, target):
@@ -68,7 +111,9 @@ class Installation:
         """The rules that read this document, each with what its `at` has matched."""
         target = _target(url)
         rules = (rule for rule in self.profile.find if rule.read is kind)
-        tried = ((rule, self._search(rule.at or self.profile.within, target)) for rule in rules)
+        tried = (
+            (rule, self._search(rule.at, target)) for rule in rules if rule.at or self.owns(url)
+        )
         return [(rule, place) for rule, place in tried if place]
 
     def links(
@@ -99,6 +144,9 @@ class Installation:
                 "shortSeparator": rule.short_separator,
             }
 
+    def _excerpt(self, index: int, match: re.Match[str]) -> str:
+        return f"{self.server} {self.profile.title} {index} {match['id']}"
+
     def _search(self, pattern: str, target: str) -> re.Match[str] | None:
         return self._compiled(pattern).search(target)
 
@@ -110,6 +158,10 @@ class Installation:
 def _target(url: str) -> str:
     parts = urls.split(url)
     return placeholders.readable(parts.path + parts.query)
+
+
+def _path(url: str) -> str:
+    return placeholders.readable(urls.split(url).path)
 
 
 def _from_json(text: str) -> str:

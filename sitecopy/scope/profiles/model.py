@@ -32,6 +32,8 @@ class Clutter:
     name: str
     match: str
     unless: str = ""
+    if_disallowed: bool = False
+    """It is saved where robots.txt allows that, and not missed where it does not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,15 @@ class Same:
 
     match: str
     url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """URLs that `match` name a part of a page: of the one whose source has that `id` `shown`."""
+
+    match: str
+    shown: str
+    at: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,10 +87,14 @@ class Profile:
     signs: tuple[str, ...] = ()
     values: Mapping[str, Value] = field(default_factory=dict)
     within: str = ""
+    shared: str = ""
+    """Where another program's URLs may lie among the software's."""
+    own_address: tuple[str, ...] = ()
     beside: str = ""
     ignore_parameters: tuple[str, ...] = ()
     lists: tuple[str, ...] = ()
     clutter: tuple[Clutter, ...] = ()
     same: tuple[Same, ...] = ()
+    excerpt: tuple[Excerpt, ...] = ()
     find: tuple[Find, ...] = ()
     stand_in: tuple[StandIn, ...] = ()
