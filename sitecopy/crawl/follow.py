@@ -13,13 +13,17 @@ from sitecopy.config.modes import conduct_of
 from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.referrers import ReferrerPolicies
 from sitecopy.frontier.base import Frontier, Job, Mark
+from sitecopy.scope import linked_files
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
 from sitecopy.scope.multipliers import Multipliers
+from sitecopy.scope.profiles.excerpts import Excerpts
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.profiles.installation import RULE as PROFILE_RULE
+from sitecopy.scope.prospects import Prospects
 from sitecopy.scope.robots import Robots
 from sitecopy.scope.roots import Roots
+from sitecopy.scope.spellings import Kinship, Spellings
 from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
 from sitecopy.site.completion import named_after_source
 from sitecopy.site.recorder import Recorder
@@ -33,7 +37,8 @@ from sitecopy.web.page_data import is_page_data
 
 _REMEMBERED = 1 << 15
 _WHEREVER_FOUND = ("span_hosts", "no_parent", "domains", "exclude_domains")
-_OF_THE_LINK = Mark.ONLY_A_FILE * 2 - 1
+_AS_A_FILE = Mark.ONLY_A_FILE | Mark.NO_PAGES
+_OF_THE_LINK = (Mark.ONLY_A_FILE * 2 - 1) | Mark.UNPROVEN
 """All marks but the referrer policy, which is no reason to offer a URL again."""
 _ROLE_MARKS = {
     Role.PAGE: Mark.NOT_A_START,
@@ -70,6 +75,9 @@ class Follower:
         """`expect` is told each URL that is queued."""
         self.name_of = concealment.name_of
         self.referrer_policies = ReferrerPolicies()
+        self.spellings = Spellings(recorder.site, roots, frontier.memo)
+        self.excerpts = Excerpts(profiles, frontier.memo)
+        self.prospects = Prospects(frontier.memo)
         self._recorder = recorder
         self._expect = expect
         self._site = recorder.site
@@ -148,14 +156,14 @@ class Follower:
             link = link._replace(url=name)
         own = self._canonical(link.url)
         url = own if link.role is Role.SITEMAP else self._profiles.plain(own)
-        job = Job(url, depth, link.role, marks, page.url)
+        job = Job(self._known_as(url), depth, link.role, marks, page.url)
         judged = link
         if job.url != link.url:
             self.alias(link.url, job, "" if url == own else self._profiles.title_of_plain(own))
             judged = link._replace(url=job.url)
         refusal = self._scope.judge(judged, depth, page.url, nofollow)
-        if refusal and self._scope.takes_as_file(judged, depth, page.url, nofollow):
-            return replace(job, marks=marks | Mark.ONLY_A_FILE | Mark.NO_PAGES)
+        if refusal and (terms := self._terms_past_border(page, judged, depth, nofollow, refusal)):
+            return replace(job, marks=marks | terms)
         if not refusal and self._traps and signs is not NO_SIGNS and link.role is not Role.ASSET:
             refusal = self._traps.judge_link(page.url, signs, job.url)
             refusal = None if refusal and self.is_held(job.url) else refusal
@@ -165,10 +173,50 @@ class Follower:
             self._no_news[link] = 0
         return self.refuse(job, refusal)
 
+    def lets_in(self, job: Job) -> bool:
+        link = Link(job.url, job.role, relative=True)
+        return self._scope.judge(link, job.depth, job.referrer) is None
+
+    def judge_again(self, job: Job) -> tuple[int, Refusal | None]:
+        """The marks or the refusal of an UNPROVEN job whose URL is no spelling of the site's."""
+        link = Link(job.url, job.role, relative=True)
+        refusal = self._scope.judge(link, job.depth, job.referrer)
+        if refusal and (terms := self._terms_as_file(link, job.depth, job.referrer, False)):
+            return job.marks | terms, None
+        return job.marks, refusal
+
+    def _known_as(self, url: str) -> str:
+        """The URL, or the other name that this run has found for its page."""
+        spellings = self.spellings
+        found = spellings.lookalike(url) if spellings.merges else None
+        if found and spellings.kinship(found) is Kinship.SAME and not spellings.has_own_file(url):
+            url = self._profiles.plain(found.at_home)
+        return self.excerpts.page_of(url) or url
+
+    def _terms_past_border(
+        self, page: Job, link: Link, depth: int, nofollow: bool, refusal: Refusal
+    ) -> int:
+        """The marks with which a refused link is queued all the same. Mostly there are none."""
+        found = self.spellings.lookalike(link.url) if refusal.rule in linked_files.BORDERS else None
+        is_linked = page.role is not Role.SITEMAP  # which lists the files of the whole server
+        if found and self.spellings.kinship(found) is not Kinship.STRANGER:
+            at_home = link._replace(url=found.at_home)
+            if self._scope.judge(at_home, depth, page.url, nofollow) is None:
+                return Mark.UNPROVEN
+            if is_linked and (terms := self._terms_as_file(at_home, depth, page.url, nofollow)):
+                return Mark.UNPROVEN | terms
+        return self._terms_as_file(link, depth, page.url, nofollow) if is_linked else 0
+
+    def _terms_as_file(self, link: Link, depth: int, referrer: str, nofollow: bool) -> int:
+        tests = (self._scope.takes_as_file, self._scope.may_be_document)
+        return _AS_A_FILE if any(test(link, depth, referrer, nofollow) for test in tests) else 0
+
     def offer(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
             if job.chain or not job.is_start:  # one that the user gave may have a token in it
                 self._expect(job.url)
+            if job.url not in self._offered and not job.marks & (Mark.REFUSED | Mark.GUESS):
+                self.spellings.claim(job.url)
             known = self._offered.get(job.url) or job
             best = _Offer(min(job.depth, known.depth), job.marks & known.marks)
             if not job.chain:  # a redirect has been judged more leniently than a link would be
@@ -222,7 +270,7 @@ class Follower:
                 self._move_root(chain[0], target)
         else:
             refusal = self._scope.judge_redirect(link, job.depth, job.url)
-        marks = job.marks & ~(Mark.NO_LINKS | Mark.REFUSED)
+        marks = job.marks & ~(Mark.NO_LINKS | Mark.REFUSED | Mark.UNPROVEN)
         if not self._scope.scans_redirect(link, job.depth, job.url):
             marks |= Mark.NO_LINKS
         if named_after_source(self._site.run, job.url, target, job.chain):
@@ -237,7 +285,10 @@ class Follower:
         if onward.url == onward.chain[-1]:
             return True
         met = visits.get(self._site.store, onward.url)
-        return bool(met and met.run == self._site.run.id and met.outcome is Outcome.REDIRECT)
+        outcome = met.outcome if met and met.run == self._site.run.id else None
+        # It may have been taken for another spelling of the very URL that redirects to it.
+        is_respelt = outcome not in SAVED and self.spellings.may_be_merged(onward.url)
+        return is_respelt or outcome is Outcome.REDIRECT
 
     def sitemap_links(self, start: str) -> tuple[Link, ...]:
         parts = urls.split(start)
@@ -252,6 +303,11 @@ class Follower:
         listed = self._robots.sitemaps(urls.split(url).origin)
         return not url.endswith("/sitemap.xml") or url in listed
 
+    def note_session_folder(self, name: str) -> None:
+        """A start URL is about to redirect into it."""
+        memo = self._frontier.memo
+        memo.set("moved into", f"{memo.get('moved into')}/{name}")
+
     def _move_root(self, start: str, target: str) -> None:
         memo = self._frontier.memo
         memo.set("moved", json.dumps(json.loads(memo.get("moved") or "{}") | {start: target}))
@@ -262,7 +318,8 @@ class Follower:
         if moved != self._moved:
             self._moved = moved
             self.forget_refusals()
-            self._roots.update(json.loads(moved or "{}"))
+            sessions = self._frontier.memo.get("moved into").split("/")[1:] if moved else []
+            self._roots.update(json.loads(moved or "{}"), sessions)
 
     def forget_refusals(self) -> None:
         """The scope has widened."""

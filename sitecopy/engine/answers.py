@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 
 from scrapy import Request
@@ -19,16 +20,21 @@ from sitecopy.engine.culprits import culprit
 from sitecopy.engine.leases import Lease, Stage
 from sitecopy.engine.links import LinkRequests
 from sitecopy.engine.queue import RequestQueue
+from sitecopy.engine.refusals import Settled
 from sitecopy.engine.requests import Requests
 from sitecopy.engine.responses import FileResponse, Originals, response_for, stored_response
 from sitecopy.errors import Exit
 from sitecopy.folder.folder import Folder
-from sitecopy.frontier.base import Job
+from sitecopy.frontier.base import Job, Mark
 from sitecopy.items import Resource
+from sitecopy.links import charsets
+from sitecopy.reading.file_links import LinkSigns
+from sitecopy.scope import linked_files
+from sitecopy.scope.rules import OUTSIDE
 from sitecopy.site.refusal import Refusal, Refused
-from sitecopy.site.transition import Exists, Failure, Redirect, Success, failed
+from sitecopy.site.transition import Alias, Exists, Failure, Record, Redirect, Success, failed
 from sitecopy.store.records import Outcome
-from sitecopy.web import limits, urls
+from sitecopy.web import limits, media, urls
 from sitecopy.web.documents import Role
 
 LOCAL = "local"
@@ -75,13 +81,22 @@ class Answers:
     def requests(self, lease: Lease, response: Response | None) -> Iterator[Request]:
         """For the links of the lease's record."""
         record = lease.record
+        if record and record.visit.outcome is Outcome.ALIAS and response is None:
+            yield from self._for_other_name(lease, record)
         if record is None or not record.links:
             return
         whole = cache(lambda: self.whole(lease, response))
+        signs = cache(lambda: _signs_of_links(lease.job.url, record, whole))
         found = self._links.of(
             lease.job, record.links, whole, record.nofollow, lease.exchange.signs
         )
         for job, request in found:
+            if linked_files.is_prospect(job):
+                if job.url in signs().actions:
+                    self._follower.refuse(job, OUTSIDE)
+                    continue
+                if job.url in signs().files:
+                    self._follower.prospects.note_label(job.url)
             lease.yielded[job.url] = job
             yield request
 
@@ -165,6 +180,13 @@ class Answers:
         whole.request = lease.request
         return whole
 
+    def _for_other_name(self, lease: Lease, record: Record) -> Iterator[Request]:
+        """The page is wanted under its other name, on the terms on which it was under this."""
+        if record.version and (url := record.version.target):
+            job = replace(lease.job, url=url, marks=lease.job.marks & ~Mark.UNPROVEN, chain=())
+            lease.yielded[url] = job
+            yield self._requests.for_link(job, lease.job)
+
     async def _classify(self, lease: Lease, response: Response) -> Result:
         exchange, request = lease.exchange, lease.request
         if LOCAL in response.flags:
@@ -191,6 +213,8 @@ class Answers:
         is_known = isinstance(answer, Success | Redirect) and not (result.reply or lease.diversion)
         # A refusal of the user's request must not undo what a link has brought.
         exchange.is_repeat &= is_known or isinstance(answer, Refusal | Exists)
+        if isinstance(answer, Alias):
+            exchange.last_visit = None  # whose status would say that the URL has answered
         if not self._control.broken:
             with self._control.guard():
                 target = answer.target if isinstance(answer, Redirect) else ""
@@ -216,7 +240,16 @@ def _moved(url: str, response: Response) -> str | None:
     return target if target != url else None
 
 
+def _signs_of_links(url: str, record: Record, whole: Callable[[], Response]) -> LinkSigns:
+    document = record.parsed.document if record.parsed else None
+    if not (document and record.capture and record.capture.content.media_type in media.HTML):
+        return LinkSigns(frozenset(), frozenset())
+    return LinkSigns.of(charsets.decode(whole().body, document.charset).string, url, document.base)
+
+
 def _result_of(url: str, error: BaseException) -> Result:
+    if isinstance(error, Settled):
+        return Result(error.answer)
     if isinstance(error, StopDownload):
         return _CUT_SHORT
     if isinstance(error, IgnoreRequest) and not isinstance(error, Refused):

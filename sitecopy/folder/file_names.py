@@ -124,7 +124,7 @@ class FileNames:
         return None
 
     def _wish_for(self, url: str, capture: Capture) -> list[str]:
-        proposed = self._naming.proposed(capture.head.headers)
+        proposed = self._naming.proposed(url, capture.content.media_type, capture.head.headers)
         return self._wish(url, capture.content.media_type, proposed)
 
     def _make_wish(self, url: str, media_type: str, proposed: str) -> list[str]:

@@ -95,13 +95,17 @@ class Naming:
                 return path.removesuffix("html") + "orig"
         return path + ".orig"
 
-    def proposed(self, headers: RawHeaders) -> str:
-        """The name that the server gives to a download."""
-        return (
-            ""
-            if headers.is_inline and conduct_of(self._options).acts_as_browser
-            else headers.filename
-        )
+    def proposed(self, url: str, media_type: str, headers: RawHeaders) -> str:
+        """The name that the server gives to a download, or to a document whose URL has none."""
+        if not (headers.is_inline and conduct_of(self._options).acts_as_browser):
+            return headers.filename
+        parts = urls.split(url)
+        extension = media.extension_of(parts.file)
+        has_name = extension != "" and extension == media.extension_of(headers.filename)
+        # A service that scales images gives all the sizes one name.
+        is_scaled = bool(parts.query) and media_type.startswith("image/")
+        is_document = not (media.is_text(media_type) or is_scaled)
+        return headers.filename if is_document and not has_name else ""
 
     def wish(self, url: str, media_type: str, proposed: str = "") -> list[str]:
         """Directories, then the file. `proposed` is the name in Content-Disposition."""

@@ -28,6 +28,8 @@ from sitecopy.web.access.switches import Leads, is_switch
 from sitecopy.web.documents import Role
 from sitecopy.web.headers import parse_date
 
+_FOR_LINKS = (Purpose.COPY, Purpose.COMPARE, Purpose.GLANCE)
+
 
 class CredentialsMiddleware:
     """Keeps the cookie jar, and answers a server's challenge where we hold a login for it."""
@@ -77,6 +79,11 @@ class CredentialsMiddleware:
         if self._acts_as_browser and page_data.is_page_data(exchange.job.url):
             for name, value in page_data.HEADERS.items():
                 request.headers.setdefault(name, value)
+        if exchange.is_anonymous:
+            for name, value in self._credentials.headers(parts):
+                if name.lower() in Credentials.PUBLIC_HEADERS:
+                    request.headers[name] = value
+            return
         cookies = [exchange.given_cookie or b""]
         for name, value in self._credentials.headers(parts):
             if name.lower() == "cookie":
@@ -99,11 +106,13 @@ class CredentialsMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         exchange = exchange_of(request)
-        if exchange.purpose is Purpose.RENDER:
+        if exchange.purpose is Purpose.RENDER or exchange.is_anonymous:
             return response
         if self._credentials.in_use or self._options.password:
             self._note_usage(request, exchange, response)
-        cookies = response.headers.getlist("Set-Cookie")
+        # A page outside the scope is to leave no trace, but a login's cookie may be renewed there.
+        is_aside = exchange.purpose is Purpose.GLANCE and not self._credentials.in_use
+        cookies = [] if is_aside else response.headers.getlist("Set-Cookie")
         if cookies and self._options.cookies and not request.meta.get("dont_merge_cookies"):
             offered = [cookie.decode("latin-1") for cookie in cookies]
             if self._credentials.in_use:
@@ -130,7 +139,7 @@ class CredentialsMiddleware:
         names = (name for name in self._credentials.secret_headers if name in request.headers)
         sent = ((name, (request.headers[name] or b"").decode("latin-1")) for name in names)
         self._concealment.note_sent(sent)
-        if exchange.purpose in (Purpose.COPY, Purpose.RECHECK):
+        if exchange.purpose in (*_FOR_LINKS, Purpose.RECHECK):
             exchange.sent_as = self._concealment.as_sent(exchange.job.url)
 
     def _note_usage(self, request: Request, exchange: Exchange, response: Response) -> None:
@@ -174,7 +183,7 @@ class CredentialsMiddleware:
         """A reader who chose another language would see it everywhere; the copy must not."""
         exchange = exchange_of(request)
         job = exchange.job
-        is_link = exchange.purpose is Purpose.COPY and job.role is Role.PAGE and not job.is_start
+        is_link = exchange.purpose in _FOR_LINKS and job.role is Role.PAGE and not job.is_start
         if not (is_link and self._acts_as_browser):
             return cookies
         leads = Leads.NOWHERE

@@ -84,10 +84,20 @@ class Scope:
         reach = self._options.linked_files
         if reach == "off" or not linked_files.is_file(link):
             return False
+        if reach == "host":
+            return self._is_only_outside(link, depth, referrer, nofollow)
         if reach not in ("anywhere", linked_files.reach_needed(link.url, referrer)):
             return False
         refusals = self._refusals(self._chain, link, depth, referrer, nofollow)
         return all(refusal.rule in linked_files.LIFTED for refusal in refusals)
+
+    def may_be_document(self, link: Link, depth: int, referrer: str, nofollow: bool) -> bool:
+        """Whether to ask the server what a link is to, which `judge` refuses for its directory."""
+        options = self._options
+        if options.linked_files == "off" or options.web_archive:
+            return False
+        is_open = linked_files.may_be_file(link)
+        return is_open and self._is_only_outside(link, depth, referrer, nofollow)
 
     def judge_request(self, link: Link, referrer: str) -> Refusal | None:
         """By the rules that bind every request but a start URL."""
@@ -110,6 +120,10 @@ class Scope:
                 name = unquote(urls.split(url).file) or self._options.default_page
                 return rule.check_name(name) is None
         return True
+
+    def _is_only_outside(self, link: Link, depth: int, referrer: str, nofollow: bool) -> bool:
+        refusals = self._refusals(self._chain, link, depth, referrer, nofollow)
+        return all(each is r.OUTSIDE for each in refusals) and not linked_files.may_act(link.url)
 
     def _only(self, kinds: tuple[type[r.UrlFilter], ...]) -> list[r.UrlFilter]:
         return [rule for rule in self._chain if isinstance(rule, kinds)]

@@ -18,6 +18,8 @@ from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
+OUTSIDE = Refusal("no_parent", "it is not under the start directory", "no_parent=false")
+
 
 @dataclass(slots=True)
 class Candidate:
@@ -164,7 +166,7 @@ class NoParent(UrlFilter):
             return None
         if url.profiles and url.profiles.is_beside(url.link.url):
             return None
-        return Refusal("no_parent", "it is not under the start directory", "no_parent=false")
+        return OUTSIDE
 
 
 class Directories(UrlFilter):

@@ -51,7 +51,7 @@ def mark_unlinked(recorder: Recorder) -> None:
     if not _is_clean(site):
         return
     store, run, options = site.store, site.run.id, site.run.options
-    alike = {past.id for past in runs.all_runs(store) if same_scope(past.options, options)}
+    alike = {past.id for past in runs.all_runs(store) if _is_covered(past.options, options)}
     gone = Gone.DELETED if options.delete_gone else Gone.MARKED
     for url in visits.unmet(store, run):
         version, last = site.version(url), visits.get(store, url)
@@ -77,6 +77,12 @@ def delete_gone(recorder: Recorder) -> None:
         version = site.version(visit.url)
         if visit.outcome is Outcome.GONE and version and version.gone is Gone.MARKED:
             recorder.put(replace(version, gone=Gone.DELETED), version)
+
+
+def _is_covered(past: Options, now: Options) -> bool:
+    """Whether this run would meet all that the past one did. Older copies have no linked files."""
+    is_older = past.linked_files == "off"
+    return same_scope(replace(past, linked_files=now.linked_files) if is_older else past, now)
 
 
 def _is_clean(site: Site) -> bool:
