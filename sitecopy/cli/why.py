@@ -16,6 +16,7 @@ from sitecopy.report.gaps.causes import command_for, own_command
 from sitecopy.report.gaps.remedies import Commands
 from sitecopy.scope.chain import Scope
 from sitecopy.scope.profiles.in_force import Profiles
+from sitecopy.site.other_names import OtherNames
 from sitecopy.site.snapshot import Site
 from sitecopy.store import runs, visits
 from sitecopy.store.catalog import Store
@@ -54,7 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
         typed = arguments.url
         if typed.startswith("/") and not typed.startswith("//"):
             typed = urls.split(site.run.options.start[0]).origin + typed
-        facts = _explain(site, site.name_of(urls.without_userinfo(checked_url(typed))))
+        url = site.name_of(urls.without_userinfo(checked_url(typed)))
+        facts = _explain(site, OtherNames(site).held_as(url))
         commands = Commands.of(site)
         found = [gap for gap in all_gaps(site) if gap.url == facts["url"]]
     facts["gaps"] = [

@@ -56,6 +56,8 @@ class Coverage:
     saves_ftp_listings: bool = True
     misses_linked_files: bool = True
     """A document that a page links to outside the scope is a gap."""
+    infers_scope: bool = True
+    """Other spellings of the start URL's host and directory count, and a session's folder not."""
     looks_inside_plugins: bool = True
     """What Flash movies and Java applets name is followed."""
 
@@ -91,6 +93,7 @@ _COVERAGE = {
         saves_url_list=True,
         saves_ftp_listings=False,
         misses_linked_files=False,
+        infers_scope=False,
         looks_inside_plugins=False,
     ),
 }

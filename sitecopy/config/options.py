@@ -99,9 +99,10 @@ class Options:
         "Fetch what a page needs in order to display, past `level` and `no_parent`.", wget=False)
     requisites_anywhere: bool = SCOPE(True, v.flag,
         "Fetch requisites from any host, however deeply nested, and on nofollow pages.", wget=False)
-    linked_files: str = SCOPE("off", v.one_of("off", "site", "anywhere"),
-        "Fetch the documents and media that pages link to outside the scope: off, site (the "
-        "page's domain and its subdomains) or anywhere.")
+    linked_files: str = SCOPE("host", v.one_of("off", "host", "site", "anywhere"),
+        "Fetch the documents and media that pages link to outside the scope: off, host (outside "
+        "the start directory), site (the page's domain and its subdomains) or anywhere.",
+        wget="off")
     span_hosts: bool = SCOPE(False, v.flag, "Follow links to other hosts.")
     domains: _List = SCOPE((), v.commas,
         "Request only these domains. It does not imply `span_hosts`.")

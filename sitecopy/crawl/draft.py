@@ -24,7 +24,7 @@ from sitecopy.crawl.yields import arrival_of
 from sitecopy.errors import Exit
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.scope.loops.model import Fingerprints, Observation
-from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
+from sitecopy.scope.traps import Traps
 from sitecopy.scope.yields.steering import Steering
 from sitecopy.site.looks import is_shell
 from sitecopy.site.recorder import Recorder, unread_capture
@@ -173,15 +173,18 @@ class Drafter:
         assert result.found
         parsed, is_page = result.found.parsed, capture.content.media_type in media.HTML
         is_shown = self._shows(job, is_page)
+        same_as = ""
         if options.traps and not exchange.is_repeat:
-            exchange.signs = self._observe(job, capture, parsed, is_shown)
-            read = partial(self._read, reply, capture)
-            is_held = exchange.earlier is not None
-            self._steering.observe(arrival_of(job, capture, parsed, read, is_held=is_held))
-        same_as = exchange.signs.same_as if options.aliases else ""
+            same_as = self._observe(exchange, reply, capture, parsed, is_shown=is_shown)
         is_sitemap = job.role is Role.SITEMAP
         answer = Success(
-            capture, is_shown, same_as, answer.validators, is_sitemap, answer.fault, answer.loss
+            capture,
+            is_shown,
+            same_as if options.aliases else "",
+            answer.validators,
+            is_sitemap,
+            answer.fault,
+            answer.loss,
         )
         record = self._record(exchange, reply, answer)
         record.parsed, record.parsed_packed = parsed, result.found.parsed_packed
@@ -332,13 +335,23 @@ class Drafter:
         return b""
 
     def _observe(
-        self, job: Job, capture: Capture, parsed: Parsed | None, is_shown: bool
-    ) -> LoopSigns:
+        self,
+        exchange: Exchange,
+        reply: Reply | None,
+        capture: Capture,
+        parsed: Parsed | None,
+        *,
+        is_shown: bool,
+    ) -> str:
+        """Gives an earlier URL, if the loop guards take this for the same page."""
+        job, read = exchange.job, partial(self._read, reply, capture)
+        self._steering.observe(
+            arrival_of(job, capture, parsed, read, is_held=bool(exchange.earlier))
+        )
         prints = Fingerprints.unpack((parsed and parsed.prints) or ())
         links, content = parsed.document.links if parsed else (), capture.content
         seen = Observation(job.url, content.digest, content.media_type, prints, links, is_shown)
-        signs = self._traps.observe(seen)
-        return NO_SIGNS if signs == NO_SIGNS else signs
+        return self._traps.observe(seen)
 
     def _shows(self, job: Job, is_page: bool) -> bool:
         options = self._options

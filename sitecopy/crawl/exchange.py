@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from sitecopy.folder.existing import ExistingFile
 from sitecopy.frontier.base import Job
-from sitecopy.scope.traps import NO_SIGNS, LoopSigns
 from sitecopy.store.records import Head, Version, Visit
 from sitecopy.store.spool import Body
 
@@ -29,6 +28,10 @@ class Purpose(Enum):
     """A rendered page's script makes it, and its response is stored under its URL and body."""
     RECHECK = auto()
     """It looks at a page again, to see whether one of its links has changed it."""
+    COMPARE = auto()
+    """Its answer is set against that of another name for the URL."""
+    GLANCE = auto()
+    """Only its status and its headers are wanted."""
     OTHER = auto()
     """It is sent and not stored: a user's POST, or a request that never meets the scheduler."""
 
@@ -59,13 +62,14 @@ class Exchange:
     """This run has dealt with the URL already, and a callback asks for it again."""
     is_for_browser: bool = False
     """A page that is being rendered waits for it."""
+    is_anonymous: bool = False
+    """It carries no credentials, and the cookies that it is given are not kept."""
     wants_server: bool = False
     """The store's word is not enough, because the user's request is not like ours."""
     is_download: bool = False
     """The server has sent the body, even if the store had it already."""
     is_steered: bool = False
     """It may be refused for what its pattern has yielded."""
-    signs: LoopSigns = NO_SIGNS
     transferred: int = 0
     failures: int = 0
     outages: int = 0

@@ -16,7 +16,6 @@ from sitecopy.frontier.base import Frontier, Job, Mark
 from sitecopy.scope import linked_files
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
-from sitecopy.scope.multipliers import Multipliers
 from sitecopy.scope.profiles.excerpts import Excerpts
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.profiles.installation import RULE as PROFILE_RULE
@@ -24,7 +23,6 @@ from sitecopy.scope.prospects import Prospects
 from sitecopy.scope.robots import Robots
 from sitecopy.scope.roots import Roots
 from sitecopy.scope.spellings import Kinship, Spellings
-from sitecopy.scope.traps import NO_SIGNS, LoopSigns, Traps
 from sitecopy.site.completion import named_after_source
 from sitecopy.site.recorder import Recorder
 from sitecopy.site.refusal import Refusal
@@ -69,7 +67,6 @@ class Follower:
         roots: Roots,
         robots: Robots,
         profiles: Profiles,
-        multipliers: Multipliers,
         concealment: Concealment,
     ) -> None:
         """`expect` is told each URL that is queued."""
@@ -88,9 +85,7 @@ class Follower:
         self._robots = robots
         self._canonical = Canonical(options)
         self._profiles = profiles
-        self._multipliers = multipliers
         self._scope = Scope(options, roots, chain=())
-        self._traps: Traps | None = None
         self._drops_refused = False
         self._moved: str | None = None
         # Most links were met a moment ago. These only save work: the frontier knows better.
@@ -99,9 +94,9 @@ class Follower:
         self._no_news: dict[Link, int] = {}
         """For a link, the least depth of a page on which it tells the frontier nothing."""
 
-    def use_filters(self, scope: Scope, traps: Traps | None, *, are_final: bool) -> None:
+    def use_filters(self, scope: Scope, *, are_final: bool) -> None:
         """Unless they `are_final`, a refused link is queued all the same."""
-        self._scope, self._traps, self._drops_refused = scope, traps, are_final
+        self._scope, self._drops_refused = scope, are_final
 
     def keeps(self, url: str) -> bool:
         return self._scope.keeps(url)
@@ -145,9 +140,7 @@ class Follower:
                     continue
             yield link
 
-    def admit(
-        self, page: Job, link: Link, nofollow: bool = False, signs: LoopSigns = NO_SIGNS
-    ) -> Job:
+    def admit(self, page: Job, link: Link, nofollow: bool = False) -> Job:
         if is_page_data(link.url) and self._acts_as_browser:
             link = link._replace(role=Role.ASSET)
         depth, marks = _place(page, link)
@@ -159,14 +152,14 @@ class Follower:
         job = Job(self._known_as(url), depth, link.role, marks, page.url)
         judged = link
         if job.url != link.url:
-            self.alias(link.url, job, "" if url == own else self._profiles.title_of_plain(own))
+            if view := link.role is Role.PAGE and self._canonical.refusal_of_view(link.url):
+                self.refuse(replace(job, url=link.url), view)
+            else:
+                self.alias(link.url, job, "" if url == own else self._profiles.title_of_plain(own))
             judged = link._replace(url=job.url)
         refusal = self._scope.judge(judged, depth, page.url, nofollow)
         if refusal and (terms := self._terms_past_border(page, judged, depth, nofollow, refusal)):
             return replace(job, marks=marks | terms)
-        if not refusal and self._traps and signs is not NO_SIGNS and link.role is not Role.ASSET:
-            refusal = self._traps.judge_link(page.url, signs, job.url)
-            refusal = None if refusal and self.is_held(job.url) else refusal
         if refusal is None:
             return job
         if refusal.rule in _WHEREVER_FOUND and self._drops_refused:
@@ -221,9 +214,6 @@ class Follower:
             best = _Offer(min(job.depth, known.depth), job.marks & known.marks)
             if not job.chain:  # a redirect has been judged more leniently than a link would be
                 self._offered[job.url] = best
-            if job.role is Role.PAGE and "?" in job.url and not job.marks & Mark.REFUSED:
-                is_plain_known = job.url.partition("?")[0] in self._offered
-                self._multipliers.note(job.url, is_plain_known=is_plain_known)
         self._frontier.offer(jobs)
 
     def refuse(self, job: Job, refusal: Refusal) -> Job:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sitecopy.config import access
 from sitecopy.config.configure import Config
-from sitecopy.config.modes import layout_of
+from sitecopy.config.modes import coverage_of, layout_of
 from sitecopy.crawl import opening, profiling, remembering, source
 from sitecopy.crawl.budget import Budget
 from sitecopy.crawl.checks import AnswerChecks
@@ -53,8 +53,12 @@ class Crawl:
         options = config.options
         self.access = who = access.read(config)
         remembering.require_login(config, who.credentials)
-        roots = Roots((), ignore_case=options.ignore_case)
-        self.profiles = Profiles(options, may_leave_directory="no_parent" not in config.given)
+        roots = Roots(
+            (), ignore_case=options.ignore_case, sees_sessions=coverage_of(options).infers_scope
+        )
+        self.profiles = Profiles(
+            options, may_leave_directory="no_parent" not in config.given, sees_pages=True
+        )
         self.scope = Scope(
             options,
             roots,
@@ -128,7 +132,6 @@ class Crawl:
             roots,
             self.robots,
             self.profiles,
-            self.tally.multipliers,
             concealment,
         )
         self.page_guard = PageGuard(

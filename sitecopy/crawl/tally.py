@@ -5,8 +5,6 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, field
 
-from sitecopy.scope.multipliers import Multipliers
-
 
 @dataclass(slots=True)
 class Tally:
@@ -14,7 +12,6 @@ class Tally:
     done: int = 0
     failed: int = 0
     transferred: int = 0
-    multipliers: Multipliers = field(default_factory=Multipliers)
 
     @property
     def elapsed(self) -> float:

@@ -87,9 +87,7 @@ class Answers:
             return
         whole = cache(lambda: self.whole(lease, response))
         signs = cache(lambda: _signs_of_links(lease.job.url, record, whole))
-        found = self._links.of(
-            lease.job, record.links, whole, record.nofollow, lease.exchange.signs
-        )
+        found = self._links.of(lease.job, record.links, whole, record.nofollow)
         for job, request in found:
             if linked_files.is_prospect(job):
                 if job.url in signs().actions:

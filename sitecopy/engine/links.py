@@ -15,7 +15,6 @@ from sitecopy.crawl.follow import Follower
 from sitecopy.engine.requests import Requests
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.linkextractors import SiteLinkExtractor
-from sitecopy.scope.traps import NO_SIGNS, LoopSigns
 from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
@@ -54,13 +53,12 @@ class LinkRequests:
         links: Iterable[Link],
         response: GetResponse,
         nofollow: bool = False,
-        signs: LoopSigns = NO_SIGNS,
     ) -> Iterator[tuple[Job, Request]]:
         follower = self._follower
         unseen = follower.unseen(page, links)
         if self._takes_all:
             for link in unseen:
-                job = follower.admit(page, link, nofollow, signs)
+                job = follower.admit(page, link, nofollow)
                 if not follower.is_dropped(job):
                     yield job, self._requests.for_link(job, page)
             return
@@ -69,7 +67,7 @@ class LinkRequests:
             taken = self._select(rule, left, response)
             left = [link for link in left if link not in taken]
             for link, url in taken.items():
-                job = follower.admit(page, link._replace(url=url), nofollow, signs)
+                job = follower.admit(page, link._replace(url=url), nofollow)
                 if url != link.url:
                     follower.alias(link.url, job)
                 if follower.is_dropped(job):

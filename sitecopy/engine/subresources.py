@@ -95,6 +95,10 @@ class Subresources:
                 job = replace(job, marks=job.marks | Mark.GUESS)
             self._fetch(job, headers)
         answer = await self._answer(job.url)
+        known = None if answer else self._site.version(job.url)
+        if known and known.target and not known.redirect and self._site.end_of(job.url):
+            # It is another name for a URL that has yet to be fetched.
+            return await self.outline(page, link._replace(url=known.target), headers)
         if answer and answer.location:
             self._redirects[answer.location] = job
         return answer

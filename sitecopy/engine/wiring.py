@@ -44,6 +44,9 @@ _SETTINGS: dict[str, Any] = {
 # something that an archive needs, and with no file, data or s3 handler a page cannot reach those.
 _DOWNLOADER_MIDDLEWARES = {
     "sitecopy.middlewares.rules.RulesMiddleware": 50,
+    "sitecopy.middlewares.spellings.SpellingsMiddleware": 60,
+    "sitecopy.middlewares.session_folders.SessionFoldersMiddleware": 70,
+    "sitecopy.middlewares.linked_files.LinkedFilesMiddleware": 80,
     "sitecopy.middlewares.robots.RobotsMiddleware": 100,
     "sitecopy.middlewares.yields.YieldMiddleware": 150,
     "sitecopy.middlewares.tripwire.TripwireMiddleware": 500,

@@ -28,6 +28,8 @@ class Mark:
     ONLY_A_FILE: Final = 128
     """If it turns out to be HTML, do not save it."""
     # The next bits are `web.referrers.Tell` and `web.accept.Hint`.
+    UNPROVEN: Final = 1 << 15
+    """Fetch it only if its host or directory turns out to be a spelling of a start URL's."""
     STRAY: Final = 1 << 16
     """Only pages that brought nothing new link to it."""
     TANGLED: Final = 1 << 17
@@ -40,7 +42,7 @@ class Mark:
     RANK: Final = 20
     """The bits from this one up are a number, and the jobs with the least go first."""
 
-    MATTERS: Final = NOT_A_PAGE | NO_LINKS | HIDDEN | NO_PAGES | REFUSED | ONLY_A_FILE
+    MATTERS: Final = NOT_A_PAGE | NO_LINKS | HIDDEN | NO_PAGES | REFUSED | ONLY_A_FILE | UNPROVEN
     """Losing one of these changes what is done with a body that has been fetched already."""
 
 

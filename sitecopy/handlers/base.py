@@ -175,6 +175,8 @@ class StreamingHandler(ABC):
     def wants_body(self, exchange: Exchange, head: Head) -> bool:
         """For a good answer. Raises if the body is not to be had."""
         media_type, job = head.headers.content_type[0], exchange.job
+        if exchange.purpose is Purpose.GLANCE:
+            return False
         if self.options.spider and exchange.purpose is Purpose.COPY:
             follows = self.options.recursive or self.options.page_requisites
             sniffed = media.sniff(media_type, urls.split(job.url).file, b"<html>")
@@ -215,7 +217,8 @@ class StreamingHandler(ABC):
 
     def _check_size(self, exchange: Exchange, size: int, *, is_whole: bool = False) -> None:
         most = self.options.max_file_size
-        if exchange.purpose is Purpose.SCRIPT_POST and size > limits.DOCUMENT_SIZE:
+        is_bounded = exchange.purpose in (Purpose.SCRIPT_POST, Purpose.COMPARE)
+        if is_bounded and size > limits.DOCUMENT_SIZE:
             raise FetchError(f"its answer is larger than {format_size(limits.DOCUMENT_SIZE)}")
         if 0 < most < size and exchange.purpose in (Purpose.COPY, Purpose.SCRIPT_POST):
             reason = f"it is larger than {format_size(most)}"

@@ -51,7 +51,7 @@ class RulesMiddleware:
         parts = parts_of(crawler)
         scope, traps = parts.crawl.scope, parts.crawl.traps if parts.options.traps else None
         are_final = cls.process_request is RulesMiddleware.process_request
-        parts.crawl.follower.use_filters(scope, traps, are_final=are_final)
+        parts.crawl.follower.use_filters(scope, are_final=are_final)
         return cls(scope, traps, parts.crawl.follower.is_held, parts.crawl.budget, crawler.stats)
 
     def process_request(self, request: Request) -> None:

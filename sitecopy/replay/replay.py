@@ -16,6 +16,7 @@ from sitecopy.replay.addresses import PREFIX, SCRIPT, ReplayAddresses
 from sitecopy.replay.documents import ReplayedDocument
 from sitecopy.replay.shells import Shells
 from sitecopy.scope.canonical import Canonical
+from sitecopy.site.other_names import OtherNames
 from sitecopy.site.page import saved_page
 from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, history
@@ -80,6 +81,7 @@ class Replay:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._canonical = Canonical(site.run.options)
+        self._other_names = OtherNames(site)
         self._origins = frozenset(history.origins(site.store, _MOST_ORIGINS))
         self._shells = Shells(site)
         self._movies = Movies(site.store, site)
@@ -151,7 +153,8 @@ class Replay:
 
     def _find(self, url: str) -> Version | None:
         url = self._site.name_of(url)
-        for name in dict.fromkeys((url, self._canonical(url))):
+        plain = url if self._canonical.refusal_of_view(url) else self._canonical(url)
+        for name in dict.fromkeys((url, plain, self._other_names.held_as(url))):
             version = self._site.version(name)
             if version and version.gone is not Gone.DELETED:
                 return version

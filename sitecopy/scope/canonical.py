@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from sitecopy.config.options import Options
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.web import urls
+from sitecopy.scope.loops import stamps
+from sitecopy.site.refusal import Refusal
+from sitecopy.web import tokens, urls
+
+_NO_CHOICE = re.compile(
+    r"(?:utm|mc|pk|mtm)_\w+|\w*clid|_ga|ref(?:err?er)?|source|campaign|(?:use)?skin|theme", re.I
+)
+"""These say where a reader came from, or how the page is to look."""
 
 
 class Canonical:
@@ -37,6 +45,17 @@ class Canonical:
             origin = parts.origin
         plain = without_parameters(origin + parts.path, parts.query, self._strip)
         return urls.resolve(plain) or url
+
+    def refusal_of_view(self, url: str) -> Refusal | None:
+        """For a link whose dropped parameters may have chosen what its page shows."""
+        if not self._strip:
+            return None
+        stamped = stamps.split(url).names
+        dropped = (name for name, _ in tokens.parameters(url) if _is_among(name, self._strip))
+        names = [name for name in dropped if name not in stamped and not _NO_CHOICE.fullmatch(name)]
+        if not names:
+            return None
+        return Refusal("strip_query", f"its parameter {names[0]} is dropped", "strip_query=''")
 
 
 def without_parameters(address: str, query: str, entries: tuple[str, ...]) -> str:

@@ -5,8 +5,6 @@ docs/internals/other-names.md has the rules.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from sitecopy.frontier.base import Memo
 from sitecopy.scope.loops import notes
 from sitecopy.scope.loops.filters import FilterGuard
@@ -19,21 +17,8 @@ from sitecopy.web.page_data import is_page_data
 RULE = notes.RULE
 
 
-@dataclass(frozen=True, slots=True)
-class LoopSigns:
-    """What the pages seen so far say about one more."""
-
-    same_as: str = ""
-    """An earlier URL for this very page, which the copy holds."""
-    barren: bool = False
-    grows: bool = False
-
-
-NO_SIGNS = LoopSigns()
-
-
 class Traps:
-    """Shows each response to the guards, and asks them about links and requests."""
+    """Shows each response to the guards, and asks them about requests."""
 
     def __init__(
         self,
@@ -51,20 +36,18 @@ class Traps:
         self._filters = FilterGuard(memo, self._is_saved)
         self._returns = ReturnGuard(memo, self._is_saved)
 
-    def observe(self, seen: Observation) -> LoopSigns:
+    def observe(self, seen: Observation) -> str:
+        """Gives an earlier URL that the copy holds, if this is shown to be the same page."""
         if is_page_data(seen.url):
-            return NO_SIGNS
+            return ""
         if not seen.is_shown:
             self._memo.set(f"hidden {seen.url}", "1")
         restamped, reordered = self._sessions.observe(seen), self._filters.observe(seen)
         returning = self._returns.observe(seen)
-        return LoopSigns(same_as=restamped or reordered or returning)
-
-    def judge_link(self, page: str, signs: LoopSigns, link: str) -> Refusal | None:
-        return None
+        return restamped or reordered or returning
 
     def judge_request(self, url: str) -> Refusal | None:
-        """Refuse another name for a page that has been fetched, or another view of its rows."""
+        """Refuse another name for a page that has been fetched."""
         if is_page_data(url):
             return None
         other_name = self._sessions.judge(url) or self._filters.judge(url)

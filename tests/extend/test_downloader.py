@@ -293,7 +293,8 @@ def filtered(serve):
 def test_without_the_rules_middleware_no_filter_applies(filtered, project):
     site, other = filtered
     project.crawl(site.url("/docs/"), **FILTERS)
-    assert (site.targets(), other.targets()) == (["/docs/", "/docs/deep"], [])
+    assert (sorted(site.targets()), other.targets()) == (["/docs/", "/docs/deep", "/up"], [])
+    assert [asked.method for asked in site.asked("/up")] == ["HEAD"]  # it might be a document
     site.log.clear()
     project.write("", DOWNLOADER_MIDDLEWARES={RULES: None})
     project.crawl(site.url("/docs/"), **FILTERS)

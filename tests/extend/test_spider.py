@@ -104,7 +104,8 @@ def test_a_subclass_with_its_own_start_and_callbacks(serve, project):
             [site.url("/outside"), True],
         ]
         assert {"first": "Page"} in project.items
-        assert sorted(site.targets()) == sorted([*site.routes, "/in/missing"])
+        inside = [target for target in site.targets() if target != "/outside"]  # it may be a file
+        assert sorted(inside) == sorted([*site.routes, "/in/missing"])
     assert site.asked("/in/")[0].headers["X-Key"] == "k3y"
     assert (site.asked("/in/form")[0].method, site.asked("/in/thanks")[0].method) == ("POST", "GET")
     names = ["i.png", "index.html", "more.html", "now.html", "thanks.html"]

@@ -118,7 +118,7 @@ def test_linked_files(serve, out):
     abroad = [other.url(path) for path in ("/a.pdf", "/viewer.pdf", "/page", "/wiki/File:a.png")]
     site = serve({"/docs/": page("/files/own.pdf", "/no.doc", *abroad), "/files/own.pdf": PDF})
 
-    crawl(site.url("/docs/"), out, reject="doc")
+    crawl(site.url("/docs/"), out, reject="doc", linked_files="off")
     gap = gaps(out)["linked-file"]
     assert (gap["count"], gap["remedy"]) == (3, "linked_files=anywhere")
 

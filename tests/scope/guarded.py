@@ -113,7 +113,7 @@ def guarded_crawl(site, start="/", *, most=3000, keeps=lambda target: True, resu
             if isinstance(body, str) and steering.wants_control(job):
                 steering.control(job.url, body, site(target))
             seen, arrival = _read(job, body)
-            if same_as := traps.observe(seen).same_as:
+            if same_as := traps.observe(seen):
                 copy.aliases[target] = same_as
             elif keeps(target):
                 copy.saved[target] = body

@@ -162,6 +162,17 @@ def test_strip_query_and_host_alias(serve, out):
     assert re.findall(r'href="(.*?)"', home) == ["a@id=1.html", "a@id=1.html", "b.html"]
 
 
+def test_a_link_whose_dropped_parameter_chose_a_view_gets_the_notice(serve, out):
+    site = serve(
+        {"/": page("list?state=closed", f"list?sid={token()}"), "/list": page(text="Open")}
+    )
+    crawl(site.url(), out, strip_query="state,sid")
+    assert sorted(site.targets()) == ["/", "/list"]
+    closed, stamped = re.findall(r'href="(.*?)"', (out / site.directory / "index.html").read_text())
+    assert closed.endswith(f"missing.html?{site.url('/list?state=closed')}")
+    assert stamped == "list.html"
+
+
 def test_views_are_given_up_across_a_resume_and_listed_but_are_no_loss(serve, out):
     site = serve(fallback=views.catalogue)
     assert "Stopped" in crawl(site.url(), out, max_pages=views.ITEMS + 10).stdout

@@ -52,6 +52,9 @@ def _of_linked_files(site: Site) -> Iterator[Gap]:
     for visit in visits.refused_by(site.store, site.run.id, list(linked_files.BORDERS)):
         link = Link(visit.url, Role.PAGE, relative=True)
         if visit.referrer and widest.takes_as_file(link, visit.depth, visit.referrer):
+            source = visits.get(site.store, visit.referrer)
+            if source and source.outcome is Outcome.CHECKED:
+                continue  # a sitemap lists the whole server
             remedy = f"linked_files={linked_files.reach_needed(visit.url, visit.referrer)}"
             evidence = f"linked from {shortened(visit.referrer)}"
             yield Gap(GapKind.LINKED_FILE, visit.url, evidence, remedy, referrer=visit.referrer)

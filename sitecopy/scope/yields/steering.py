@@ -74,7 +74,7 @@ class Steering:
 
     def marked(self, job: Job) -> Job:
         """A new job with its place in the queue."""
-        if job.chain or job.is_start or job.role is not Role.PAGE or job.marks & Mark.REFUSED:
+        if not _is_judged(job):
             return job
         self._controls.note(job)
         marks = self._assessor.marks_for(job)
@@ -98,7 +98,7 @@ class Steering:
 
     def judge(self, job: Job) -> Turn | Refusal:
         self._strays.pop(job.url, None)
-        if job.chain or job.is_start or job.role is not Role.PAGE or job.url in self._under_way:
+        if not _is_judged(job) or job.url in self._under_way:
             return Turn.GO
         booking = booking_of(job, self._ledger.traces)
         if booking.lineage is Lineage.VOUCHED:
@@ -186,6 +186,12 @@ class Steering:
                 self._frontier.offer([replace(job, marks=job.marks & _VOUCHED)])
                 if left:
                     self._frontier.repeat(self._ledger.take_back(url))
+
+
+def _is_judged(job: Job) -> bool:
+    """Whether it is for a link that may lead to more links."""
+    is_link = job.role is Role.PAGE and not (job.chain or job.is_start)
+    return is_link and not job.marks & (Mark.REFUSED | Mark.ONLY_A_FILE)
 
 
 def _is_sample(number: int) -> bool:
