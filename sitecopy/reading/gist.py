@@ -7,7 +7,7 @@ only repeats from its own address is none, and nor is a date, which a calendar m
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Collection, Iterable, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 _NUMBER = re.compile(r"\d+[a-zµ]{0,2}")
 _DECIMAL = re.compile(r"\d[\d.]*")
+_NO_READING = re.compile(r"[0-2]?\d|3[01]|\d{13,}")
+"""A day of the month, or an id."""
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"[^\W\d_]")
 _YEAR = r"[12]\d{3}(?!\d)"
@@ -56,8 +58,8 @@ class Gist:
     """What a reader does not see: the values of attributes, and the words of scripts."""
     echoes: set[int] = field(default_factory=set)
     """Runs that are no news here, though another page may have them as its own."""
-    files: set[str] = field(default_factory=set)
-    """The URLs of the pictures, players and frames that it shows."""
+    by_chance: set[str] = field(default_factory=set)
+    """The URLs that it has only in the places that `chance` names."""
     labels: dict[str, str] = field(default_factory=dict)
     """What each link says, by its URL."""
 
@@ -87,7 +89,9 @@ class Gist:
         is_row = line.numbers.issuperset(line.words) and len(_DECIMAL.findall(text)) > 1
         rest = _hash(" ".join(word for word in line.words if word not in echo))
         (self.rows if is_row else self.figures).add(rest)
-        if not line.numbers.issuperset(line.words):
+        if not line.numbers.issuperset(line.words) and not all(
+            map(_NO_READING.fullmatch, line.numbers)
+        ):
             self.statements.add(rest)
 
 
@@ -109,15 +113,17 @@ def _line(text: str) -> _Line:
 _recent_line = lru_cache(maxsize=4096)(_line)
 
 
-def of_page(source: str, url: str, base: str = "", chance: Iterable[Chance] = ()) -> Gist:
+def of_page(source: str, url: str, base: str = "", chance: Collection[Chance] = ()) -> Gist:
     """`chance` are the places where the site's pages show something else on every request."""
     import turbohtml
 
     tree, gist = turbohtml.parse(source, positions=False), Gist()
+    echo, site, base = _echo(url), urls.split(url).host, base or url
+    gist.by_chance = {*_labels(tree, base), *_files(tree, base)} if chance else set()
     for each in chance:
         each.remove_from(tree)
-    echo, site = _echo(url), urls.split(url).host
-    _add_links(gist, tree, base or url)
+    gist.labels, files = _labels(tree, base), _files(tree, base)
+    gist.by_chance.difference_update(gist.labels, files)
     code = " ".join(script.text for script in tree.select("script"))
     tree.remove("script, style, template")
     gist.add_text({line for text in tree.stripped_strings for line in text.splitlines()}, echo)
@@ -128,7 +134,7 @@ def of_page(source: str, url: str, base: str = "", chance: Iterable[Chance] = ()
         for name, value in set(_ATTRIBUTE.findall(tree.html))
         if name in _SAYS_SOMETHING or (name not in _ADDRESSES and _DIGIT.search(value))
     )
-    outside = (link for link in (*gist.labels, *gist.files) if site not in link)
+    outside = (link for link in (*gist.labels, *files) if site not in link)
     markup = " ".join([*values, *outside, code])
     gist.details.update(map(_word_hash, set(words_in(_DATE.sub("", markup))) - echo))
     return gist
@@ -145,14 +151,18 @@ def of_data(text: str, url: str) -> Gist:
     return gist
 
 
-def _add_links(gist: Gist, tree: Document, base: str) -> None:
+def _labels(tree: Document, base: str) -> dict[str, str]:
+    found: dict[str, str] = {}
     for link in tree.select("a[href]"):
         if url := urls.resolve(link.attr("href") or "", base):
-            is_next = "next" in (link.attr("rel") or "")
-            gist.labels.setdefault(url, ">" if is_next else link.text.strip())
-    for shown in tree.select("img, video, audio, source, iframe, frame, embed, object"):
-        addresses = filter(None, map(shown.attr, ("src", "data", "data-src")))
-        gist.files.update(urls.resolve(each, base) or each for each in addresses)
+            found.setdefault(url, ">" if "next" in (link.attr("rel") or "") else link.text.strip())
+    return found
+
+
+def _files(tree: Document, base: str) -> set[str]:
+    shown = tree.select("img, video, audio, source, iframe, frame, embed, object")
+    addresses = (each.attr(name) for each in shown for name in ("src", "data", "data-src"))
+    return {urls.resolve(address, base) or address for address in addresses if address}
 
 
 def _echo(url: str) -> set[str]:

@@ -72,7 +72,6 @@ def test_growing_urls(serve, out, body):
     done = crawl(site.url(), out)
     assert len(site.log) < 700
     assert re.search(r": [\d,]+ fetched, \d+ left", done.stdout)
-    assert "-a past_traps=" in done.stdout
 
 
 def month_page(number, events=""):

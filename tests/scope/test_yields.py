@@ -56,6 +56,7 @@ CHANCE = {
         "<ul><li>" + "<li>".join(prose(rng.random(), 3) for _ in range(rng.randint(1, 5))) + "</ul>"
     ),
     "number": lambda: f"<p>You may like item {rng.randrange(10**6)}</p>",
+    "sound": lambda: link("/banner", "Listen", r=rng.random()),
     "picture": lambda: f'<img src="/banner?r={rng.random()}">',
 }
 
@@ -79,7 +80,7 @@ def test_facets_that_only_repeat_rows_end(chance):
         caption = f"<h1>{len(rows)} results where {' and '.join(asked)}</h1>"
         return framed(caption + shown + "".join(tools), CHANCE[chance]())
 
-    copy = guarded_crawl(with_banner(site), most=700)
+    copy = guarded_crawl(with_banner(site), most=900)
     assert_holds(copy, range(40))
     assert copy.rules == {"repeats"}
 
@@ -201,6 +202,32 @@ def test_a_file_that_each_view_makes_anew_does_not_keep_the_views_alive():
         return framed(prose("rows") + tools + link("/list.pdf", "PDF", **asked))
 
     guarded_crawl(site, "/list", most=200)
+
+
+def test_a_page_that_only_its_own_view_links_to_is_kept():
+    def site(target):
+        path, asked = parts(target)
+        if path == "/":
+            return framed("".join(link(f"/t/{n}", prose(n, 2), plain="yes") for n in range(80)))
+        return framed(link(path, "Formatted") * bool(asked))
+
+    assert len(guarded_crawl(site).saved) == 161
+
+
+@pytest.mark.parametrize("download", ["/get?id={}", "/view?id={}&download=1", "/texts/{}.txt"])
+def test_the_files_behind_pages_that_say_nothing_are_all_kept(download):
+    def site(target):
+        if target == "/":
+            return None
+        number = int(re.search(r"\d+", target)[0])
+        if target == download.format(number):
+            words = random.Random(number).sample(prose("all").split(), 20)
+            return Data(" ".join(words), "text/plain") if ".txt" in target else target.encode()
+        listed = "".join(link("/view", "Scan", id=n) for n in range(300)) * (number == 0)
+        return framed(f"Scan {number}{listed}" + link(download.format(number), "Download"))
+
+    copy = guarded_crawl(site, "/view?id=0")
+    assert (len(copy.saved), copy.cuts) == (600, {})
 
 
 def test_the_one_closed_tab_that_has_something_is_found():

@@ -1,27 +1,27 @@
-"""Books what each answer brings to its pattern, and marks the links of those that bring nothing."""
+"""Books what each answer brings to the accounts of its pattern."""
 
 from __future__ import annotations
 
 import heapq
-import re
+from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from zlib import crc32
 
-from sitecopy.frontier.base import Job, Mark
+from sitecopy.frontier.base import Job
 from sitecopy.reading import gist as gists
 from sitecopy.reading.gist import Gist
 from sitecopy.scope.loops.markup import steady
 from sitecopy.scope.yields import steps
 from sitecopy.scope.yields.accounts import Booking, InVain, Lineage, booking_of, patiently, weights
 from sitecopy.scope.yields.ledger import Ledger, Trace
-from sitecopy.scope.yields.steps import Step, StepKind
+from sitecopy.scope.yields.marking import Barren, Marking
+from sitecopy.scope.yields.steps import StepKind
 from sitecopy.web import media, urls
 from sitecopy.web.documents import Link, Role
 
-_T = TypeVar("_T")
 _ROWS_OF_A_FIND = 12
 _SLIGHT_FIND = 8
 """Runs. A view with no more new ones has brought its own caption."""
@@ -31,10 +31,11 @@ _SAMPLE = 12
 _RUNS_OF_A_FURTHER_PAGE = 3
 _ANCESTORS = 4
 _MOST_UNREAD = 15
-_REMEMBERED = 1024
+_MOST_BY_CHANCE = 16
+_REMEMBERED = 4096
 _DATA = 0x5BD1E995
 """Sets a data file's hashes apart, since a feed or an export does not stand in for a page."""
-_NUMBER = re.compile(r"[1-9]\d*")
+_VIEWS = (Lineage.TWIN, Lineage.TANGLED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,142 +53,131 @@ class Arrival:
     """An earlier run has fetched the URL."""
 
 
-class _Barren(NamedTuple):
-    """A page that does not vouch for all of its links."""
+class _News(NamedTuple):
+    """The parts of a Gist that the run had not seen."""
 
-    booking: Booking
-    labels: dict[str, str]
-    files: set[str]
-    has_found: bool
-    """It vouches for all but its own views."""
-    is_like_its_page: bool
+    runs: list[int]
+    rows: list[int]
+    figures: list[int]
+    details: list[int]
+
+    @property
+    def is_find(self) -> bool:
+        return bool(self.runs) or len(self.rows) >= _ROWS_OF_A_FIND
 
 
 class _Wording(NamedTuple):
-    runs: frozenset[int]
-    echoes: frozenset[int]
-    statements: frozenset[int]
+    """As much of a Gist as the next page is compared with."""
+
+    runs: Collection[int]
+    echoes: Collection[int]
+    statements: Collection[int]
 
     def covers(self, other: _Wording) -> bool:
-        return other.runs - self.runs <= self.echoes
+        return not set(other.runs).difference(self.runs, self.echoes)
 
 
 class Assessor:
-    """What it keeps itself only saves work. All that a resumed run needs is in the ledger."""
+    """What it keeps itself only saves requests. All that a resumed run needs is in the ledger."""
 
-    def __init__(
-        self, ledger: Ledger, is_known: Callable[[str], bool], *, is_patient: bool
-    ) -> None:
-        """`is_known`: whether any page links to a URL."""
+    def __init__(self, ledger: Ledger, marking: Marking, *, is_patient: bool) -> None:
         self._ledger = ledger
-        self._is_known = is_known
+        self._marking = marking
         self._is_patient = is_patient
-        self._barren: dict[str, _Barren] = {}
         self._wordings: dict[str, _Wording] = {}
         self._streaks = Counter[str]()
         self._unread = Counter[str]()
 
     def assess(self, arrival: Arrival) -> list[str]:
         """Gives the accounts that it has revived."""
-        job = arrival.job
+        job, ledger = arrival.job, self._ledger
+        ledger.catch_up()
         if job.role is Role.ASSET:
-            page = self._barren.get(job.referrer)
-            is_news = page and job.asked_for in page.files and self._is_new_file(arrival)
+            # Scripts and styles may have the time in them.
+            is_shown = arrival.media_type == "image/svg+xml" or not media.is_text(
+                arrival.media_type
+            )
+            is_news = (
+                is_shown and self._is_steady_on_its_page(job) and ledger.is_first(arrival.digest)
+            )
             return self._credit_ancestors(job.referrer) if is_news else []
-        booking = booking_of(job, self._ledger.traces)
+        booking = booking_of(job, ledger.traces)
         if self._is_trusted(arrival, booking):
             return []
-        self._ledger.catch_up()
         if (text := arrival.text()) is None:
-            # A view's export often has the time in it.
-            if booking.step.carries or not self._is_new_file(arrival):
-                return self._debit(job, booking, InVain(is_faint=False, mirrors_its_page=False))
-            return self._credit(job, booking)
-        if arrival.media_type in media.HTML:
-            chance = self._ledger.chance.get(urls.split(job.url).origin, ())
-            gist = gists.of_page(steady(text), job.url, arrival.base, chance)
-        else:
-            gist = gists.of_data(text, job.url)
-        return self._book(arrival, booking, gist, len(text))
-
-    def marks_for(self, job: Job) -> int:
-        """Those that a link gets from the page that it is on."""
-        page = self._barren.get(job.referrer)
-        if page is None:
-            return 0
-        step, label = steps.step_between(job.referrer, job.url), page.labels.get(job.url, "")
-        if self._is_view(page, job, step, label):
-            marks = Mark.STRAY | Mark.TANGLED
-        elif page.has_found:
-            return 0
-        else:
-            marks = Mark.STRAY
-        family, names = steps.family_of(job.url), {n for n, _ in steps.address_of(job.url).fields}
-        # "3 closed" may have what "0 closed" has not.
-        said = f"{steps.section_of(job.url)} {_NUMBER.sub('1', label)}"
-        is_tab = marks & Mark.TANGLED and steps.have_one_path(job.referrer, job.url)
-        if not (label and is_tab and self._is_new(said)):
-            marks |= Mark.LABEL_TRIED
-        return marks if self._is_new(f"{family} {sorted(names)}") else marks | Mark.NAMES_TRIED
-
-    def vouches(self, url: str) -> bool:
-        return url not in self._barren
+            return self._book_file(arrival, booking)
+        if arrival.media_type not in media.HTML:
+            return self._book_data(arrival, booking, gists.of_data(text, job.url))
+        chance = ledger.chance.get(urls.split(job.url).origin, ())
+        gist = gists.of_page(steady(text), job.url, arrival.base, chance)
+        return self._book_page(arrival, booking, gist, len(text))
 
     def _is_trusted(self, arrival: Arrival, booking: Booking) -> bool:
         """Reading is costly, so a pattern that keeps bringing pages is read ever more thinly."""
-        name, url = booking.accounts[0], arrival.job.url
+        name = booking.accounts[0]
         if booking.lineage is not Lineage.VOUCHED or not self._unread[name] or _has_twin(arrival):
             return False
         self._unread[name] -= 1
-        self._barren.pop(url, None)
         return True
 
-    def _book(self, arrival: Arrival, booking: Booking, gist: Gist, size: int) -> list[str]:
-        job, is_page = arrival.job, arrival.media_type in media.HTML
-        kinds = gist.runs, gist.rows, gist.figures, gist.details
-        runs, rows, figures, details = (self._news(each, is_page) for each in kinds)
-        others = self._ledger.seen.lacks(gist.vocabulary | gist.echoes) if is_page else []
-        self._ledger.see([*runs, *rows, *figures, *details, *others])
-        is_find = bool(runs) or len(rows) >= _ROWS_OF_A_FIND or job.is_start
-        self._count_streak(job, booking, is_find=is_find)
+    def _book_file(self, arrival: Arrival, booking: Booking) -> list[str]:
+        job = arrival.job
+        if not self._ledger.is_first(arrival.digest):
+            return self._debit(job, booking, InVain(is_faint=False, mirrors_its_page=False))
+        page = self._ledger.traces.get(job.referrer)
+        # Each view's export is new, if only for the time in it.
+        is_export = booking.step.carries and page is not None and page.is_view
+        if is_export or not self._is_steady_on_its_page(job):
+            return self._credit_alone(booking)
+        return self._credit(job, booking)
 
-        before = self._wordings.get(job.referrer)
-        wording = _Wording(*map(frozenset, (gist.runs, gist.echoes, gist.statements)))
-        is_view = booking.lineage in (Lineage.TWIN, Lineage.TANGLED) or "?" in job.url
-        if is_find and not (is_view and len(runs) + len(rows) <= _SLIGHT_FIND):
-            self._barren.pop(job.url, None)
-        else:
-            is_alike = not is_find and (before is None or before.covers(wording))
-            page = _Barren(booking, gist.labels, gist.files, is_find, is_alike)
-            _remember(self._barren, job.url, page)
-            _remember(self._wordings, job.url, wording)
-        if is_find:
-            if runs and _has_twin(arrival):
-                self._ledger.trace(job.url, Trace("", (), heapq.nsmallest(_SAMPLE, runs)))
+    def _book_data(self, arrival: Arrival, booking: Booking, gist: Gist) -> list[str]:
+        job, news = arrival.job, self._take_news(gist, is_page=False)
+        self._count_streak(job, booking, is_find=news.is_find)
+        if news.is_find or job.is_start:
             return self._credit(job, booking)
-        if (
-            before
-            and booking.lineage is Lineage.STRAY
-            and self._goes_on(job, booking, gist, before)
-        ):
-            self._ledger.trace(job.url, Trace(job.referrer, booking.accounts, ()))
+        self._marking.note(job.url, Barren(booking, {}, has_found=False, is_like_its_page=True))
+        leads_on = any(link.role is Role.PAGE and not link.guess for link in arrival.links)
+        if booking.lineage not in _VIEWS and not leads_on and self._ledger.is_first(arrival.digest):
+            return self._credit_alone(booking)  # a text may say something new in old words
+        is_faint = any(news) and booking.lineage is not Lineage.TANGLED
+        is_mirror = not news.rows and len(news.figures) <= _OWN_NUMBERS
+        return self._debit(job, booking, InVain(is_faint, is_mirror))
+
+    def _book_page(self, arrival: Arrival, booking: Booking, gist: Gist, size: int) -> list[str]:
+        job, news = arrival.job, self._take_news(gist, is_page=True)
+        is_find = news.is_find or job.is_start
+        self._count_streak(job, booking, is_find=is_find)
+        before, wording = self._wordings.get(job.referrer), _wording_of(gist)
+        is_slight = len(news.runs) + len(news.rows) <= _SLIGHT_FIND
+        if not is_find or (is_slight and (booking.lineage in _VIEWS or "?" in job.url)):
+            is_alike = not is_find and (before is None or before.covers(wording))
+            self._marking.note(job.url, Barren(booking, gist.labels, is_find, is_alike))
+            self._wordings[job.url] = wording
+            if len(self._wordings) > _REMEMBERED:
+                del self._wordings[next(iter(self._wordings))]
+        if is_find:
+            if news.runs and _has_twin(arrival):
+                self._ledger.trace(job.url, Trace(sample=heapq.nsmallest(_SAMPLE, news.runs)))
+            return self._credit(job, booking)
+        by_chance = _by_chance(arrival, gist)
+        if booking.lineage is Lineage.STRAY and self._goes_on(job, booking, gist, before):
+            self._trace(job, booking, by_chance)
             self._ledger.credit(booking.accounts[0], is_find=False)
             return [booking.accounts[0]]
+        is_mirror = self._mirrors(booking.original, gist) and not news.rows
+        in_vain = InVain(_is_faint(booking, news, wording, before), is_mirror, size)
+        return self._debit(job, booking, in_vain, by_chance)
 
-        is_faint = bool(rows or figures or details)
-        if not is_page:
-            is_mirror = not rows and len(figures) <= _OWN_NUMBERS
-            is_export = booking.lineage is Lineage.TANGLED
-            return self._debit(job, booking, InVain(is_faint and not is_export, is_mirror))
-        if booking.lineage is Lineage.TANGLED:
-            # A list's counts change with its rows. Numbers that change alone are what it shows.
-            is_same_text = bool(before and before.covers(wording) and wording.covers(before))
-            is_faint = bool(rows or figures) and is_same_text and not booking.is_nested
-        elif before and booking.step.kind is StepKind.ONWARD:
-            # A day's reading is no less its own for having come on another day too.
-            is_faint = is_faint or not wording.statements <= before.statements
-        is_mirror = self._mirrors(booking.original, gist) and not rows
-        return self._debit(job, booking, InVain(is_faint, is_mirror, size))
+    def _take_news(self, gist: Gist, *, is_page: bool) -> _News:
+        seen = self._ledger.seen
+        found = [seen.lacks(each) for each in (gist.runs, gist.rows, gist.figures, gist.details)]
+        if is_page:
+            others = seen.lacks(gist.vocabulary | gist.echoes)
+        else:
+            found, others = [seen.lacks([each ^ _DATA for each in kind]) for kind in found], []
+        self._ledger.see([each for kind in (*found, others) for each in kind])
+        return _News(*found)
 
     def _count_streak(self, job: Job, booking: Booking, *, is_find: bool) -> None:
         name = booking.accounts[0]
@@ -195,16 +185,13 @@ class Assessor:
         # What a list has shown unread, its views will seem to find.
         self._unread[name] = min(streak // (32 if "?" in job.url else 4), _MOST_UNREAD)
 
-    def _news(self, hashes: Collection[int], is_page: bool) -> list[int]:
-        unseen = self._ledger.seen.lacks(hashes)
-        return unseen if is_page else self._ledger.seen.lacks([each ^ _DATA for each in unseen])
-
-    def _goes_on(self, job: Job, booking: Booking, gist: Gist, before: _Wording) -> bool:
+    def _goes_on(self, job: Job, booking: Booking, gist: Gist, before: _Wording | None) -> bool:
         """Whether it is a further page of a list: it shows what the earlier ones did not."""
         if booking.step.kind is not StepKind.ONWARD:
             return False
         series = crc32(steps.series_of(job.url, booking.step).encode())
-        unseen = self._ledger.seen.lacks([run ^ series for run in gist.runs - before.runs])
+        own = gist.runs.difference(before.runs if before else ())
+        unseen = self._ledger.seen.lacks([run ^ series for run in own])
         self._ledger.see(unseen)
         return len(unseen) >= _RUNS_OF_A_FURTHER_PAGE
 
@@ -213,46 +200,21 @@ class Assessor:
         sample = page.sample if page else ()
         return 2 * sum(run in gist.runs or run in gist.echoes for run in sample) > len(sample)
 
-    def _is_view(self, page: _Barren, job: Job, step: Step, label: str) -> bool:
-        """Whether the link shows the same things in another way, and so may multiply."""
-        address, came_by = steps.address_of(job.url), page.booking
-        if steps.is_carried_on(job.referrer, job.url) and self._is_known(job.url.partition("?")[0]):
-            return True
-        if step.kind is StepKind.ONWARD:
-            if page.has_found:
-                return False
-            if came_by.lineage is Lineage.TANGLED:
-                return bool(address.fields)
-            is_same_walk = came_by.step.kind is StepKind.ONWARD and not set(
-                step.changed
-            ).isdisjoint(came_by.step.changed)
-            if is_same_walk or all(name in step.changed for name, _ in address.fields):
-                return False
-            is_pager = (
-                not any(map(str.isalpha, label))
-                or steps.is_dated(job.url)
-                or steps.is_next(job.referrer, job.url)
-            )
-            return came_by.lineage is Lineage.STRAY or not is_pager
-        if step.kind is StepKind.VIEW or step.carries:
-            return True
-        if address.fields:
-            return not page.has_found and self._is_known(job.url.partition("?")[0])
-        return step.kind is StepKind.DEEPER and page.is_like_its_page
-
-    def _is_new_file(self, arrival: Arrival) -> bool:
-        return self._is_new(arrival.digest)
-
-    def _is_new(self, text: str) -> bool:
-        data = text.encode(errors="replace")
-        unseen = self._ledger.seen.lacks([crc32(data), crc32(data[::-1])])
-        self._ledger.see(unseen)
-        return bool(unseen)
+    def _is_steady_on_its_page(self, job: Job) -> bool:
+        page = self._ledger.traces.get(job.referrer)
+        if job.role is Role.ASSET and not (page and page.accounts):
+            return False  # nothing waits for the credit
+        return page is None or crc32(job.asked_for.encode()) not in page.by_chance
 
     def _credit(self, job: Job, booking: Booking) -> list[str]:
         for name in filter(None, (*booking.accounts, booking.kin)):
             self._ledger.credit(name)
         return [*booking.accounts, *self._credit_ancestors(job.referrer)]
+
+    def _credit_alone(self, booking: Booking) -> list[str]:
+        """More such files are worth fetching, but no more pages for their sake."""
+        self._ledger.credit(booking.accounts[0])
+        return [booking.accounts[0]]
 
     def _credit_ancestors(self, url: str) -> list[str]:
         """A page that leads to something new was worth its request."""
@@ -270,8 +232,14 @@ class Assessor:
             yield from trace.accounts
             url = trace.referrer
 
-    def _debit(self, job: Job, booking: Booking, body: InVain) -> list[str]:
-        self._ledger.trace(job.url, Trace(job.referrer, booking.accounts, ()))
+    def _trace(self, job: Job, booking: Booking, by_chance: Sequence[int]) -> None:
+        is_view = booking.lineage in _VIEWS
+        self._ledger.trace(job.url, Trace(job.referrer, booking.accounts, (), is_view, by_chance))
+
+    def _debit(
+        self, job: Job, booking: Booking, body: InVain, by_chance: Sequence[int] = ()
+    ) -> list[str]:
+        self._trace(job, booking, by_chance)
         is_kin_dry = bool(booking.kin) and self._ledger.accounts[booking.kin].is_spent
         if booking.kin:
             (weight,) = weights(booking, job.url, body, is_kin_dry=False)
@@ -286,15 +254,30 @@ class Assessor:
         return []
 
 
+def _wording_of(gist: Gist) -> _Wording:
+    return _Wording(*(array("I", each) for each in (gist.runs, gist.echoes, gist.statements)))
+
+
+def _is_faint(booking: Booking, news: _News, page: _Wording, before: _Wording | None) -> bool:
+    if booking.lineage is Lineage.TANGLED:
+        # A list's counts change with its rows. Numbers that change alone are what a page shows.
+        is_same_text = before is not None and before.covers(page) and page.covers(before)
+        return bool(news.rows or news.figures) and is_same_text and not booking.is_nested
+    if before and booking.step.kind is StepKind.ONWARD:
+        # A day's reading is no less its own for having come on another day too.
+        return any(news) or not set(page.statements).issubset(before.statements)
+    return any(news)
+
+
+def _by_chance(arrival: Arrival, gist: Gist) -> list[int]:
+    """The hashes of the URLs that a page makes anew for each request, as a captcha's."""
+    found = (link.url for link in arrival.links if link.url in gist.by_chance)
+    return [crc32(url.encode()) for url in found][:_MOST_BY_CHANCE]
+
+
 def _has_twin(arrival: Arrival) -> bool:
     url = arrival.job.url
     address = steps.address_of(url)
     stem = "/".join([address.origin, *address.stem])
     starts = (f"{stem}?", f"{stem}.")
     return any(link.url.startswith(starts) and link.url != url for link in arrival.links)
-
-
-def _remember(recent: dict[str, _T], url: str, value: _T) -> None:
-    recent[url] = value
-    if len(recent) > _REMEMBERED:
-        del recent[next(iter(recent))]

@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from sitecopy.frontier.base import Job, Memo
 from sitecopy.reading.chance import Chance
@@ -70,11 +71,14 @@ class Account:
 class Trace(NamedTuple):
     """What is kept of a page, for the sake of those that it links to."""
 
-    referrer: str
-    accounts: Sequence[str]
+    referrer: str = ""
+    accounts: Sequence[str] = ()
     """Those that get the credit if it leads to something. Empty if it has had its own."""
-    sample: Sequence[int]
+    sample: Sequence[int] = ()
     """Some of the runs that it was the first to have."""
+    is_view: bool = False
+    by_chance: Sequence[int] = ()
+    """The hashes of the URLs that it would not have had on another request."""
 
 
 class Ledger:
@@ -112,6 +116,12 @@ class Ledger:
         if hashes:
             self.seen.add(hashes)
             self._events.append(["seen", b64encode(array("I", hashes[:_MOST_TOLD])).decode()])
+
+    def is_first(self, text: str) -> bool:
+        """Whether the run meets this digest or name for the first time."""
+        data = text.encode(errors="replace")
+        self.see(unseen := self.seen.lacks([crc32(data), crc32(data[::-1])]))
+        return bool(unseen)
 
     def credit(self, account: str, *, is_find: bool = True, is_fetch: bool = True) -> None:
         self._add("credit", account, is_find, is_fetch)

@@ -19,6 +19,7 @@ from sitecopy.scope.yields.accounts import Booking, Lineage, booking_of
 from sitecopy.scope.yields.assessor import Arrival, Assessor
 from sitecopy.scope.yields.controls import Controls
 from sitecopy.scope.yields.ledger import Account, Ledger
+from sitecopy.scope.yields.marking import Marking
 from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
@@ -60,7 +61,8 @@ class Steering:
         """
         self._frontier = frontier
         self._ledger = Ledger(frontier.memo, writer)
-        self._assessor = Assessor(self._ledger, is_known, is_patient=is_like_wget)
+        self._marking = Marking(self._ledger, is_known)
+        self._assessor = Assessor(self._ledger, self._marking, is_patient=is_like_wget)
         self._is_like_wget = is_like_wget
         self._is_spared = is_spared
         self._was_left = was_left
@@ -77,7 +79,7 @@ class Steering:
         if not _is_judged(job):
             return job
         self._controls.note(job)
-        marks = self._assessor.marks_for(job)
+        marks = self._marking.marks_for(job)
         if not marks and job.url in self._ledger.left and not self._is_twin(job):
             self._frontier.repeat(self._ledger.take_back(job.url))
         rank = 0 if self._is_like_wget else self._rank(job, marks)
@@ -90,9 +92,10 @@ class Steering:
         job = arrival.job
         if job.role is Role.SITEMAP:
             return
+        self._marking.note(job.url, None)
         for account in dict.fromkeys(self._assessor.assess(arrival)):
             self._revive(account, is_news=not arrival.is_held)
-        if (self._strays or self._ledger.left) and self._assessor.vouches(job.url):
+        if (self._strays or self._ledger.left) and self._marking.vouches(job.url):
             self._vouch(job, (link.url for link in arrival.links if link.role is Role.PAGE))
         self.done(job)
 
