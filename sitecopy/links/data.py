@@ -9,12 +9,15 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from sitecopy.links import srcset, templates
+from sitecopy.links import mentions, srcset, templates
 from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
+from sitecopy.links.viewers import descriptions
+from sitecopy.links.viewers.model import Whereabouts
 from sitecopy.web.documents import Role
+from sitecopy.web.media import VIEWER_SIGN
 
 MAX_GUESSES = 10_000
 """For one document. Past that it is a table of data, and no page shows all that it names."""
@@ -49,6 +52,9 @@ def scan(found: Findings, data: Source, tag: str = "", also: Base | None = None)
     if not found.scripts:
         return
     text = data.text
+    mentions.in_code(found, data, tag)
+    if isinstance(page := data.base.parent, str):
+        found.descriptions += descriptions.in_json(text, Whereabouts("", page))
     for string in _STRING.finditer(text):
         if found.data_guesses >= MAX_GUESSES:
             return
@@ -93,6 +99,8 @@ def _role(text: bytes, key: bytes) -> Role | None:
     names_page = _PAGE_KEY.fullmatch(key) is not None
     if not (is_rooted or names_asset or names_page or b"/" in path) or _ROUTE_PATTERN.search(path):
         return None  # a bare name may be a title, such as "Node.js"
+    if VIEWER_SIGN.search(path):
+        return None  # the name of a standard
     role = role_by_shape(text)
     if role is Role.ASSET:
         is_source_file = _CODE.search(path) and not (is_rooted or names_asset or names_page)

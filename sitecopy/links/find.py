@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from sitecopy.links.model import DocumentFormat, RawDocument
+from sitecopy.links.viewers.tiles import may_describe
 from sitecopy.web.documents import Document, DocumentError, Role
-from sitecopy.web.limits import DOCUMENT_SIZE
+from sitecopy.web.limits import DOCUMENT_SIZE, TILES
 
 _BY_TYPE = {
     "text/html": DocumentFormat.HTML,
@@ -32,6 +33,7 @@ _BY_TYPE = {
 _VAGUE_TYPES = ("", "text/plain", "application/octet-stream", "application/json")
 _BY_ENDING = {
     ".css": DocumentFormat.CSS,
+    ".dzi": DocumentFormat.XML,
     ".js": DocumentFormat.JAVASCRIPT,
     ".mjs": DocumentFormat.JAVASCRIPT,
     ".m3u8": DocumentFormat.HLS,
@@ -41,9 +43,13 @@ _BY_ENDING = {
 }
 
 
-def can_hold_links(media_type: str, url: str, role: Role) -> bool:
+def can_hold_links(media_type: str, url: str, role: Role, *, scripts: bool = True) -> bool:
     """Whether `find_links` should see this body."""
-    return _format(media_type, url, role) is not None
+    form = _format(media_type, url, role)
+    is_for_viewer = form is DocumentFormat.LINKED_JSON or (
+        media_type in _VAGUE_TYPES and url.endswith(".dzi")
+    )
+    return form is not None and (scripts or not is_for_viewer)
 
 
 def find_links(
@@ -56,12 +62,14 @@ def find_links(
     page: str = "",
     scripts: bool = True,
     refresh: str = "",
+    most_tiles: int = TILES,
 ) -> Document | None:
     """Parse a body; None if it is no document. Raises only DocumentError, past a limit.
 
     `charset` and `refresh` come from the HTTP headers. `role` is how the URL was reached, and
     `page` is the page that loads it, against which a script resolves most of its URLs.
-    `scripts` says whether to look for links in JavaScript.
+    `scripts` says whether to look for links in JavaScript, and for what viewers load.
+    `most_tiles` bounds the tiles that are listed; 0 is as many as can be.
     """
     form = _format(media_type, url, role)
     if form is None:
@@ -70,7 +78,7 @@ def find_links(
         raise DocumentError(f"the document is larger than {DOCUMENT_SIZE >> 20} MiB")
     from sitecopy.links.formats import read
 
-    raw = RawDocument(body, url, charset=charset, page=page, scripts=scripts, refresh=refresh)
+    raw = RawDocument(body, url, charset, page, scripts, refresh, most_tiles)
     return read(form, raw)
 
 
@@ -81,13 +89,18 @@ def _format(media_type: str, url: str, role: Role) -> DocumentFormat | None:
         return _BY_TYPE[media_type]
     if media_type.endswith("+xml"):
         return DocumentFormat.XML
-    if media_type.endswith(("+json", "text/json")) and role is Role.ASSET:
-        return DocumentFormat.JSON
+    if media_type.endswith(("+json", "text/json")):
+        return DocumentFormat.JSON if role is Role.ASSET else _linked_json(url)
     if media_type in _VAGUE_TYPES:
         name = url.partition("?")[0].rpartition("/")[2].lower()
         if name.endswith((".json", ".geojson")) or media_type == "application/json":
             if role is Role.ASSET:
                 return DocumentFormat.JSON
-            return DocumentFormat.MANIFEST if "manifest" in name else None
+            return DocumentFormat.MANIFEST if "manifest" in name else _linked_json(url)
         return _BY_ENDING.get(name[name.rfind(".") :])
     return None
+
+
+def _linked_json(url: str) -> DocumentFormat | None:
+    """Most are downloads, which may be far too large to read."""
+    return DocumentFormat.LINKED_JSON if may_describe(url) else None

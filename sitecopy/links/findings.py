@@ -15,6 +15,7 @@ from sitecopy.links.escapes import Escape
 from sitecopy.links.plan import Action, Fix, Plan, Style
 from sitecopy.links.references import Resolver, keeps_file, target_of
 from sitecopy.links.source import Base, Source
+from sitecopy.links.viewers.model import Description
 from sitecopy.util.cache import Cache
 from sitecopy.web import urls
 from sitecopy.web.documents import Document, DocumentError, Link, Role
@@ -107,7 +108,8 @@ class Findings:
         scripts: bool = True,
     ) -> None:
         self.decoded = decoded
-        self.root = Source(decoded.text, Base(urls.without_userinfo(url)))
+        self.own_url = urls.without_userinfo(url)
+        self.root = Source(decoded.text, Base(self.own_url))
         self.scripts = scripts
         """Whether to look for links in JavaScript."""
         self.title = ""
@@ -127,6 +129,9 @@ class Findings:
         self.can_take_sprites = False
         self.has_sprites = False
         self.declaration_end = 0
+        self.descriptions: list[Description] = []
+        """Those of zoomable images and books that the document has written out."""
+        self.transform: Source | None = None
         self.plugins: list[Plugin] = []
         self.open_plugin: Plugin | None = None
         """The one that a param element belongs to."""
@@ -267,6 +272,7 @@ class Findings:
             browser_sign=self.browser_sign,
             referrer_policy=self.referrer_policy,
             embeds=embeds,
+            transform=(self.transform and self.url(self.transform.base, self.transform.text)) or "",
             link_policies={
                 found[form_links[form]].url: policy
                 for form, policy in self._policies.items()

@@ -6,13 +6,33 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from sitecopy.links import charsets, css, dash, data, declarations, hls, json_formats, sitemap, xml
+from sitecopy.links import (
+    charsets,
+    css,
+    dash,
+    data,
+    declarations,
+    hls,
+    json_formats,
+    mentions,
+    sitemap,
+    xml,
+)
 from sitecopy.links.findings import Findings
 from sitecopy.links.html import head, page, plugins
-from sitecopy.links.js import scripts
+from sitecopy.links.js import scripts, viewers
 from sitecopy.links.model import DocumentFormat, RawDocument
+from sitecopy.links.source import Base
+from sitecopy.links.viewers import descriptions
+from sitecopy.links.viewers.model import Whereabouts
 from sitecopy.web.documents import Document
 
+_MAY_DESCRIBE = (
+    DocumentFormat.XML,
+    DocumentFormat.JSON,
+    DocumentFormat.LINKED_JSON,
+    DocumentFormat.MANIFEST,
+)
 _STARTS_AS_XML = re.compile(rb"\s*+<")
 _STARTS_AS_HTML = re.compile(rb"\s*+<(?:!doctype\s++html|html)", re.IGNORECASE)
 _XML_STYLESHEET = re.compile(rb"<\?(xml-stylesheet[^>]*)\?>")
@@ -23,18 +43,25 @@ def read(form: DocumentFormat, raw: RawDocument) -> Document | None:
         return dash.read(
             charsets.decode(raw.body, raw.charset, declarations.xml_label).text, raw.url
         )
+    shown_in = raw.page or raw.url
+    if form in _MAY_DESCRIBE and raw.scripts and descriptions.may_be_in(raw.body):
+        text = charsets.decode(raw.body, raw.charset, declarations.xml_label).text
+        if description := descriptions.of_file(text, Whereabouts(raw.url, shown_in)):
+            return descriptions.added_to(Document(()), [description], shown_in, raw.most_tiles)
     found = _READERS[form](raw)
     if found is None:
         return None
     if raw.refresh and form not in (DocumentFormat.HTML, DocumentFormat.XHTML):
         head.report_refresh_header(found, raw.refresh, None)
     document = found.document(len(raw.body), plugins.report(found))
+    if found.descriptions:
+        is_page = form in (DocumentFormat.HTML, DocumentFormat.XHTML)
+        base = found.base_url(found.root.base) if is_page else shown_in
+        document = descriptions.added_to(document, found.descriptions, base, raw.most_tiles)
     if form is DocumentFormat.SITEMAP:
         # It is kept as it came, and its positions may be those of unpacked text.
         return replace(document, plan=b"")
-    if form is DocumentFormat.JAVASCRIPT and scripts.leaves_the_folder(
-        document, raw.page or raw.url
-    ):
+    if form is DocumentFormat.JAVASCRIPT and scripts.leaves_the_folder(document, shown_in):
         return replace(document, needs_origin=True)
     return document
 
@@ -53,6 +80,8 @@ def _html(raw: RawDocument, *, is_xml: bool = False) -> Findings:
             xml.scan_instruction(found, *instruction.span(1))
     has_label = charsets.name_of(raw.charset) is not None
     page.scan_page(found, is_xml=is_xml, has_label=has_label, refresh=raw.refresh)
+    if raw.scripts and found.has_scripts and "=" in raw.url:
+        mentions.in_address(found, raw.url.encode(), found.root.base)
     return found
 
 
@@ -66,6 +95,8 @@ def _css(raw: RawDocument) -> Findings:
 def _javascript(raw: RawDocument) -> Findings:
     found = _findings(raw)
     scripts.scan_file(found, raw.page)
+    where = Whereabouts(raw.url, raw.page or raw.url)  # Deep Zoom has a form for JSONP
+    viewers.scan(found, replace(found.root, base=Base(where.page)), "", where)
     return found
 
 
@@ -91,7 +122,7 @@ def _json(raw: RawDocument) -> Findings | None:
         return manifest
     found = _findings(raw)
     data.scan_file(found, raw.page)
-    return found if found.data_guesses else None
+    return found if found.data_guesses or found.forms or found.descriptions else None
 
 
 def _hls(raw: RawDocument) -> Findings | None:
@@ -125,6 +156,7 @@ _READERS: dict[DocumentFormat, Callable[[RawDocument], Findings | None]] = {
     DocumentFormat.XML: _xml,
     DocumentFormat.MANIFEST: _manifest,
     DocumentFormat.JSON: _json,
+    DocumentFormat.LINKED_JSON: lambda _: None,
     DocumentFormat.HLS: _hls,
     DocumentFormat.SITEMAP: _sitemap,
 }

@@ -16,6 +16,8 @@ class DocumentFormat(Enum):
     XML = auto()
     MANIFEST = auto()
     JSON = auto()
+    LINKED_JSON = auto()
+    """JSON that no page loads, which is read only if it is a viewer's description."""
     HLS = auto()
     SITEMAP = auto()
 
@@ -33,3 +35,4 @@ class RawDocument(NamedTuple):
     """Whether to look for links in JavaScript."""
     refresh: str
     """Its Refresh header."""
+    most_tiles: int

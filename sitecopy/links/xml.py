@@ -31,9 +31,13 @@ _TOKEN = re.compile(
 _CONTENT = re.compile(rb"\s*+(?:<!\[CDATA\[(.*?)(?:\]\]>|\Z)|([^<]*+))", re.DOTALL)
 _STYLESHEET = b"xml-stylesheet"
 
+_XSLT_TYPES = (b"text/xsl", b"text/xml", b"application/xml", b"application/xslt+xml")
+
 _FEEDS = frozenset(("rss", "feed", "rdf"))
 _SITEMAPS = frozenset(("urlset", "sitemapindex"))
-_KNOWN_ROOTS = _FEEDS | _SITEMAPS | {"svg", "html", "stylesheet", "transform"}
+_XSLT = frozenset(("stylesheet", "transform"))
+_XSLT_LINKS = ("import", "include")
+_KNOWN_ROOTS = _FEEDS | _SITEMAPS | _XSLT | {"svg", "html"}
 _WEB_NAMESPACE = re.compile(rb"w3\.org/(?:1999/xhtml|2000/svg)")
 _FEED_TEXT = {
     "link": Role.PAGE,
@@ -77,6 +81,8 @@ def scan(found: Findings) -> None:
             name = tag.name = tag.name.rpartition(":")[2]
             if not root_name:
                 root_name = name
+                if name in _SITEMAPS or name == "html":
+                    found.transform = None  # one is for programs, and the other a page already
                 if name not in _KNOWN_ROOTS and not _WEB_NAMESPACE.search(token[0]):
                     return  # data, in which an href may mean anything
             if "xml:base" in tag.attributes and bases < _MAX_BASES:
@@ -92,6 +98,9 @@ def scan(found: Findings) -> None:
             elif root_name in _FEEDS:
                 _feed_element(found, tag)
             else:
+                # What a style sheet writes is relative to each document that it is applied to.
+                if root_name in _XSLT and name not in _XSLT_LINKS:
+                    tag.source = replace(source, guess=True)
                 _element(found, tag)
 
 
@@ -100,6 +109,9 @@ def scan_instruction(found: Findings, start: int, end: int) -> None:
         tag = Tag(found.root, start - 1, start + len(_STYLESHEET), end + 1)
         if "href" in tag.attributes:
             found.link(tag.value("href"), LinkKind(Role.ASSET))
+            is_xslt = tag.keyword("type") in _XSLT_TYPES and tag.keyword("alternate") != b"yes"
+            if is_xslt and found.transform is None:
+                found.transform = tag.value("href")
 
 
 def _content(tag: Tag) -> Source:
@@ -139,7 +151,7 @@ def _feed_element(found: Findings, tag: Tag) -> None:
 
 def _element(found: Findings, tag: Tag) -> None:
     """An element of SVG, of XSLT, or of XHTML inside either."""
-    if tag.name in ("import", "include", "link") and "href" in tag.attributes:
+    if tag.name in (*_XSLT_LINKS, "link") and "href" in tag.attributes:
         if b"{" not in tag.get("href"):
             found.link(tag.value("href"), LinkKind(Role.ASSET))
         return

@@ -90,6 +90,12 @@ class Document:
     """That of the meta element."""
     link_policies: dict[str, str] = field(default_factory=dict, hash=False)
     """By URL, the referrer policies that single elements state."""
+    tiles: int = 0
+    """How many the zoomable images that it describes have."""
+    tiles_left: int = 0
+    """Those of them that are past the limit, and not among its links."""
+    transform: str = ""
+    """The URL of the XSLT style sheet that a browser shows this XML through."""
     embeds: tuple[Embed, ...] = ()
     """The movies and applets that it plays."""
     contents: Contents | None = None

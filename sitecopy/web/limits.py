@@ -9,6 +9,10 @@ TEXT_IN_MEMORY = 32 << 20
 OTHER_IN_MEMORY = 4 << 20
 ROBOTS_SIZE = 512 << 10  # RFC 9309, 2.5
 RETRY_AFTER = 3600.0
+TILES = 100_000
+"""Of one zoomable image, unless `max_tiles` says otherwise: five gigapixels in the usual tiles."""
+TILES_AT_MOST = 2_000_000
+"""Whatever `max_tiles` says, since their URLs are in memory all at once."""
 
 # A body that unpacks to more than DOCUMENT_SIZE may be this many times its packed size.
 DECOMPRESSION_RATIO = 200

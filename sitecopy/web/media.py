@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-HTML = ("text/html", "application/xhtml+xml")
+XHTML = "application/xhtml+xml"
+HTML = ("text/html", XHTML)
 BINARY = "application/octet-stream"
 
 # The first extension is the one that a file gets; the others are left alone. The table is ours,
@@ -14,10 +15,11 @@ text/html: html htm
 application/xhtml+xml: xhtml xht
 text/css: css
 text/javascript application/javascript application/x-javascript application/ecmascript: js mjs cjs
-application/json text/json: json map webmanifest geojson ipynb jsonld har topojson gltf
+application/json text/json: json map webmanifest geojson ipynb jsonld har topojson gltf dzi
 application/manifest+json: webmanifest json
 application/ld+json: jsonld json
-application/xml text/xml: xml xsl xslt xsd rss atom rdf svg xhtml opml kml gpx wsdl plist pom dtd
+application/xml text/xml: xml xsl xslt xsd rss atom rdf svg xhtml opml kml gpx wsdl plist pom dtd \
+    dzi
 application/rss+xml: xml rss
 application/atom+xml: xml atom
 application/rdf+xml: rdf xml
@@ -88,6 +90,14 @@ _LOOKS_LIKE_HTML = re.compile(
     rb"|table|a|style|title|b|br|p|meta|link|img)[\s>])",
     re.IGNORECASE,
 )
+VIEWER_SIGN = re.compile(
+    rb"iiif\.io\\*/api\\*/|iiif\\*/image-api|ImageService[123]|shared-canvas\.org"
+    rb"|microsoft\.com\\*/[dD]eepzoom|zoomifytileservice|<IMAGE_PROPERTIES"
+)
+"""Every description of a zoomable image or a book has one of these."""
+_DESCRIPTION = re.compile(
+    rb"""(?:\xef\xbb\xbf)?\s*(?:(\{\s*")|(?:<\?xml[^>]*>\s*)?<(?:Image|Collection|IMAGE_PROPERTIES)\s)"""
+)
 _UNSTATED = ("", "unknown/unknown", "application/unknown", "*/*")
 # What a browser would run or draw from disk, though the server sent it as plain text.
 _ACTIVE = ("html", "htm", "shtml", "xhtml", "svg", "jpg", "jpeg", "png", "gif", "pdf")
@@ -111,6 +121,9 @@ def sniff(stated: str, name: str, head: bytes) -> str:
         return _BY_EXTENSION[str(signature.lastgroup)]
     if stated == "text/html" and (plugin := _PLUGIN.match(head)):
         return _PLUGIN_TYPES[str(plugin.lastgroup)]
+    opening = None if stated.endswith(("json", "xml")) else _DESCRIPTION.match(head)
+    if opening and (VIEWER_SIGN.search(head) or name == "info.json"):  # viewers ignore the type
+        return "application/json" if opening[1] else "application/xml"
     if unstated:
         return "text/html" if _LOOKS_LIKE_HTML.match(head) else from_name(name)
     if vague and extension_of(name) in ("css", "js", "mjs", "m3u8", "mpd", "webmanifest"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from sitecopy.links import css, data, srcset, templates
+from sitecopy.links import css, data, mentions, srcset, templates
 from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.html.tokens import Tag
@@ -173,6 +173,8 @@ def _custom(found: Findings, tag: Tag, name: str) -> None:
         return
     if text.startswith((b"{", b"[")):
         data.scan(found, value, element)
+    elif found.scripts and mentions.in_attribute(found, name, value, element):
+        pass
     elif templates.PLACEHOLDER.search(text):
         _template(found, tag, name, value)
     elif name.endswith(("srcset", "bgset")) or (b"." in text and _HAS_DESCRIPTOR.search(text)):

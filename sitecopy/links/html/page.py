@@ -6,17 +6,18 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from sitecopy.links import css, data, json_formats
+from sitecopy.links import css, data, json_formats, mentions
 from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.findings import ANCHOR, Findings, LinkKind
 from sitecopy.links.html import attributes, plugins
 from sitecopy.links.html.head import HeadEditor, parse_refresh
 from sitecopy.links.html.script_built import looks_script_built
 from sitecopy.links.html.tokens import Tag, character_data, has_forms, stops, text_end
-from sitecopy.links.js import scripts
+from sitecopy.links.js import scripts, viewers
 from sitecopy.links.plan import Action, Fix
 from sitecopy.links.shapes import role_by_shape
 from sitecopy.links.source import Base, Source
+from sitecopy.links.viewers.model import Whereabouts
 from sitecopy.web import referrers
 from sitecopy.web.documents import Role
 from sitecopy.web.logins import may_be_login_form
@@ -186,6 +187,7 @@ class _Reader:
                 self._turn_off(tag)
             if "src" not in tag.attributes:
                 scripts.scan_inline(found, content, "script")
+                viewers.scan(found, content, "script", Whereabouts("", found.own_url))
 
     def _turn_off(self, tag: Tag) -> None:
         if "type" in tag.attributes:
@@ -251,6 +253,10 @@ class _Reader:
             attributes.guess(self.found, tag.value("content"), "meta", Role.ASSET)
 
     def iframe(self, tag: Tag) -> None:
+        if self.found.scripts and b"=" in (src := tag.get("src")):
+            # The page in the frame is not told its fragment.
+            frame, mark, fragment = src.partition(b"#")
+            mentions.in_address(self.found, mark + fragment, Base(self.source.base, frame))
         if "srcdoc" in tag.attributes:
             scan_markup(self.found, replace(tag.value("srcdoc"), base=Base(self.source.base)))
 
@@ -265,9 +271,15 @@ class _Reader:
 
     def plugin(self, tag: Tag) -> None:
         plugins.scan(self.found, tag)
+        self._zoomify(tag)
 
     def param(self, tag: Tag) -> None:
         plugins.scan_param(self.found, tag)
+        self._zoomify(tag)
+
+    def _zoomify(self, tag: Tag) -> None:
+        if self.found.scripts:
+            mentions.in_zoomify_call(self.found, self.source.part(tag.start, tag.end), tag.name)
 
 
 _HANDLERS: dict[str, Callable[[_Reader, Tag], int | None]] = {

@@ -1,0 +1,1 @@
+"""XML that a browser shows through an XSLT style sheet."""
