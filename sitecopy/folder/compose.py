@@ -13,7 +13,7 @@ from sitecopy.folder.edits import Edits
 from sitecopy.folder.holdings import reference
 from sitecopy.folder.offline.ledger import Ledger, edition
 from sitecopy.present.rewrite import rewrite
-from sitecopy.site.page import saved_page
+from sitecopy.site.page import saved_page, transformed
 from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, posts
 from sitecopy.store.orphans import Orphans
@@ -106,7 +106,7 @@ class Composer:
         rendering = (
             self._offline.rendering(capture) if parsed and parsed.document.has_scripts else None
         )
-        page = saved_page(store, capture, rendering, parsed)
+        page = transformed(saved_page(store, capture, rendering, parsed), self._holdings.read)
         data = rewrite(page, OfflineFile(self._offline, page, path, self._hrefs.__getitem__))
         return data if page.document.plan or data != page.body else None
 

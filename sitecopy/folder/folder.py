@@ -26,7 +26,7 @@ from sitecopy.folder.writer import Batch, Writer
 from sitecopy.search import index
 from sitecopy.site.snapshot import Site
 from sitecopy.site.transition import Failure, failed
-from sitecopy.store import stamps, visits
+from sitecopy.store import stamps, transforms, visits
 from sitecopy.store.files import Files, Names, Pending
 from sitecopy.store.records import Version
 from sitecopy.util import atomic
@@ -157,6 +157,10 @@ class Folder:
     def plan_dependents(self) -> None:
         """Plan to look at the files that were written before something that they need changed."""
         self.pending.add_dependents(self.site.run.id)
+        if self._layout.has_own_files and self._options.convert_links:
+            # The store does not know all that a style sheet's pages link to.
+            for url in transforms.urls(self._store, self.site.run.id):
+                self.refresh(url)
 
     def plan_missing(self) -> None:
         """Plan to look at the files of this run that are gone, or not as they were written."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import re
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from sitecopy.folder.offline import ruffle
 from sitecopy.folder.offline.movies import Movies
@@ -21,10 +22,12 @@ from sitecopy.publish.layout import Placed, SiteTree, may_be_sitemap
 from sitecopy.publish.markup import PageEditor
 from sitecopy.publish.names import OWN
 from sitecopy.publish.targets import Targets
-from sitecopy.site.page import SavedPage, saved_page
+from sitecopy.site.page import SavedPage, saved_page, transformed
 from sitecopy.site.snapshot import Site
-from sitecopy.store import renderings
+from sitecopy.store import captures, renderings
+from sitecopy.store.renderings import Use
 from sitecopy.web import limits, media, urls
+from sitecopy.web.documents import Role
 
 # In other XML a URL may be a namespace, or data that is not ours to change.
 _ABOUT_THE_SITE = re.compile(
@@ -66,8 +69,23 @@ class PublishedSite:
             is_sitemap = _ABOUT_THE_SITE.search(text := sitemap.unpack(page.body), 0, 4096)
             text = scrub(self.targets.in_text(text))
             return [gzip.compress(text, mtime=0) if is_sitemap else page.body]
+        is_for_readers = page.document.transform and not _ABOUT_THE_SITE.search(page.body, 0, 4096)
+        if is_for_readers and capture.url not in self._read_by_scripts:
+            page = transformed(page, self.site.read)
         destination = _Page(self, placed) if page.is_html else _File(self, placed, page.body)
         return [scrub(rewrite(page, destination))]
+
+    @cached_property
+    def _read_by_scripts(self) -> set[str]:
+        """What must stay the data that it is, since an address has only one file."""
+        store, found = self.site.store, set[str]()
+        for capture in (placed.capture for placed in self.tree.files()):
+            if document := captures.document(store, capture):
+                found.update(x.url for x in document.links if x.scripted and x.role is Role.ASSET)
+                rendering = renderings.get(store, capture, self.site.run.id)
+                asked = rendering.asked if rendering else ()
+                found.update(each.url for each in asked if each.use is not Use.DISPLAY)
+        return found
 
 
 class _File(Destination):

@@ -37,15 +37,18 @@ function readShard(number) {
   }
 }
 
-/** The file of an address that a plain server would not find, if the site has it. */
-function moved(path, query) {
+function inTable(key) {
   if (!settings.shards) return undefined;
-  const wanted = query.replace(TRACKING, "").replace(/[?&]$/, "");
-  const key = unescaped(path + wanted.replaceAll("+", " "));
   const hash = [...key].reduce((sum, each) => (sum * 31 + each.charCodeAt(0)) >>> 0, 0);
   const number = hash % settings.shards;
   if (!shards.has(number)) shards.set(number, readShard(number));
-  const href = shards.get(number).get(key);
+  return shards.get(number).get(key);
+}
+
+/** The file of an address that a plain server would not find, if the site has it. */
+function moved(path, query) {
+  const wanted = query.replace(TRACKING, "").replace(/[?&]$/, "");
+  const href = inTable(unescaped(path + wanted.replaceAll("+", " ")));
   return href && new URL(href, BASE).href;
 }
 
@@ -68,10 +71,17 @@ function converted(value, convert) {
   return href && href !== url.href ? href : value;
 }
 
+/** The nearest saved size of a picture that the site lacks in this one, as a list of at most one. */
+function otherSizes(url) {
+  const { picture, width, mayDiffer } = sized(url);
+  const sizes = mayDiffer && inTable(settings.sizes + picture);
+  return sizes && !sizes.some(([, saved]) => saved === url) ? [nearestSize(width, sizes)] : [];
+}
+
 function standIns(url) {
   const path = ownPath(url);
   const old = path === null ? url.href : settings.origins[0] + settings.root + path + url.search;
-  const parts = substitutesFor(old).map((each) => new URL(each));
+  const parts = [...substitutesFor(old), ...otherSizes(old)].map((each) => new URL(each));
   return parts.length && !movedUrl(url) ? parts.map((each) => movedUrl(each) ?? rebased(each)) : [];
 }
 
@@ -120,6 +130,23 @@ new PerformanceObserver((list) => {
   }
 }).observe({ type: "resource" });
 
+/** The site's own worker runs if it can. If it was not saved, the page must still start. */
+function guardServiceWorker(container) {
+  const register = container.register.bind(container);
+  let giveUp;
+  const imitated = new Promise((resolve) => (giveUp = resolve)).then(() => container.ready);
+  const ready = Promise.race([container.ready, imitated]);
+  Object.defineProperty(container, "ready", { configurable: true, value: ready });
+  container.register = (reference, options) =>
+    register(local(reference), options).catch(() => {
+      imitateServiceWorker(BASE);
+      giveUp();
+      return container.register(reference, options);
+    });
+}
+
+if (navigator.serviceWorker && !imitateServiceWorker(BASE, true))
+  guardServiceWorker(navigator.serviceWorker);
 installHooks({
   standIns,
   local,

@@ -52,4 +52,5 @@ function standIns(url) {
   return parts.length && !isHeld(local(old)) ? parts.map(local) : [];
 }
 
+imitateServiceWorker(HERE); // a real one would outlive the replay
 installHooks({ local, localAll, localPage, localHistory: local, standIns });

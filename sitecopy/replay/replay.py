@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from sitecopy.folder.offline import ruffle
 from sitecopy.folder.offline.movies import Movies
@@ -16,12 +17,12 @@ from sitecopy.replay.addresses import PREFIX, SCRIPT, ReplayAddresses
 from sitecopy.replay.documents import ReplayedDocument
 from sitecopy.replay.shells import Shells
 from sitecopy.scope.canonical import Canonical
-from sitecopy.site.page import saved_page
+from sitecopy.site.page import SavedPage, saved_page, transformed
 from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, history
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.records import Capture, Content, Gone, Version
-from sitecopy.web import limits, media, urls
+from sitecopy.web import limits, media, pictures, urls
 
 Headers = list[tuple[str, str]]
 
@@ -99,7 +100,7 @@ class Replay:
         addresses = self.addresses(base)
         if target == SCRIPT:
             settings = {"main": addresses.main, "held": sorted(addresses.held)}
-            script = served.script(self._site, "replay/replay.js", settings)
+            script = served.script(self._site, ["replay/replay.js"], settings)
             return ReplayResponse.of(200, "text/javascript; charset=utf-8", script.encode())
         if path := self._ruffle.get(target):
             return ReplayResponse.of(200, media.from_name(path.name), path.read_bytes())
@@ -123,6 +124,8 @@ class Replay:
                 return ReplayResponse.redirect(302, addresses.local(self.start))
             if url and method in ("GET", "HEAD") and (page := self._stand_in(url, asked)):
                 return self._answer_with(page, asked, addresses)
+            if url and method in ("GET", "HEAD") and (picture := self._other_size(url)):
+                return self._answer_with(picture, asked, addresses)
             return ReplayResponse.error(
                 404, f"Run {self._site.run.id} does not hold {url or target}"
             )
@@ -161,6 +164,18 @@ class Replay:
         """The page that serves for a URL which the copy lacks."""
         return self._shells.for_url(url) if "text/html" in asked.get("accept", "") else None
 
+    def _other_size(self, url: str) -> Capture | None:
+        size = pictures.sized(url)
+        saved = self._pictures.get(size.picture) if size.may_differ else None
+        return self._site.final(pictures.nearest(size.width, saved)) if saved else None
+
+    @cached_property
+    def _pictures(self) -> dict[str, list[tuple[int, str]]]:
+        held = ((version.url, self._site.final(version.url)) for version in self._site.versions())
+        return pictures.by_picture(
+            url for url, one in held if one and one.content.media_type.startswith("image/")
+        )
+
     def _content(
         self, capture: Capture, asked: Mapping[str, str], addresses: ReplayAddresses
     ) -> ReplayResponse:
@@ -169,7 +184,10 @@ class Replay:
             raise DamagedBody("its stored original is missing or was changed; crawl again")
         headers, status = _headers(capture, addresses), capture.head.status
         if (page := self._for_browser(capture, asked, addresses)) is not None:
-            return ReplayResponse(status, headers, len(page), [page])
+            if page.is_made:
+                headers = [each for each in headers if each[0].lower() != "content-type"]
+                headers.append(("Content-Type", f"{media.XHTML}; charset=utf-8"))
+            return ReplayResponse(status, headers, len(page.body), [page.body])
         headers.append(("Accept-Ranges", "bytes"))
         span = _span(capture, asked)
         if span is not None and not span:
@@ -186,7 +204,7 @@ class Replay:
 
     def _for_browser(
         self, capture: Capture, asked: Mapping[str, str], addresses: ReplayAddresses
-    ) -> bytes | None:
+    ) -> SavedPage | None:
         content, store = capture.content, self._site.store
         if asked.get("sec-fetch-dest", "") in _ORIGINAL_FOR or content.size > limits.DOCUMENT_SIZE:
             return None
@@ -195,9 +213,10 @@ class Replay:
             return None
         plays = self._ruffle and self._movies.are_in(parsed.document)
         player = f"{addresses.base}{PREFIX}{ruffle.DIRECTORY}/{ruffle.ENTRY}" if plays else ""
-        return rewrite(
-            saved_page(store, capture, parsed=parsed), ReplayedDocument(addresses, player)
-        )
+        page = saved_page(store, capture, parsed=parsed)
+        if asked["sec-fetch-dest"] != "xslt":
+            page = transformed(page, self._site.read)
+        return replace(page, body=rewrite(page, ReplayedDocument(addresses, player)))
 
     def _part(self, content: Content, span: range) -> Iterator[bytes]:
         bodies = self._site.store.bodies

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from sitecopy.links.find import find_links
 from sitecopy.store import captures
@@ -27,14 +28,37 @@ class SavedPage:
     rendering: Rendering | None = None
     is_frozen: bool = False
     """The body is a DOM that a browser built, so its scripts have done their work."""
+    is_made: bool = False
+    """The body is what a style sheet made of the capture's."""
 
     @property
     def is_html(self) -> bool:
         return self.capture.content.media_type in media.HTML
 
     @property
+    def is_xhtml(self) -> bool:
+        return self.capture.content.media_type == media.XHTML
+
+    @property
     def runs_scripts(self) -> bool:
         return self.document.has_scripts and not self.is_frozen
+
+
+def transformed(page: SavedPage, read: Callable[[str], bytes | None]) -> SavedPage:
+    """XML as the XHTML page that its style sheet makes of it. Anything else stays as it is.
+
+    Browsers refuse XSLT on file:, and Chromium is dropping it. `read` gives a URL's saved body.
+    """
+    capture = page.capture
+    if not page.document.transform or page.is_html:
+        return page
+    from sitecopy.links.xslt.transform import apply
+
+    made = apply(page.body, capture.url, page.document.charset, page.document.transform, read)
+    if made.document is None:
+        return page
+    content = replace(capture.content, media_type=media.XHTML)
+    return SavedPage(replace(capture, content=content), made.page, made.document, is_made=True)
 
 
 def saved_page(

@@ -33,7 +33,8 @@ class OfflineFile(FolderFile):
         self._view = view
         self._page = page
         choice = view.choice(page.capture, page.document, page.rendering)
-        self._is_live = choice is Choice.LIVE and not page.is_frozen
+        self._is_live = page.runs_scripts if page.is_made else choice is Choice.LIVE
+        self._is_live &= not page.is_frozen
         if page.is_html:
             self.stand_in = self._notice
         elif page.capture.content.media_type == "image/svg+xml":
@@ -64,6 +65,7 @@ class OfflineFile(FolderFile):
             page.document.charset,
             partial(self._script, urls),
             with_handlers=page.document.may_have_handlers,
+            is_xml=page.is_xhtml,
         )
 
     @cached_property
@@ -92,18 +94,21 @@ class OfflineFile(FolderFile):
         if pixels := any(each.pixels for each in self._needs):
             at_once += self._first_images(page.document)
         held = filter(None, map(view.holdings.final, at_once))
-        keys = {support.key_of(c.url) for c in held if c.content.size <= LARGEST_WRAPPED}
+        preloaded = sorted({c.url for c in held if c.content.size <= LARGEST_WRAPPED})
         data = {
             "url": page.capture.url,
             "base": page.document.base,
-            "preload": " ".join(sorted(keys)),
+            "preload": " ".join(sorted(map(support.key_of, preloaded))),
         }
         data |= {"stand-ins": view.stand_ins(page.capture.url), "pixels": "read" if pixels else ""}
         markup = head.script(_href(self.path, support.RUNTIME_PATH), **data)
+        more = []
+        if page.is_xhtml:  # where the runtime cannot write these into the page
+            more += [support.MANIFEST_PATH, support.shard_path("")]
+            more += map(support.wrapper_path, preloaded)
         if view.plays_flash(page.document):
-            for script in (support.FLASH_PATH, ruffle.SCRIPT_PATH):
-                markup += head.script(_href(self.path, script))
-        return markup
+            more += [support.FLASH_PATH, ruffle.SCRIPT_PATH]
+        return markup + "".join(head.script(_href(self.path, script)) for script in more)
 
     def _first_images(self, document: Document) -> Iterator[str]:
         room = _PRELOADED_IMAGES

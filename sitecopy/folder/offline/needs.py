@@ -26,7 +26,8 @@ _SYNCHRONOUS = re.compile(rb"\.open\([^;{}]{0,200}?,\s*(?:false|!1)\s*\)")
 _USES_ADDRESSES = re.compile(
     rb"\b(?:location|cookie|(?:push|replace)State|sendBeacon|href|src|srcset|poster|action|open"
     rb"|Image|Audio|FontFace|URL|baseURI|documentURI|domain|origin|write|writeln|insertRule"
-    rb"|(?:inner|outer|insertAdjacent)HTML|srcdoc|background(?:Image)?|eval|url"
+    rb"|(?:inner|outer|insertAdjacent)HTML|srcdoc|background(?:Image)?|eval|url|serviceWorker"
+    rb"|Function(?=\s*\()|set(?:Timeout|Interval)(?=\s*\(\s*(?:[\"'`]|atob|unescape|decodeURI))"
     rb"|localStorage)\b"  # which Firefox would keep for each file apart
 )
 _READS_CANVAS = (b"getImageData", b"toDataURL", b"toBlob", b"captureStream")
@@ -47,6 +48,8 @@ class Needs:
     adapted: bool = False
     pixels: bool = False
     """It reads the pixels of images, which a browser forbids for a file."""
+    pdfs: bool = False
+    """It is PDF.js, which reads whichever PDF its page gives it."""
     selected: frozenset[str] = frozenset()
     """The URL attributes whose values its selectors test."""
 
@@ -68,6 +71,9 @@ class Reader:
         """Those of the script files that it loads itself, and then of its own code."""
         yield from self._of_files(document)
         yield _of_inline(body or self._store.bodies.read(page.content), document)
+
+    def page_reads_pdfs(self, document: Document) -> bool:
+        return any(each.pdfs for each in self._of_files(document))
 
     def page_reads_pixels(self, page: Capture, document: Document) -> bool:
         if any(each.pixels for each in self._of_files(document)):
@@ -156,5 +162,6 @@ def _of_code(code: bytes, document: Document, *, has_links: bool) -> Needs:
         synchronous=document.needs_origin and bool(_SYNCHRONOUS.search(code)),
         adapted=may_need_adapting(code),
         pixels=pixels,
+        pdfs=b"GetDocRequest" in code,
         selected=attributes_in(code),
     )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sitecopy.folder.offline.scripts import adapt, as_classic, may_need_adapting
 from sitecopy.folder.offline.support import plain_pieces
 from sitecopy.links import charsets
+from sitecopy.links.escapes import DECODERS, Escape
 from sitecopy.links.html.tokens import Tag
 from sitecopy.present.markup import Splice, edited, in_utf_8, set_attribute, tags
 
@@ -17,6 +18,7 @@ HELD = "sitecopy/"
 """Before a script's type, this keeps the browser from running it, and tells the runtime to."""
 
 _CLASSIC_TYPE = re.compile(rb"|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script[\d.]*")
+_XML_TEXT = re.compile(rb"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|([^<]+)", re.DOTALL)
 
 
 class Script(NamedTuple):
@@ -25,9 +27,11 @@ class Script(NamedTuple):
     """Where its adapted form is, seen from the page, if it has one."""
 
 
-def script_elements(page: bytes, *, with_handlers: bool = True) -> Iterator[tuple[Tag, int]]:
+def script_elements(
+    page: bytes, *, with_handlers: bool = True, is_xml: bool = False
+) -> Iterator[tuple[Tag, int]]:
     """Each script and each element with an event handler, and where its text ends."""
-    return tags(page, ("script",), ("on[a-z]+",) if with_handlers else ())
+    return tags(page, ("script",), ("on[a-z]+",) if with_handlers else (), is_xml_like=is_xml)
 
 
 def adapt_page(
@@ -36,19 +40,31 @@ def adapt_page(
     script_at: Callable[[str], Script | None],
     *,
     with_handlers: bool = True,
+    is_xml: bool = False,
 ) -> bytes:
     """`script_at` tells which saved script a rewritten `src` names."""
     page = in_utf_8(page, charset)
-    adapter = _Adapter(charsets.query_codec(charset), script_at)
+    adapter = _Adapter(charsets.query_codec(charset), script_at, is_xml=is_xml)
     edits: list[Splice] = []
-    for tag, end in script_elements(page, with_handlers=with_handlers):
+    for tag, end in script_elements(page, with_handlers=with_handlers, is_xml=is_xml):
         edits += adapter.script(tag, end) if tag.name == "script" else adapter.handlers(tag)
     return edited(page, edits)
 
 
+def _xml_text(piece: re.Match[bytes]) -> bytes:
+    return piece[1] or DECODERS[Escape.MARKUP].decode(piece[2] or b"")
+
+
+def _escaped(text: bytes) -> bytes:
+    return text.replace(b"&", b"&amp;").replace(b"<", b"&lt;").replace(b"]]>", b"]]&gt;")
+
+
 class _Adapter:
-    def __init__(self, codec: str, script_at: Callable[[str], Script | None]) -> None:
+    def __init__(
+        self, codec: str, script_at: Callable[[str], Script | None], *, is_xml: bool
+    ) -> None:
         self._codec = codec
+        self._is_xml = is_xml
         self._script_at = script_at
         self._after_module = False
 
@@ -61,18 +77,19 @@ class _Adapter:
         elif not _CLASSIC_TYPE.fullmatch(kind):
             return
         code = tag.source.text[tag.end : end]
+        code = _XML_TEXT.sub(_xml_text, code) if self._is_xml else code
         if "src" in tag.attributes:
             yield from self._external(tag, is_module)
         elif is_module:
             pieces = adapt(code.decode(self._codec, "replace"), None)
             yield set_attribute(tag, "sitecopy-pieces", json.dumps(plain_pieces(pieces)))
         elif kind != b"importmap" and (adapted := self._adapted(code)):
-            yield Splice(tag.end, end, adapted)
+            yield Splice(tag.end, end, _escaped(adapted) if self._is_xml else adapted)
 
     def handlers(self, tag: Tag) -> Iterator[Splice]:
         for name, (start, _, _, end) in tag.attributes.items():
             if name.startswith("on") and (adapted := self._adapted(tag.get(name))):
-                value = adapted.replace(b"&", b"&amp;").replace(b'"', b"&quot;")
+                value = _escaped(adapted).replace(b'"', b"&quot;")
                 yield Splice(start, end, b'%s="%s"' % (name.encode("latin-1"), value))
 
     def _external(self, tag: Tag, is_module: bool) -> Iterator[Splice]:

@@ -24,6 +24,10 @@ _STILL_HEAD = re.compile(
 def sealed(page: bytes) -> bytes:
     """A page that was given the POLICY with its head's markup, and is otherwise rewritten."""
     start, at = opening_end(page), page.find(POLICY.encode())
+    is_shut = page[:start].lower().endswith((b"<head/>", b"<head />"))  # as XHTML may have it
+    if is_shut and at >= start:
+        rest = page[start:at] + page[at + len(POLICY) :]
+        return page[: start - len(b"/>")] + f">{POLICY}</head>".encode() + rest
     if at > start and not _STILL_HEAD.fullmatch(page, start, at):
         # It came after the page's charset, which stands in the body. A browser would ignore it.
         page = page[:start] + POLICY.encode() + page[start:at] + page[at + len(POLICY) :]

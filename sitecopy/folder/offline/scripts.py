@@ -1,8 +1,8 @@
 """Adapt JavaScript to the offline runtime.
 
 Only what the runtime cannot patch is changed: imports, `import.meta`, and uses of `location`,
-`href` and `src`. A changed read passes its value through a function that leaves everything but
-the page's location and the copy's own file names alone, so no scope analysis is needed.
+`href`, `src` and `eval`. A changed read passes its value through a function that leaves everything
+but the page's location and the copy's own file names alone, so no scope analysis is needed.
 """
 
 from __future__ import annotations
@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 RUNTIME = "__sitecopy"
 
 _LARGEST_REMEMBERED = 1 << 19
-_WORD = re.compile(rb"(?:location|href|src|import|export)\b")
+_WORD = re.compile(rb"(?:location|href|src|import|export|eval)\b")
 # Cheap tests that spare the parser a large script that only holds data.
 _CLASSIC = (
+    re.compile(rb"eval(?<![\w$\"']eval)\s*\("),
     re.compile(rb"\.(?:location|href|src)\b(?![\"'])"),
     re.compile(rb"import(?<![\w$.\"']import)\s*\((?!\w+ \w+\)|\))"),
     re.compile(rb"location(?<![\w$\"'/#-]location)(?:\.\w|\s*[=;,)}\]\[+?|&\r\n]|$)"),
@@ -39,6 +40,7 @@ _WRITTEN_TO = {
     "update_expression": "argument",
     "pair_pattern": "value",
 }
+_EVALS = (b"eval", b"window.eval", b"self.eval", b"globalThis.eval")
 _CHAIN = {"member_expression": "object", "subscript_expression": "object"}
 _CALLS = {"call_expression": "function", "new_expression": "constructor"}
 # Where the name `location` is certainly read: the parent's type, and the field if not any.
@@ -144,6 +146,8 @@ def _edits(node: Node, parent: Node, word: bytes, url: str | None) -> Iterator[_
     if word in (b"import", b"export"):
         if node.type in ("import", "export"):
             yield from _module_edits(node, parent, url)
+    elif word == b"eval":
+        yield from _eval_edits(parent if parent.type == "member_expression" else node)
     elif node.type == "property_identifier" and parent.type == "member_expression":
         yield from _member_edits(parent, word)
     elif word == b"location" and parent.type == "string":
@@ -177,6 +181,17 @@ def _module_edits(keyword: Node, parent: Node, url: str | None) -> Iterator[_Scr
             yield _ScriptEdit(keyword.start_byte, arguments.start_byte + 1, call)
     elif source := parent.child_by_field_name("source"):
         yield _ScriptEdit(source.start_byte, source.end_byte, _string_value(source), is_import=True)
+
+
+def _eval_edits(callee: Node) -> Iterator[_ScriptEdit]:
+    """Only the argument is changed, so that the code still sees the caller's variables."""
+    call = callee.parent
+    if callee.text not in _EVALS or not call or call.type != "call_expression":
+        return
+    arguments = call.child_by_field_name("arguments")
+    if arguments and arguments.type == "arguments" and not arguments.has_error:
+        yield _ScriptEdit(arguments.start_byte, arguments.start_byte + 1, f"({RUNTIME}.code(")
+        yield _ScriptEdit(arguments.end_byte - 1, arguments.end_byte, "))")
 
 
 def _member_edits(member: Node, word: bytes) -> Iterator[_ScriptEdit]:

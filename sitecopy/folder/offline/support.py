@@ -22,10 +22,11 @@ from sitecopy.search import answers
 from sitecopy.store.bodies import Bodies
 from sitecopy.store.posts import SavedPost
 from sitecopy.util import scripts
-from sitecopy.web import tokens
+from sitecopy.web import pictures, tokens
 
 FOLDER = "_sitecopy"
 RUNTIME_PATH = f"{FOLDER}/runtime.js"
+MANIFEST_PATH = f"{FOLDER}/manifest.js"
 MISSING_PATH = f"{FOLDER}/missing.html"
 FRAME_PATH = f"{FOLDER}/frame.html"
 FORMS_SCRIPT_PATH = f"{FOLDER}/{answers.SCRIPT}"
@@ -34,7 +35,10 @@ SHARD_SIZE = 1024
 """How many URLs a shard of the manifest holds on average."""
 
 _SOURCES = (
+    "present/scripts/xml.js",
     "folder/offline/runtime/first",
+    "present/pictures.js",
+    "present/scripts/service-worker.js",
     "present/scripts/substitutes.js",
     "folder/offline/runtime",
     "folder/offline/runtime/last",
@@ -99,6 +103,11 @@ def key_of(url: str) -> str:
     return hashlib.sha256(url.encode()).hexdigest()[:16]
 
 
+def shard_path(first: str) -> str:
+    """`first` is the shard's first URL, or "" for the first shard."""
+    return f"{FOLDER}/manifest/{key_of(first)}.js"
+
+
 def wrapper_path(url: str) -> str:
     key = key_of(url)
     return f"{FOLDER}/bodies/{key[:2]}/{key}.js"
@@ -112,7 +121,7 @@ def adapted_path(url: str, path: str) -> str:
 @cache
 def runtime() -> bytes:
     vocabulary = {"names": tokens.NAMES, "random": tokens.RANDOM}
-    return scripts.joined(*_SOURCES, TOKENS=vocabulary).encode()
+    return scripts.joined(*_SOURCES, TOKENS=vocabulary, PICTURES=pictures.RULES).encode()
 
 
 def manifest(entries: Iterable[ManifestEntry]) -> Iterator[SupportFile]:
@@ -126,7 +135,7 @@ def manifest(entries: Iterable[ManifestEntry]) -> Iterator[SupportFile]:
     def finish() -> SupportFile:
         first = shard[0][0] if index else ""
         index.append((first, key_of(first)))
-        file = SupportFile.of(f"{FOLDER}/manifest/{key_of(first)}.js", _call("shard", shard))
+        file = SupportFile.of(shard_path(first), _call("shard", shard))
         shard.clear()
         return file
 
@@ -136,7 +145,7 @@ def manifest(entries: Iterable[ManifestEntry]) -> Iterator[SupportFile]:
         shard.append((entry.url, "./" + href_of(entry.path), key_of(entry.final_url), entry.flags))
     if shard:
         yield finish()
-    yield SupportFile.of(f"{FOLDER}/manifest.js", _call("index", index))
+    yield SupportFile.of(MANIFEST_PATH, _call("index", index))
 
 
 def flash_settings(engines: dict[str, str], moves: dict[str, str]) -> SupportFile:

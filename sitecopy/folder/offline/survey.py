@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from sitecopy.folder.holdings import Holdings
 from sitecopy.folder.offline.movies import Movies
 from sitecopy.folder.offline.needs import LARGEST_WRAPPED, Reader, is_script
+from sitecopy.site.page import saved_page, transformed
 from sitecopy.store import captures, history
+from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering, Use
@@ -46,7 +49,7 @@ class RuntimeSurvey:
 
     def may_ask(self, capture: Capture) -> bool:
         """False for a page with no script, whose links are costly to read."""
-        if capture.content.media_type != "text/html" or self._movies:
+        if capture.content.media_type not in media.HTML or self._movies:
             return True
         facts = history.facts_of(self._store, capture.id)
         return facts is not None and facts.has_scripts
@@ -61,7 +64,7 @@ class RuntimeSurvey:
             script = self._needs.of_script(capture.id)
             self._reads_bodies |= script.origin
             self._ask(script.urls if script.origin or script.pixels else ())
-        elif capture.content.media_type == "text/html":
+        elif capture.content.media_type in media.HTML:
             document = captures.document(self._store, capture)
             if document and self._movies and self._movies.are_in(document):
                 self.has_flash = self.has_runtime = True
@@ -75,6 +78,8 @@ class RuntimeSurvey:
             document = captures.document(self._store, capture)
             held = (self._holdings.final(link.url) for link in (document.links if document else ()))
             self._segments.update(segment.url for segment in held if segment)
+        elif capture.content.media_type.endswith("xml"):
+            self._add_transformed(capture)
 
     def wraps(self, capture: Capture) -> bool:
         """Whether scripts must be able to read this body."""
@@ -90,6 +95,17 @@ class RuntimeSurvey:
             kind == "text/vtt" or (may_be_read and media.is_text(kind))
         )
 
+    def _add_transformed(self, capture: Capture) -> None:
+        parsed = captures.parsed(self._store, capture)
+        if parsed and parsed.document.transform:
+            with suppress(DamagedBody):  # which the body's own file reports
+                page = transformed(
+                    saved_page(self._store, capture, parsed=parsed), self._holdings.read
+                )
+                if page.is_made and page.runs_scripts:
+                    self.has_runtime = True
+                    self._add_page(capture, page.document, None)
+
     def _add_page(self, page: Capture, document: Document, rendering: Rendering | None) -> None:
         asked = rendering.asked if rendering else ()
         if secrets := self._store.secrets:
@@ -101,6 +117,9 @@ class RuntimeSurvey:
         self._ask(data)
         if document.needs_origin:
             self._ask(link.url for link in document.links if link.scripted)
+        named = [x.url for x in document.links if x.guess and ".pdf" in x.url.lower()]
+        if named and self._needs.page_reads_pdfs(document):
+            self._ask(named)
         if self._needs.page_reads_pixels(page, document):
             shown = [link.url for link in document.links if link.role is Role.ASSET]
             shown += [each.url for each in asked]

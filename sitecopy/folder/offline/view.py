@@ -71,8 +71,8 @@ class OfflineView:
 
     def choice(self, capture: Capture, document: Document, rendering: Rendering | None) -> Choice:
         """The browser's choice, but no less than what the text of the scripts calls for."""
-        if capture.content.media_type != "text/html":
-            return Choice.PLAIN  # the runtime needs document.write, which XHTML lacks
+        if capture.content.media_type not in media.HTML:
+            return Choice.PLAIN
         if document.has_scripts and rendering and rendering.choice is not Choice.PLAIN:
             return rendering.choice
         if self.plays_flash(document):

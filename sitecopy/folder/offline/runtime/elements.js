@@ -27,6 +27,7 @@ const URL_ATTRIBUTES = {
   video: ["src", "poster"],
 };
 const TAGS_WITH_URLS = Object.keys(URL_ATTRIBUTES).join();
+const SHOWS_PICTURE = /^(img|image|source|video|input)$/;
 const HINT = /\b(modulepreload|preload|prefetch|preconnect|dns-prefetch|prerender)\b/i;
 const SRCSET_URL = /(^|,)(\s*)([^\s,](?:\S*[^\s,])?)([^,]*)/g;
 
@@ -45,7 +46,7 @@ const mustKeep = (tag, written, { value, pending }) =>
 
 function mapUrl(tag, reference) {
   if (needsNoMapping(reference)) return { value: reference };
-  const found = lookup(reference, { anyQuery: true });
+  const found = lookup(reference, { anyQuery: true, anySize: SHOWS_PICTURE.test(tag) });
   if (found.pending) return { value: found.url, pending: found.pending };
   if (!found.entry && !isLink(tag)) {
     if (/^i?frame$/.test(tag) && isWeb(found.url)) return { value: missingFrame + found.url };
@@ -67,6 +68,7 @@ function mapUrl(tag, reference) {
  * or {late} for one that needs a body first. `other` reads the element's other attributes.
  */
 function mapAttribute(tag, name, written, other) {
+  if (isLink(tag) && JAVASCRIPT_URL.test(written)) return { value: adaptedLink(written) };
   if (needsNoMapping(written) && name !== "srcset") return { value: written };
   if (written.startsWith(ruffleFolder)) return { value: written };
   if (tag === "script" && other("type") === "module") {
@@ -152,7 +154,7 @@ function setAnyAttribute(element, name, value, native) {
   const tag = element.localName;
   if (urlAttributes(tag).includes(name)) return setUrl(element, name, `${value}`);
   if (urlAttributes(tag).length && (name === "crossorigin" || name === "integrity")) return;
-  native();
+  native(HANDLER.test(name) ? adaptedCode(value) : value);
   if ((tag === "script" && name === "type") || (tag === "link" && /^(rel|as)$/.test(name))) {
     if (tag === "link" || !element.isConnected) mapElement(element);
   }
@@ -161,10 +163,10 @@ function setAnyAttribute(element, name, value, native) {
 function patchAttributes(scope) {
   const { document, Element, HTMLImageElement, HTMLMediaElement, HTMLScriptElement } = scope;
   patchMethod(Element.prototype, "setAttribute", function (native, name, value) {
-    setAnyAttribute(this, `${name}`.toLowerCase(), value, () => native(name, value));
+    setAnyAttribute(this, `${name}`.toLowerCase(), value, (given) => native(name, given));
   });
   patchMethod(Element.prototype, "setAttributeNS", function (native, space, name, value) {
-    setAnyAttribute(this, `${name}`, value, () => native(space, name, value));
+    setAnyAttribute(this, `${name}`, value, (given) => native(space, name, given));
   });
   patchMethod(Element.prototype, "getAttribute", function (native, name) {
     return writtenValue(this, name) ?? native(name);
@@ -179,7 +181,7 @@ function patchAttributes(scope) {
     for (const property of [...names, "crossOrigin", "integrity", "type", "rel", "as"]) {
       patchProperty(Object.hasOwn(own, property) ? own : prototype, property, {
         set(native, value) {
-          setAnyAttribute(this, property.toLowerCase(), value, () => native(value));
+          setAnyAttribute(this, property.toLowerCase(), value, native);
         },
       });
     }

@@ -10,7 +10,7 @@ const INSERTIONS = {
   Document: ["importNode", "adoptNode"],
 };
 
-const decoder = document.createElement("textarea");
+const decoder = document.implementation.createHTMLDocument().createElement("textarea");
 const setInnerHtml = Object.getOwnPropertyDescriptor(Element.prototype, "innerHTML").set;
 /** Documents whose markup was parsed as it came. */
 const unmapped = new WeakSet();
@@ -22,7 +22,7 @@ function decode(text) {
   return decoder.value;
 }
 
-const quoted = (text) => `"${text.replaceAll("&", "&amp;").replaceAll('"', "&quot;")}"`;
+const quoted = (text) => `"${text.replace(/[&"<]/g, (sign) => `&#${sign.charCodeAt(0)};`)}"`;
 
 function mapAttributes(tag, text) {
   const values = new Map();
@@ -32,6 +32,10 @@ function mapAttributes(tag, text) {
   if ([...values.keys()].some((name) => name.startsWith(WRITTEN))) return text;
   return text.replace(ATTRIBUTE, (whole, spelling) => {
     const name = spelling.toLowerCase();
+    if (HANDLER.test(name)) {
+      const code = adaptedCode(values.get(name));
+      return code === values.get(name) ? whole : `${name}=${quoted(code)}`;
+    }
     if (name === "crossorigin" || name === "integrity") return "";
     if (!urlAttributes(tag).includes(name)) return whole;
     const written = values.get(name);
@@ -51,13 +55,16 @@ function mapMarkup(markup) {
   let done = 0;
   for (let match; (match = tags.exec(text));) {
     const tag = match[1]?.toLowerCase() ?? "";
-    if (urlAttributes(tag).length) {
+    if (urlAttributes(tag).length || match[2]?.includes("location")) {
       result += `${text.slice(done, match.index)}<${match[1]}${mapAttributes(tag, match[2])}>`;
       done = tags.lastIndex;
     }
     if (RAW_TEXT.test(tag)) {
       const length = text.slice(tags.lastIndex).search(new RegExp(`</${tag}`, "i"));
       if (length < 0) break;
+      if (tag === "script" && !/\btype\s*=\s*(?!["']?\w+\/\w+script\b)/i.test(match[2])) {
+        result += adaptedCode(text.slice(done, (done += length)));
+      }
       tags.lastIndex += length;
     }
   }

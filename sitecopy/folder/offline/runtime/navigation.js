@@ -5,6 +5,9 @@
 
 const URL_PARTS = ["origin", "protocol", "host", "hostname", "port", "pathname", "search"];
 
+/** Where `go` last sent the browser, which needs no second look. */
+let lastDestination;
+
 function go(reference, how = "assign") {
   const url = originalUrl(absolute(reference));
   if (!/^(https?|file):/.test(url)) return location[how](reference);
@@ -12,7 +15,7 @@ function go(reference, how = "assign") {
     return location[how](withoutHash(location.href) + hashOf(url));
   }
   whenFound(`${reference}`, { anyQuery: true }, (found) => {
-    if (!isFormsAnswer(found)) location[how](destination(found));
+    if (!isFormsAnswer(found)) location[how]((lastDestination = destination(found)));
   });
 }
 
@@ -56,7 +59,7 @@ function read(value) {
   return typeof value === "string" ? originalUrl(value) : value;
 }
 
-/** Wraps the `x` of `x.location = value` and of `{location: name} = x`. */
+/** Wraps the `x` of `x.location = value` and of `{location: name} = x`, and in code.js of more. */
 function owner(object) {
   if (object !== window && object !== document) return object;
   return new Proxy(
@@ -94,16 +97,25 @@ function divertLink(event) {
 }
 
 /**
- * Code that was never adapted, as in `eval`, sends the browser to a path outside the copy, or to
- * the web though the reader has pressed nothing.
+ * Code that was never adapted sends the browser to a path outside the copy, to a file that has
+ * another name in it, to the live site, or to the web though the reader has pressed nothing.
  */
 function catchStray(event) {
-  const { url } = event.destination;
-  const isUnasked = isWeb(url) && !event.userInitiated && !navigator.userActivation.isActive;
-  const isOutside = isUnasked || url.startsWith("file:///");
-  if (!event.cancelable || !isOutside || url.startsWith(root)) return;
+  const { url, sameDocument } = event.destination;
+  const isScripts = !event.userInitiated && !event.sourceElement && !event.formData;
+  const isNew = !sameDocument && /^(push|replace)$/.test(event.navigationType);
+  let reference;
+  if (url.startsWith(root)) {
+    const file = withoutQuery(url);
+    const isKnown = file === ownFile || byFile.has(file) || file.startsWith(support);
+    if (isScripts && isNew && !isKnown && url !== lastDestination) reference = originalUrl(url);
+  } else if (url.startsWith("file:///")) reference = url.slice("file://".length);
+  else if (isWeb(url) && !event.userInitiated) {
+    if (!navigator.userActivation.isActive || (isScripts && isOwnSite(url))) reference = url;
+  }
+  if (!event.cancelable || !reference || reference.startsWith(root)) return;
   event.preventDefault();
-  go(url.replace(/^file:\/\//, ""), event.navigationType === "replace" ? "replace" : "assign");
+  go(reference, event.navigationType === "replace" ? "replace" : "assign");
 }
 
 function installNavigation() {

@@ -42,7 +42,8 @@ function renamedJsonp({ entry, url }) {
 function standInFor(tag, reference) {
   const needsBlob = tag === "track" || (tag === "img" && "pixels" in settings);
   if (!needsBlob && tag !== "script") return;
-  const found = lookup(reference, { anyQuery: true, anyCallback: tag === "script" });
+  const loosely = { anyQuery: true, anyCallback: tag === "script", anySize: tag === "img" };
+  const found = lookup(reference, loosely);
   const isLacking = tag === "script" && !found.pending && (!found.entry || found.query);
   const substitutes = isLacking ? substitutesFor(found.url) : [];
   if (substitutes.length) return { late: () => joinedScripts(substitutes) };

@@ -13,7 +13,7 @@ function mapCss(css, retry) {
   const result = css.replace(CSS_URL, (whole, ...groups) => {
     const [opening, reference] = groups.slice(0, 7).filter((group) => group !== undefined);
     if (needsNoMapping(reference)) return whole;
-    const found = lookup(reference, { anyQuery: true });
+    const found = lookup(reference, { anyQuery: true, anySize: true });
     pending ??= found.pending;
     // Until its shard is here, the URL is parked where it cannot reach the network.
     const target = found.pending ? waitingName(found.url) : address(found);

@@ -36,6 +36,7 @@ function workerMain(installNetwork) {
       read: (value) => (value === self.location ? new URL(url) : value),
       owner: (object) => object,
       assigned: (_, value) => value,
+      code: (code) => code,
       meta: (importer) => ({ url: importer }),
       import: async (importer, specifier) =>
         import(await ownModule(await ask("module", new URL(specifier, importer ?? url).href))),

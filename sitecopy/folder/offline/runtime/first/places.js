@@ -3,6 +3,7 @@
 const tag = document.currentScript;
 const realBase = Object.getOwnPropertyDescriptor(Node.prototype, "baseURI").get;
 const nativeWrite = document.write.bind(document);
+const isXhtml = document.contentType !== "text/html";
 const nativeSetAttribute = Element.prototype.setAttribute;
 
 /** Up to this many shards are all loaded before the page's first script. */
@@ -68,9 +69,9 @@ function run(path) {
   });
 }
 
-/** The same, before the parser goes on. */
+/** The same, before the parser goes on. XHTML cannot do that, and has elements of its own for it. */
 function runNow(path) {
-  nativeWrite(`<script src="${support}${path}"></script>`);
+  if (!isXhtml) nativeWrite(`<script src="${support}${path}"></script>`);
 }
 
 function shardOf(url) {
@@ -81,7 +82,14 @@ function receiveIndex(rows) {
   document.currentScript.remove();
   shards = rows.map(([first, name]) => ({ first, name, loaded: false }));
   const eager = shards.length <= EAGER_SHARDS ? shards : [shardOf(settings.url)];
-  for (const shard of eager) runNow(`manifest/${shard.name}.js`);
+  for (const shard of eager) {
+    if (!isXhtml) runNow(`manifest/${shard.name}.js`);
+    else if (shard.first) loadShard(shard);
+  }
+}
+
+function loadShard(shard) {
+  return (shard.loading ??= run(`manifest/${shard.name}.js`).then(() => (shard.loaded = true)));
 }
 
 function receiveShard(rows) {
@@ -155,15 +163,17 @@ function originalUrl(text) {
  * A script may also pass on a reference that it read from the rewritten page, so one that names
  * nothing on the web is tried as the name of a file.
  */
-function lookup(reference, { anyQuery = false, anyCallback = false } = {}) {
+function lookup(reference, { anyQuery = false, anyCallback = false, anySize = false } = {}) {
   const url = originalUrl(absolute(reference));
   const wanted = withoutHash(url);
   const file = guessed.get(withoutQuery(url)) ?? withoutQuery(onDisk(reference));
+  let resized;
   const attempts = [
     [wanted, () => byUrl.get(wanted)],
     [loosen(wanted), (key) => byUrl.get(key) ?? byLooseUrl.get(key)],
     [withoutCallback(wanted), (key) => anyCallback && callbackOf(wanted) && byJsonpUrl.get(key)],
     [withoutRouterStamp(wanted), (key) => byUrl.get(key)],
+    ["", () => anySize && isWeb(wanted) && (resized = otherSize(wanted)).entry],
     [withoutQuery(wanted), (key) => anyQuery && byUrl.get(key), true],
     [likelyUrl(file), () => (anyQuery || !wanted.includes("?")) && byFile.get(file), true],
     // A router writes its base without the slash that the server would add.
@@ -174,11 +184,9 @@ function lookup(reference, { anyQuery = false, anyCallback = false } = {}) {
     if (entry) {
       return { url, entry, query: queryLeft ? wanted.slice(withoutQuery(wanted).length) : "" };
     }
+    if (resized?.pending) return { url, pending: resized.pending };
     const shard = isWeb(key) && shardOf(key);
-    if (shard && !shard.loaded) {
-      shard.loading ??= run(`manifest/${shard.name}.js`).then(() => (shard.loaded = true));
-      return { url, pending: shard.loading };
-    }
+    if (shard && !shard.loaded) return { url, pending: loadShard(shard) };
   }
   return { url };
 }

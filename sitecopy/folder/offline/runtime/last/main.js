@@ -12,6 +12,8 @@ Object.defineProperty(window, "__sitecopy", {
     read,
     owner,
     assigned,
+    code: adaptedCode,
+    target: assignmentTarget,
   },
 });
 
@@ -22,6 +24,7 @@ function equip(scope) {
   installCookies(scope);
   patchAttributes(scope);
   installMarkup(scope);
+  installCode(scope);
   installSelectors(scope);
   installPrivacy(scope);
   installFrames(scope, equip);
@@ -36,6 +39,7 @@ installElements();
 installStyles();
 installModules();
 installWorkers();
+imitateServiceWorker(new URL(settings.url).origin);
 
 runNow("manifest.js");
 preloadBodies();
