@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from sitecopy import __version__
 from sitecopy.config import option_values as v
 from sitecopy.config import web_archives
+from sitecopy.web.limits import TILES
 
 _T = TypeVar("_T")
 _List = tuple[str, ...]
@@ -192,6 +193,7 @@ class Options:
     max_time: float = PACE(0.0, v.seconds, "Stop after this long.")
     max_pages: int = PACE(0, v.count, "Stop after this many pages and their requisites.")
     max_file_size: int = PACE(0, v.size, "Leave out larger files.")
+    max_tiles: int = PACE(TILES, v.count, "Of one zoomable image. Finer levels are left out.")
     max_stream_size: int = PACE(4 << 30, v.size, "Give up on a body of unstated length past this.")
     max_stream_time: float = PACE(3600.0, v.seconds, "Or when it has run for this long.")
     timeout: float = PACE(30.0, v.seconds, "Give up on a try after this much silence.", wget=900.0)

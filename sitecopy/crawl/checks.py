@@ -13,9 +13,9 @@ from sitecopy.site.transition import Failure, doubted
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Capture, Content, Edit, Head, Version
 from sitecopy.util.text import shortened
-from sitecopy.web import ftp_listing, logins, media, overruns, urls
+from sitecopy.web import ftp_listing, limits, logins, media, overruns, urls
 from sitecopy.web.access.credentials import Credentials
-from sitecopy.web.documents import Role
+from sitecopy.web.documents import Document, Role
 
 
 class AnswerChecks:
@@ -82,6 +82,14 @@ def unread_listing(capture: Capture) -> Gap | None:
     note = capture.head.headers.get(ftp_listing.UNREAD_HEADER)
     is_ours = capture.url.startswith("ftp")  # a web server could send any header
     return Gap(GapKind.LISTING, capture.url, note) if note and is_ours else None
+
+
+def many_tiles(job: Job, document: Document | None) -> Gap | None:
+    if not (document and document.tiles_left):
+        return None
+    evidence = f"{document.tiles_left:,} of its {document.tiles:,} tiles are left out"
+    remedy = f"max_tiles={document.tiles}" if document.tiles <= limits.TILES_AT_MOST else ""
+    return Gap(GapKind.MANY_TILES, job.url, evidence, remedy, referrer=job.referrer)
 
 
 def overrun(job: Job, head: Head) -> Gap | None:

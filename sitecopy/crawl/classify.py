@@ -17,6 +17,7 @@ from sitecopy.errors import Exit, FetchError
 from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.links.binaries import find as binaries
 from sitecopy.links.find import can_hold_links
+from sitecopy.links.viewers.tiles import may_describe
 from sitecopy.scope import linked_files
 from sitecopy.site.recorder import Recorder, new_capture
 from sitecopy.site.refusal import Refusal, Refused
@@ -189,7 +190,7 @@ class Classifier:
         if not can_hold_links(capture.content.media_type, job.url, job.role):
             return await self._kept_binary(job, reply, capture)
         parsed = captures.parsed(self._store, capture)
-        if parsed is None or self._is_current(parsed, capture):
+        if self._is_current(parsed, capture) if parsed else not may_describe(job.url):
             return _confirmed(reply, capture, parsed)
         return await self._parsed_again(job, reply, capture)
 
@@ -197,6 +198,8 @@ class Classifier:
         is_page = capture.content.media_type in media.HTML
         lacks_evidence = self._options.traps and is_page and parsed.prints is None
         is_as_asked = (parsed.scripts, parsed.edition) == (self._script_links, EDITION)
+        if parsed.document.tiles_left or parsed.document.tiles > self._options.max_tiles > 0:
+            return False
         # The links of a page that was recovered from the folder lead to files.
         return capture.head.edit is Edit.RECOVERED or (is_as_asked and not lacks_evidence)
 
@@ -241,6 +244,7 @@ class Classifier:
             known,
             searched=self._searched,
             guards_loops=self._options.traps,
+            most_tiles=self._options.max_tiles,
         )
         return await self._parser.parse(task, can_wait=self._is_busy())
 

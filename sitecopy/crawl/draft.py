@@ -20,9 +20,11 @@ from sitecopy.crawl.guarding import PageGuard
 from sitecopy.crawl.moving import Moving
 from sitecopy.crawl.plugins import PluginLinks
 from sitecopy.crawl.profiling import Profiler
+from sitecopy.crawl.transforms import TransformLinks
 from sitecopy.crawl.yields import arrival_of
 from sitecopy.errors import Exit
 from sitecopy.frontier.base import Job, Mark
+from sitecopy.links.viewers.tiles import description_of
 from sitecopy.scope.loops.model import Fingerprints, Observation
 from sitecopy.scope.traps import Traps
 from sitecopy.scope.yields.steering import Steering
@@ -64,6 +66,7 @@ class Drafter:
         checks: AnswerChecks,
         profiler: Profiler,
         plugins: PluginLinks,
+        transforms: TransformLinks,
     ) -> None:
         self._recorder = recorder
         self._site = site = recorder.site
@@ -78,12 +81,14 @@ class Drafter:
         self._checks = checks
         self._profiler = profiler
         self._plugins = plugins
+        self._transforms = transforms
         self._moving = Moving(site)
 
     def draft(self, exchange: Exchange, result: Result) -> Record:
         try:
             record = self._draft(exchange, result)
             self._plugins.add_to(record, exchange.job, partial(self._read, result.reply))
+            self._transforms.add_to(record, exchange.job, partial(self._read, result.reply))
             return record
         except STORE_ERRORS:
             raise
@@ -191,6 +196,8 @@ class Drafter:
 
         links = self._links(job, capture, parsed, reply, renders=options.render != "off")
         links += self._links_by_profile(job, capture, reply)
+        if options.script_links and job.role is Role.ASSET:
+            links += description_of(job.url, job.referrer)
         if job.is_start and is_page and options.sitemaps and options.recursive:
             links += self._follower.sitemap_links(job.url)
         record.links = links
@@ -202,6 +209,7 @@ class Drafter:
             or checks.page_for_file(job, capture.content)
             or checks.overrun(job, reply.head if reply and reply.body and is_sent else capture.head)
             or checks.unread_listing(capture)
+            or checks.many_tiles(job, parsed.document if parsed else None)
         )
         if parsed and parsed.document.browser_sign and not is_page and options.render == "off":
             page, sign = job.referrer or job.url, parsed.document.browser_sign

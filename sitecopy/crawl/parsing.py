@@ -44,6 +44,7 @@ class ParseTask:
     """The store has the body already."""
     guards_loops: bool = False
     """Whether to gather the evidence that the loop guards need."""
+    most_tiles: int = limits.TILES
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +137,7 @@ def _find_links(
         page=task.page,
         scripts=task.scripts,
         refresh=task.headers.get("refresh"),
+        most_tiles=task.most_tiles,
     )
     if document is None:
         return None, b""

@@ -25,6 +25,7 @@ from sitecopy.crawl.parser import BodyParser
 from sitecopy.crawl.plugins import PluginLinks
 from sitecopy.crawl.starts import Starts
 from sitecopy.crawl.tally import Tally
+from sitecopy.crawl.transforms import TransformLinks
 from sitecopy.crawl.tripwire import Tripwire
 from sitecopy.crawl.usage import CredentialUsage
 from sitecopy.crawl.worker import Helper
@@ -155,6 +156,7 @@ class Crawl:
             checks,
             profiler,
             plugins,
+            TransformLinks(site, memo, self.follower.queued_as),
         )
         self.files = FileWriter(run.folder, self.helper, control)
         self.closer = Closer(

@@ -180,7 +180,8 @@ class StreamingHandler(ABC):
         if self.options.spider and exchange.purpose is Purpose.COPY:
             follows = self.options.recursive or self.options.page_requisites
             sniffed = media.sniff(media_type, urls.split(job.url).file, b"<html>")
-            return follows and can_hold_links(sniffed, job.url, job.role)
+            scripts = self.options.script_links
+            return follows and can_hold_links(sniffed, job.url, job.role, scripts=scripts)
         if exchange.existing and exchange.existing.stands(head):
             return False
         if media_type in _ENDLESS_TYPES or head.headers.get("icy-name"):

@@ -15,6 +15,7 @@ from playwright.async_api import Error, Page, Request
 
 from sitecopy.render.browser import first_line, script
 from sitecopy.store.renderings import Seen
+from sitecopy.util import scripts
 
 QUIET = 0.15
 """A page has settled when for this many seconds nothing has loaded or changed."""
@@ -26,6 +27,10 @@ SAME_TEXT = 0.97
 
 _MOST_ERRORS = 20
 _CLOCK = re.compile(r"\d+:\d\d(?::\d\d)?(?:\.\d+)?|\d{10,}|0\.\d{6,}")
+# Real ones are blocked, and an application that waits for one would never start.
+_SERVICE_WORKER = scripts.joined("present/scripts/service-worker.js").replace(
+    '"use strict";', '"use strict"; if (/^http/.test(origin)) imitateServiceWorker(origin);', 1
+)
 _watched = WeakSet[Page]()
 
 
@@ -51,6 +56,7 @@ class Tab:
             _watched.add(page)
             page.on("popup", close)
             await page.add_init_script(script("watch"))
+            await page.add_init_script(_SERVICE_WORKER)
             await _keep_drawing(page)
         return cls(page)
 

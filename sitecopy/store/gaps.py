@@ -61,6 +61,7 @@ class GapKind(StrEnum):
     NOFOLLOW = "nofollow"
     LOOP = "loop"
     TOO_LARGE = "too-large"
+    MANY_TILES = "many-tiles"
     PRIVATE_ADDRESS = "private-address"
     DROPPED = "dropped"
 

@@ -21,6 +21,7 @@ from tests.render.cases import FROZEN
 from tests.render.reader import routes
 
 FORM = "<title>Sign in</title><form method=post><input name=u><input type=password name=p></form>"
+DZI = '<Image xmlns="http://schemas.microsoft.com/deepzoom/2008" Format="png" TileSize="256"><Size Width="2" Height="2"/></Image>'
 COOKIE = ("--header", "Cookie: s=1")
 
 
@@ -99,6 +100,7 @@ CASES = {
     "robots": Case({"/robots.txt": "User-agent: *\nDisallow: /a"}),
     "nofollow": Case({"/a": '<meta name="robots" content="nofollow">' + page("/c"), "/c": story("c")}),
     "too-large": Case({"/a": story("a", 900), "/b": story("b", 2000)}, ("--max-file-size", "1k")),
+    "many-tiles": Case({"/a": page("/i.dzi"), "/i.dzi": DZI, "/i_files/0/0_0.png": PNG, "/i_files/1/0_0.png": PNG}, ("--max-tiles", 1)),
     "linked-file": Case({"/a": page("ELSEWHERE/r.pdf")}),
     "loop": Case({"/a": page("/list/1801")} | {f"/list/{n}": numbered for n in range(1801, 2001)}),
     "held-back": Case({"/a": page("/n/1/delete"), "/n/1/delete": story("n")}, COOKIE),

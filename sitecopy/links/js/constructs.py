@@ -155,8 +155,8 @@ class ScriptReader:
             case b"parse" if owner == b"JSON" and self._tag:
                 for text in self._strings(first):
                     data.scan(self._found, text, self._tag)
-            case b"setTimeout":
-                for code in self._strings(first):
+            case b"setTimeout" | b"setInterval" | b"eval" | b"Function":
+                for code in self._strings(arguments[-1] if name == b"Function" else first):
                     self._scan_code(self._found, code, self._tag)
             case _ if self._is_handler:
                 self._file_names(arguments)
@@ -169,6 +169,8 @@ class ScriptReader:
             self._request(arguments[0], is_read=not _WRITES.search(second))
         elif name == b"URL" and second == b"import.meta.url":
             self._request(arguments[0], base=self._own)
+        elif name == b"Function":
+            self._call(_Member(b"", name), arguments)
         elif name == b"Audio":
             self._attribute(b"src", arguments[0])
 

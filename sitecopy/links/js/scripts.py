@@ -18,6 +18,7 @@ _ASSIGNED = rb"src|srcset|href|poster|action|location|innerHTML|outerHTML|backgr
 _CALLED = (
     rb"open|write|writeln|fetch|import|importScripts|Worker|SharedWorker|URL|Audio|Request"
     rb"|setAttribute|attr|insertAdjacentHTML|addModule|setTimeout|navigate|getJSON|getScript"
+    rb"|setInterval|eval|Function"
     rb"|location\s*+\.\s*+(?:assign|replace)|serviceWorker\s*+\.\s*+register"
 )
 _LITERAL = rb"""(?=[^;"'`]{0,300}+["'`])"""

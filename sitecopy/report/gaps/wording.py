@@ -136,6 +136,7 @@ WORDING = {
         "A loop that has no end will leave some, however many are fetched.",
     ),
     Kind.TOO_LARGE: Wording("URL", "left out by max_file_size"),
+    Kind.MANY_TILES: Wording("zoomable image", "saved without the finest levels (max_tiles)"),
     Kind.PRIVATE_ADDRESS: Wording("URL", "left out by allow_private"),
     Kind.DROPPED: Wording("URL", "dropped by a middleware or a pipeline"),
     Kind.GONE: Wording("URL", "gone from the site, which still links there"),
