@@ -230,6 +230,19 @@ def test_the_files_behind_pages_that_say_nothing_are_all_kept(download):
     assert (len(copy.saved), copy.cuts) == (600, {})
 
 
+@pytest.mark.parametrize("address", ["/item/{}", "/item/{}/", "/list?item={}", "/?p={}"])
+def test_items_that_differ_in_a_number_are_all_kept_behind_a_list_that_says_nothing(address):
+    def site(target):
+        if target == "/":
+            return framed(link("/list") + "Weight:")
+        if target == "/list":
+            return framed("".join(link(address.format(n)) for n in range(300)))
+        number = int(re.search(r"\d+", target)[0])
+        return framed(f"Weight: {5000 + 7 * number}")
+
+    assert guarded_crawl(site).cuts == {}
+
+
 def test_the_one_closed_tab_that_has_something_is_found():
     def site(target):
         path, asked = parts(target)

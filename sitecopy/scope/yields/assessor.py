@@ -85,6 +85,8 @@ class Assessor:
         self._marking = marking
         self._is_patient = is_patient
         self._wordings: dict[str, _Wording] = {}
+        self._last: dict[str, _Wording] = {}
+        """By account."""
         self._streaks = Counter[str]()
         self._unread = Counter[str]()
 
@@ -138,7 +140,8 @@ class Assessor:
             return self._credit(job, booking)
         self._marking.note(job.url, Barren(booking, {}, has_found=False, is_like_its_page=True))
         leads_on = any(link.role is Role.PAGE and not link.guess for link in arrival.links)
-        if booking.lineage not in _VIEWS and not leads_on and self._ledger.is_first(arrival.digest):
+        is_export = booking.lineage in _VIEWS and booking.step.kind is not StepKind.DEEPER
+        if not (is_export or leads_on) and self._ledger.is_first(arrival.digest):
             return self._credit_alone(booking)  # a text may say something new in old words
         is_faint = any(news) and booking.lineage is not Lineage.TANGLED
         is_mirror = not news.rows and len(news.figures) <= _OWN_NUMBERS
@@ -166,7 +169,8 @@ class Assessor:
             self._ledger.credit(booking.accounts[0], is_find=False)
             return [booking.accounts[0]]
         is_mirror = self._mirrors(booking.original, gist) and not news.rows
-        in_vain = InVain(_is_faint(booking, news, wording, before), is_mirror, size)
+        last, self._last[booking.accounts[0]] = self._last.get(booking.accounts[0]), wording
+        in_vain = InVain(_is_faint(booking, news, wording, before, last), is_mirror, size)
         return self._debit(job, booking, in_vain, by_chance)
 
     def _take_news(self, gist: Gist, *, is_page: bool) -> _News:
@@ -258,10 +262,15 @@ def _wording_of(gist: Gist) -> _Wording:
     return _Wording(*(array("I", each) for each in (gist.runs, gist.echoes, gist.statements)))
 
 
-def _is_faint(booking: Booking, news: _News, page: _Wording, before: _Wording | None) -> bool:
+def _is_faint(
+    booking: Booking, news: _News, page: _Wording, before: _Wording | None, last: _Wording | None
+) -> bool:
+    """`before` is the page that links to it, and `last` the one that its account last had."""
     if booking.lineage is Lineage.TANGLED:
         # A list's counts change with its rows. Numbers that change alone are what a page shows.
-        is_same_text = before is not None and before.covers(page) and page.covers(before)
+        is_same_text = any(
+            each and each.covers(page) and page.covers(each) for each in (before, last)
+        )
         return bool(news.rows or news.figures) and is_same_text and not booking.is_nested
     if before and booking.step.kind is StepKind.ONWARD:
         # A day's reading is no less its own for having come on another day too.

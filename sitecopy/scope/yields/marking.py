@@ -77,7 +77,8 @@ class Marking:
             return bool(fields) or not steps.have_one_path(link.referrer, link.url)
         if fields:
             return not page.has_found and self._is_known(bare)
-        return step.kind is StepKind.DEEPER and page.is_like_its_page
+        may_nest = link.url.endswith("/") or steps.address_of(link.url).repeats_a_name
+        return step.kind is StepKind.DEEPER and may_nest and page.is_like_its_page
 
 
 def _walks_on(came_by: Booking, link: Job, step: Step, label: str) -> bool:
