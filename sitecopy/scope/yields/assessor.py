@@ -166,8 +166,7 @@ class Assessor:
         by_chance = _by_chance(arrival, gist)
         if booking.lineage is Lineage.STRAY and self._goes_on(job, booking, gist, before):
             self._trace(job, booking, by_chance)
-            self._ledger.credit(booking.accounts[0], is_find=False)
-            return [booking.accounts[0]]
+            return self._credit_alone(booking)
         is_mirror = self._mirrors(booking.original, gist) and not news.rows
         last, self._last[booking.accounts[0]] = self._last.get(booking.accounts[0]), wording
         in_vain = InVain(_is_faint(booking, news, wording, before, last), is_mirror, size)
@@ -216,8 +215,8 @@ class Assessor:
         return [*booking.accounts, *self._credit_ancestors(job.referrer)]
 
     def _credit_alone(self, booking: Booking) -> list[str]:
-        """More such files are worth fetching, but no more pages for their sake."""
-        self._ledger.credit(booking.accounts[0])
+        """More of its kind are worth fetching, but it is no find that other pages profit by."""
+        self._ledger.credit(booking.accounts[0], is_find=False)
         return [booking.accounts[0]]
 
     def _credit_ancestors(self, url: str) -> list[str]:
