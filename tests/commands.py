@@ -1,6 +1,7 @@
 """Runs the real commands, and reads what they leave."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -16,10 +17,24 @@ SITECOPY = [sys.executable, "-m", "sitecopy"]
 SCRAPY = [sys.executable, "-m", "scrapy"]
 
 
-def run(command, *, code=0, raises=False, **keywords):
-    """Checks the exit code, unless `code` is None, and that only `raises` gives a traceback."""
+def _without_browser(command):
+    """A browser costs seconds, so a new copy has render=off unless the test names that option."""
+    flags = {"copy": ["--render=off"], "crawl": ["-a", "render=off"]}
+    is_ours = command[:4] == [*SITECOPY, "copy"] or command[:5] == [*SCRAPY, "crawl", "sitecopy"]
+    is_named = any(re.match(r"(--|SITECOPY_)?render\b", word, re.IGNORECASE) for word in command)
+    is_new = not any(os.path.isdir(f"{word.split('=')[-1]}/.sitecopy") for word in command)
+    return [*command, *flags[command[3]]] if is_ours and is_new and not is_named else command
+
+
+def run(command, *, code=0, raises=False, by_default=False, **keywords):
+    """Checks the exit code, unless `code` is None, and that only `raises` gives a traceback.
+
+    `by_default`, or a project's own settings, leave `render` to sitecopy.
+    """
     command = list(map(str, command))
     given = {name: value for name, value in keywords.items() if value is not None}
+    if not (by_default or "SCRAPY_SETTINGS_MODULE" in given.get("env", os.environ)):
+        command = _without_browser(command)
     keywords = {"cwd": ROOT, "timeout": 180} | given
     if command[:3] in (SITECOPY, SCRAPY) and given.keys() <= {"cwd", "timeout"}:
         done = launcher.run_module(command, **keywords)
@@ -48,7 +63,7 @@ def crawl(start, out, *, code=0, env=None, **options):
 
 def start_crawl(start, out, **options):
     """The same in the background; use it as a context manager."""
-    command = crawl_command(start, out, **{"verbose": False} | options)
+    command = _without_browser(crawl_command(start, out, **{"verbose": False} | options))
     return subprocess.Popen(
         command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )

@@ -53,11 +53,18 @@ class Config:
     """The options that come from there alone."""
     memory: Memory = field(default_factory=Memory)
     """What it is to remember from now on."""
+    unset: frozenset[str] = frozenset()
+    """The names in the option `unset`."""
 
     @property
     def list_url(self) -> str:
         """An `input_file` that is yet to be fetched. One on disk has been read into `start`."""
         return self.options.input_file
+
+    @property
+    def demands_browser(self) -> bool:
+        """Whether the user has asked for rendering, so that the run must not go on without."""
+        return self.options.render != "off" and "render" in self.given
 
     def for_host(self, authority: str) -> Options:
         return self.sites.get(authority) or self.sites.get(authority.split(":")[0]) or self.options
@@ -196,6 +203,7 @@ def configure(
         archive_login=Login.in_url(archive) if archive else None,
         recalled=recalled,
         kept={name: value for name, value in kept.items() if name != "start"},
+        unset=frozenset(_unset(untuned.unset)),
         memory=memory.starting_at(_typed_starts(untuned, starts, memory)),
     )
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitecopy.config.configure import Config
+from sitecopy.config.memory import ALL
 from sitecopy.config.options import Options
 from sitecopy.crawl.budget import Allowance, LocalAllowance
 from sitecopy.errors import Exit, SitecopyError
@@ -21,6 +22,7 @@ from sitecopy.folder.signs import create_store
 from sitecopy.frontier.base import Frontier
 from sitecopy.frontier.sqlite import SqliteFrontier
 from sitecopy.links.binaries import pdf
+from sitecopy.render import requirements
 from sitecopy.site.completion import same_scope
 from sitecopy.site.recorder import Recorder
 from sitecopy.site.snapshot import Site
@@ -72,10 +74,6 @@ def check_options(options: Options) -> None:
         ruffle.check(Path(options.ruffle))
     if options.file_links:
         pdf.require_library()
-    if options.render != "off":
-        from sitecopy.render import requirements
-
-        requirements.check(options)
 
 
 def _check_warc(options: Options) -> None:
@@ -94,8 +92,11 @@ def _check_warc(options: Options) -> None:
 
 def open_store(config: Config, stack: ExitStack) -> tuple[Config, Store]:
     """Takes the folder's lock. The config that comes back names the folder that was chosen."""
+    if config.options.render != "off":
+        requirements.check(config.options, is_demanded=config.demands_browser)
     if config.out_given or not config.options.frontier:
-        return config, _open(config.options, stack)
+        store = _open(config.options, stack)
+        return _rendering_as_made(config, store), store
     # A worker takes the first of this machine's shards that is free, so a later one resumes it.
     machine = re.sub(r"[^\w.-]", "_", socket.gethostname())
     numbers = count(1)
@@ -104,6 +105,16 @@ def open_store(config: Config, stack: ExitStack) -> tuple[Config, Store]:
         options = replace(config.options, out=str(out))
         with suppress(InUse):
             return replace(config, options=options), _open(options, stack)
+
+
+def _rendering_as_made(config: Config, store: Store) -> Config:
+    """The default is for a new copy: one that was made without a browser stays so."""
+    options = config.options
+    if "render" in config.given or options.crawl_id or config.unset & {"render", ALL}:
+        return config
+    if {run.options.render for run in runs.all_runs(store)} != {"off"}:
+        return config
+    return replace(config, options=replace(options, render="off"))
 
 
 def _open(options: Options, stack: ExitStack) -> Store:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Set
 from dataclasses import replace
@@ -11,12 +12,16 @@ from functools import cached_property, partial
 from typing import Protocol
 
 from sitecopy.crawl.control import Control, Stopped
+from sitecopy.errors import SitecopyError
 from sitecopy.folder.folder import Folder
 from sitecopy.frontier.base import Job
 from sitecopy.render import stored
+from sitecopy.render.cues import Cues
+from sitecopy.render.gateway import Visitor
 from sitecopy.render.interact import Experience
+from sitecopy.render.outsiders import is_same_site
 from sitecopy.render.parts import Part, read_part
-from sitecopy.render.policy import Policy, Sample, SampleResult, family_of
+from sitecopy.render.policy import Policy, Sample, SampleResult
 from sitecopy.render.posting import PostAnswer
 from sitecopy.render.renderer import (
     TABS,
@@ -29,6 +34,7 @@ from sitecopy.render.renderer import (
 )
 from sitecopy.render.responses import BrowserResponse
 from sitecopy.render.setup import Setup
+from sitecopy.render.traits import PageTraits
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.site.scales import Scales
 from sitecopy.site.transition import gap_for
@@ -42,6 +48,8 @@ from sitecopy.web.posts import Post
 
 logger = logging.getLogger("sitecopy")
 
+_AGAINST_CACHES = re.compile(r"[?&](?:_|t|ts|cb|rnd|rand|nocache)=(?:1\d{12}|0\.\d{6,})\b")
+
 
 class Resources(Protocol):
     """Gets what a page asks for, with or without the body."""
@@ -49,6 +57,8 @@ class Resources(Protocol):
     async def get(
         self, page: Job, link: Link, headers: Mapping[str, str]
     ) -> BrowserResponse | None: ...
+
+    def is_in_scope(self, page: Job, link: Link) -> bool: ...
 
     async def outline(
         self, page: Job, link: Link, headers: Mapping[str, str]
@@ -69,8 +79,16 @@ class PageRenderings:
         may_interact: Callable[[], bool],
         is_logged_in: Callable[[], bool],
         count: Callable[[str], None],
+        do_without: Callable[[Job, SitecopyError], None],
+        *,
+        is_demanded: bool,
     ) -> None:
-        """`count` adds one to a statistic."""
+        """`count` adds one to a statistic. `do_without` is told if there is no browser.
+
+        `is_demanded`: the user has asked for rendering, which is not just the default.
+        """
+        self._is_demanded = is_demanded
+        self._do_without = do_without
         self._folder = folder
         self._scales = scales
         self._store = folder.site.store
@@ -86,14 +104,19 @@ class PageRenderings:
         self._is_logged_in = is_logged_in
         self._given_setup = Setup.of(self._options)
         self._policy = Policy(TABS)
+        self._cues = Cues(self._store.bodies)
         self._parts: dict[str, Part] = {}
         self._tabs = asyncio.Semaphore(TABS)
 
     @cached_property
     def _setup(self) -> Setup:
         """Not before the first page, since a start URL's answer may show that it logs us in."""
+        is_logged_in = self._is_logged_in()
         return replace(
-            self._given_setup, interact=self._may_interact(), is_logged_in=self._is_logged_in()
+            self._given_setup,
+            interact=self._may_interact(),
+            is_logged_in=is_logged_in,
+            is_wary=is_logged_in and not self._is_demanded,
         )
 
     @cached_property
@@ -142,19 +165,19 @@ class PageRenderings:
         return True
 
     async def _rendering(self, job: Job, capture: Capture, document: Document) -> Rendering | None:
-        body = self._store.bodies.read(capture.content)
-        is_demanded = self._options.render == "always" or self._setup.must_freeze(capture.url)
-        if is_demanded or document.script_built:
-            rendered = await self._render(job, capture, document, body)
+        page = PageTraits.of(capture.url, self._store.bodies.read(capture.content), document)
+        is_forced = self._options.render == "always" or self._setup.must_freeze(capture.url)
+        if is_forced or document.script_built:
+            rendered = await self._render(job, capture, document, page)
             return rendered.rendering if rendered else None
-        choice = await self._policy.decide(capture.url, body, document)
+        choice = await self._policy.decide(page, document)
         if isinstance(choice, Sample):
             lesson = None
             try:
                 rendered = await self._render(
-                    job, capture, document, body, is_probe=choice.is_probe
+                    job, capture, document, page, is_probe=choice.is_probe
                 )
-                lesson = await self._lesson(job, rendered) if rendered else None
+                lesson = await self._lesson(job, page, rendered) if rendered else None
             finally:  # other pages are waiting
                 self._policy.learn(choice, lesson)
             return rendered.rendering if rendered else None
@@ -167,24 +190,34 @@ class PageRenderings:
         ]
         return Rendering(choice, asked=tuple(scripts), recipe=self._setup.recipe)
 
-    async def _lesson(self, job: Job, rendered: Rendered) -> SampleResult:
-        """Data that only controls ask for counts as new URLs do, and not as data: it is often the
-        same on every page, as a search index is.
-        """
+    async def _lesson(self, job: Job, page: PageTraits, rendered: Rendered) -> SampleResult:
+        """Data counts as new URLs do: it is often the same on every page, as a menu's is."""
         rendering, profiles = rendered.rendering, Profiles.of(self._folder.site)
-        data = {*rendering.posted, *(a.url for a in rendering.asked if a.use is not Use.DISPLAY)}
-        found = {link.url for link in rendering.links if not link.guess} | (
-            data & rendered.on_demand
-        )
+        # What the site lacks for this page it may have for the next. Another site is just down.
+        asked = [a for a in rendering.asked if a.digest or is_same_site(a.url, page.url)]
+        data = {each.url for each in asked if each.use is not Use.DISPLAY}
+        given = {each.url for each in asked if each.digest}
+        links = [
+            link
+            for link in rendering.links
+            if link.url in given or (not link.guess and self._resources.is_in_scope(job, link))
+        ]
 
         def needed(among: Set[str]) -> set[str]:
             return {url for url in among if not any(p.has_stand_in(url) for p in profiles.at(url))}
 
+        found = needed({*data, *rendering.posted, *(link.url for link in links)})
+        is_at_once = any(each.use is Use.DATA_AT_ONCE for each in asked)
+        has_posted = not rendered.on_demand.issuperset(rendering.posted)
+        unprompted = (rendered.held.get(url) for url in data - rendered.on_demand)
         return SampleResult(
             rendering.choice,
             rendered.hooks,
-            needed(found),
-            is_dynamic=rendering.choice is Choice.FROZEN or not data <= rendered.on_demand,
+            {_AGAINST_CACHES.sub("", url) for url in found},
+            {link.url for link in links if link.role is Role.PAGE},
+            is_dynamic=rendering.choice is Choice.FROZEN or is_at_once or has_posted,
+            conditions=self._cues.conditions(page, rendered.held.values()),
+            keys=self._cues.keys_in(filter(None, unprompted)),
             parts_run=await self._read_parts(job, needed(rendered.parts.loaded)),
             other_parts=await self._read_parts(job, needed(rendered.parts.others)),
         )
@@ -198,19 +231,30 @@ class PageRenderings:
         return {url: self._parts[url] for url in parts}
 
     async def _render(
-        self, job: Job, capture: Capture, document: Document, body: bytes, *, is_probe: bool = False
+        self,
+        job: Job,
+        capture: Capture,
+        document: Document,
+        page: PageTraits,
+        *,
+        is_probe: bool = False,
     ) -> Rendered | None:
         url = printable(job.url[:500])
+        stated = {link.url for link in document.links if not (link.guess or link.scripted)}
         source = PageSource(
-            capture.url,
-            stored.for_page(capture, document, body),
+            Visitor(capture.url, stated, stands_alone=not document.script_built),
+            stored.for_page(capture, document, page.body),
             partial(self._resources.get, job),
             partial(self._send_post, job),
         )
-        family, experience = family_of(capture.url, body, document), None
+        family, experience = page.family, None
         if self._may_interact() and not self._setup.must_freeze(capture.url):
             experience = self._experience[family]
-        await self._browser.ready()
+        try:
+            await self._browser.ready()
+        except SitecopyError as error:
+            self._do_without(job, error)
+            return None
         async with self._tabs:
             if self._control.halted:
                 raise Stopped

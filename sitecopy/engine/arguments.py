@@ -16,6 +16,7 @@ from sitecopy.config.options import SPECS, Group
 from sitecopy.engine import feed_checks, setting_checks, wiring
 from sitecopy.engine.url_list import page_links
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.render import requirements
 from sitecopy.store import memory
 
 
@@ -68,7 +69,20 @@ def read_config(
         recall=(lambda _: Memory()) if is_inspection else memory.recall,
     )
     maker = "" if spider.name == "sitecopy" else spider.name
-    return replace(config, memory=replace(config.memory, spider=maker))
+    return _with_browser(replace(config, memory=replace(config.memory, spider=maker)))
+
+
+def _with_browser(config: Config) -> Config:
+    """The default of `render`. Opening the store takes it back for a copy that was made without.
+
+    A fleet's workers must all be alike, so there one that lacks a browser only says so.
+    """
+    options = config.options
+    if "render" in config.given or not options.remembers:
+        return config
+    if not options.crawl_id and requirements.to_install(options):
+        return config
+    return replace(config, options=replace(options, render="auto"))
 
 
 def for_inspection(config: Config, folder: str) -> Config:

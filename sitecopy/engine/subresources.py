@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -21,10 +22,12 @@ from sitecopy.frontier.base import Job, Mark
 from sitecopy.render import stored
 from sitecopy.render.responses import BrowserResponse
 from sitecopy.site.snapshot import Answered, Site
-from sitecopy.store import visits
-from sitecopy.store.records import Outcome
+from sitecopy.store import captures, visits
+from sitecopy.store.records import Capture, Outcome
 from sitecopy.web import urls
-from sitecopy.web.documents import Link
+from sitecopy.web.documents import Document, Link, Role
+
+_REACHES_UP = re.compile(rb"(?<![\w$.-])(?:window\.|self\.)?(?:parent|top)\.[A-Za-z_$]")
 
 
 class Subresources:
@@ -98,6 +101,37 @@ class Subresources:
         if answer and answer.location:
             self._redirects[answer.location] = job
         return answer
+
+    def is_in_scope(self, page: Job, link: Link) -> bool:
+        """Whether the crawl would follow this link."""
+        return not self._follower.is_dropped(self._follower.admit(page, link))
+
+    async def has_dependent_frames(self, page: Job, document: Document, depth: int = 2) -> bool:
+        """Whether a page's frames have scripts that reach for it, and so cannot run alone."""
+        origin = urls.split(page.url).origin
+        for link in document.links:
+            if link.role is not Role.FRAME or link.guess or urls.split(link.url).origin != origin:
+                continue
+            frame = await self._parsed(page, link)
+            if frame is None or frame[0].url == page.url:
+                continue
+            capture, inner = frame
+            if inner.has_scripts:
+                named = (each for each in inner.links if each.tag == "script" and not each.guess)
+                answers = [await self.outline(page, each, {}) for each in named]
+                files = [answer.capture for answer in answers if answer and answer.capture]
+                bodies = (self._site.store.bodies.read(each.content) for each in (capture, *files))
+                if any(map(_REACHES_UP.search, bodies)):
+                    return True
+            if depth and await self.has_dependent_frames(page, inner, depth - 1):
+                return True
+        return False
+
+    async def _parsed(self, page: Job, link: Link) -> tuple[Capture, Document] | None:
+        answer = await self.outline(page, link, {})
+        capture = answer.capture if answer else None
+        document = captures.document(self._site.store, capture) if capture else None
+        return (capture, document) if capture and document else None
 
     def _job_for(self, page: Job, link: Link) -> Job:
         if source := self._redirects.get(link.url):

@@ -27,9 +27,10 @@ from sitecopy.errors import FetchError, SitecopyError
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.handlers.playwright import PlaywrightHandler
 from sitecopy.render import browser, stored
-from sitecopy.render.gateway import SteeredGateway
-from sitecopy.render.responses import BrowserResponse, Redirects
+from sitecopy.render.redirects import Redirects
+from sitecopy.render.responses import BrowserResponse
 from sitecopy.render.spares import Spares
+from sitecopy.render.steering import SteeredGateway
 from sitecopy.render.tab import close
 from sitecopy.web import urls
 from sitecopy.web.documents import Role
@@ -128,7 +129,9 @@ class Pages:
 
         async def prepare(page: Page) -> None:
             get = partial(self._subresources.get, job)
-            gateway = SteeredGateway(page, first, get, partial(self._pass_on, job), self.redirects)
+            gateway = SteeredGateway(
+                page, job.url, first, get, partial(self._pass_on, job), self.redirects
+            )
             await page.route("**", gateway.route)
 
         try:

@@ -10,7 +10,7 @@ import asyncio
 import logging
 from typing import Any
 
-from playwright.async_api import BrowserContext, Error
+from playwright.async_api import BrowserContext
 from scrapy.crawler import Crawler
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
@@ -71,7 +71,7 @@ class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         try:
             await super()._launch()
             await self._maybe_launch_browser()
-        except Error as error:
+        except Exception as error:  # a driver that does not run raises no Error
             raise browser.launch_failure(error) from None
 
     async def _launch(self) -> None:

@@ -11,7 +11,6 @@ from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 
 from sitecopy.config.options import Options
-from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.exchange import Exchange, Purpose
 from sitecopy.engine import meta
 from sitecopy.engine.parts import parts_of
@@ -28,13 +27,10 @@ from sitecopy.render.setup import Setup
 class Tabs:
     """Opens each page with a `meta["playwright"]` request, which the user's middlewares see."""
 
-    def __init__(
-        self, options: Options, pages: Pages, control: Control, send: Download | None
-    ) -> None:
+    def __init__(self, options: Options, pages: Pages, send: Download | None) -> None:
         """`send` takes a request through the engine; None if another handler would get it."""
         self._options = options
         self._pages = pages
-        self._control = control
         self._send = send
         self.redirects = pages.redirects
         self._starting: asyncio.Future[None] | None = None
@@ -48,25 +44,16 @@ class Tabs:
         chosen = (handlers.get(scheme) for scheme in ("http", "https"))
         is_ours = all(name and issubclass(load_object(name), BrowserHandler) for name in chosen)
         send = (lambda request: crawler.engine.download_async(request)) if is_ours else None
-        return cls(parts.options, Pages.of(crawler), parts.crawl.control, send)
-
-    async def start(self) -> None:
-        """What is likely to be wrong fails before any request. Otherwise the crawl goes ahead."""
-        selector = Setup.of(self._options).selector
-        self._starting = asyncio.ensure_future(self._start(selector))
-        if self._options.browser or selector or not browser.find_browser(""):
-            await self._starting
+        return cls(parts.options, Pages.of(crawler), send)
 
     async def ready(self) -> None:
-        """Raises Stopped if the browser could not be started."""
-        assert self._starting is not None
+        """Starts the browser if need be. Raises SitecopyError, each time, if that fails."""
+        self._starting = self._starting or asyncio.ensure_future(self._start())
         await asyncio.shield(self._starting)
-        if self._control.halted:
-            raise Stopped
 
     async def close(self) -> None:
         if self._starting:
-            await self._starting
+            await asyncio.gather(self._starting, return_exceptions=True)
         await self._pages.close()
 
     async def open(self, url: str, prepare: meta.PreparePage) -> None:
@@ -105,13 +92,10 @@ class Tabs:
                 self._disk = DiskReader(await self._pages.handler.new_context(options))
             return self._disk
 
-    async def _start(self, selector: str) -> None:
-        try:
-            await self._pages.handler.start()
-            if selector:
-                await self._check_selector(selector)
-        except SitecopyError as error:
-            self._control.halt("error", error)
+    async def _start(self) -> None:
+        await self._pages.handler.start()
+        if selector := Setup.of(self._options).selector:
+            await self._check_selector(selector)
 
     async def _check_selector(self, selector: str) -> None:
         page = await (await self.disk()).context.new_page()

@@ -6,6 +6,7 @@ import os
 import shutil
 from functools import cache
 from importlib import resources, util
+from pathlib import Path
 from typing import Any
 
 from sitecopy.errors import Exit, SitecopyError
@@ -42,8 +43,12 @@ INSTALL_BROWSER = (
 )
 
 
+def has_playwright() -> bool:
+    return all(map(util.find_spec, ("scrapy_playwright", "playwright")))
+
+
 def require_playwright(purpose: str) -> None:
-    if util.find_spec("scrapy_playwright") is None or util.find_spec("playwright") is None:
+    if not has_playwright():
         message = f"{purpose} needs the extra sitecopy[render]: pip install scrapy-playwright"
         raise SitecopyError(message, Exit.USAGE)
 
@@ -55,6 +60,20 @@ def find_browser(given: str) -> str | None:
     if found := shutil.which(user_path(given, "browser")):
         return found
     raise SitecopyError(f"browser: {given} is not a program; {INSTALL_BROWSER}", Exit.USAGE)
+
+
+def is_installed() -> bool:
+    """Whether there is a browser on PATH, or one that `playwright install` has fetched."""
+    return bool(find_browser("") or any(_playwrights_folder().glob("chromium*-*")))
+
+
+def _playwrights_folder() -> Path:
+    named = os.environ.get("PLAYWRIGHT_BROWSERS_PATH", "")
+    if named == "0" and (spec := util.find_spec("playwright")) and spec.origin:
+        return Path(spec.origin).parent / "driver" / "package" / ".local-browsers"
+    from platformdirs import user_cache_path
+
+    return Path(named) if named else user_cache_path("ms-playwright")
 
 
 def can_sandbox() -> bool:

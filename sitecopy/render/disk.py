@@ -14,6 +14,7 @@ from urllib.request import url2pathname
 from playwright.async_api import BrowserContext, ConsoleMessage, Error, Request, Route
 
 from sitecopy.render.browser import first_line
+from sitecopy.render.deadline import Deadline
 from sitecopy.render.spares import Spares
 from sitecopy.render.tab import Tab, close, difference
 from sitecopy.store.renderings import Seen
@@ -101,7 +102,7 @@ class DiskReader:
                 inside = re.escape(folder.as_uri().rstrip("/") + "/")
                 await page.route(re.compile(rf"^(?!{inside})|\.x?html?($|\?)", re.I), admit)
                 await page.goto(file.as_uri(), wait_until="commit", timeout=0)
-                await tab.settle(time.monotonic() + timeout)
+                await tab.settle(Deadline(timeout))
                 give_up = time.monotonic() + patience
                 while expected is not None:
                     reading.problem = difference(expected, await tab.appearance())

@@ -28,10 +28,13 @@ _CHANGING = verbs.CHANGING | _any_of(
 _REPORTING = _any_of("analytics beacon collect hit log metrics pageview rum telemetry track")
 _READING = _any_of(
     "autocomplete browse fetch filter find get list listing load loadmore lookup more msearch "
-    "paginate queries query read results retrieve search suggest suggestions"
+    "paginate queries query read results retrieve search suggest suggestions "
+    "children detail details"
 )
 _ASKS_FOR_RESULTS = _any_of("cursor filter filters keyword keywords orderby q query search sort")
 _COUNTS_RESULTS = _any_of("limit offset page paged pagenumber pagesize perpage skip")
+_ARRANGES = re.compile("sort|order|limit|perpage|pagesize|^(?:dir|direction|count|view|display)$")
+_PREFERENCE = re.compile("lang|locale|theme|skin|style|currency|^h?l$", re.IGNORECASE)
 _OF_A_PERSON = re.compile(r"passw|e.?mail|card.?n|^(?:comment|message)$", re.IGNORECASE)
 _GRAPHQL = re.compile(r"\s*(?:#.*\s*)*(?:\{|(?:query|mutation|subscription|fragment)\b[^{]*\{)")
 _GRAPHQL_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"|#.*')
@@ -57,6 +60,22 @@ def effect_of(post: Post, *, may_be_command: bool = False) -> Effect:
     if may_be_command:
         return Effect.READS if _is_no_command(post.url, fields) else Effect.UNKNOWN
     return Effect.READS if words & _READING or any(map(_selects, fields)) else Effect.UNKNOWN
+
+
+def only_reports(post: Post) -> bool:
+    """Whether its words are those of a counter, and of nothing else."""
+    words = _action_words(post.url, [*(post.fields or ()), *_query_fields(post.url)])
+    return bool(words & _REPORTING) and not words & _READING
+
+
+def only_arranges(name: str) -> bool:
+    """For a form's field: it gives the order or the length of a list."""
+    return bool(_ARRANGES.search("".join(verbs.words_of(name))))
+
+
+def sets_preference(url: str) -> bool:
+    """Such a choice may come back as a cookie, and then change the rest of the copy."""
+    return any(_PREFERENCE.search(field.name) for field in _query_fields(url))
 
 
 def may_change(url: str) -> bool:

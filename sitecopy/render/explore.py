@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from collections import Counter, deque
 from collections.abc import Iterable
@@ -16,9 +15,10 @@ from playwright.async_api import TimeoutError as BrowserTimeout
 from sitecopy.links.find import find_links
 from sitecopy.reading.anchors import anchors_of
 from sitecopy.render.browser import first_line, script
+from sitecopy.render.deadline import Deadline
 from sitecopy.render.effects import may_change
 from sitecopy.render.gateway import Gateway
-from sitecopy.render.interact import Experience, Interaction
+from sitecopy.render.interact import Experience, Interaction, Readers
 from sitecopy.render.setup import Setup, more_time
 from sitecopy.render.tab import Tab
 from sitecopy.store.renderings import Seen, Shortfall
@@ -27,6 +27,8 @@ from sitecopy.web.documents import Anchor, DocumentError, Link, Role
 
 MOST_ROUTES = 5000
 """Of one page's hash routes, how many are visited."""
+MOST_FRAMES = 20
+"""Of one page, in how many the controls are tried."""
 SCROLL_ROUNDS = 10
 """How often a page that grows as it scrolls is followed to its new end."""
 
@@ -55,9 +57,9 @@ class Exploration:
 
 
 class Explorer:
-    def __init__(self, tab: Tab, gateway: Gateway, setup: Setup) -> None:
-        self.deadline = time.monotonic() + setup.timeout + setup.seconds
-        """Moves on with each route, which counts as a page."""
+    def __init__(self, tab: Tab, gateway: Gateway, setup: Setup, deadline: Deadline) -> None:
+        self.deadline = deadline
+        """Starts anew with each route, which counts as a page."""
         self._started = time.monotonic()
         self._tab = tab
         self._page = tab.page
@@ -67,6 +69,7 @@ class Explorer:
         self._anchors: dict[str, Anchor] = {}
         self._warnings: list[Shortfall] = []
         self._brought_by: dict[str, str] = {}
+        self._is_endless = False
 
     async def glance(self) -> Seen:
         """Only how the page looks on arrival."""
@@ -88,6 +91,11 @@ class Explorer:
         unprovoked = {*self._gateway.uses, *self._gateway.posted}
         if experience and not self._warnings:
             await self._interact(experience)
+        if self._is_endless:
+            self._warn(
+                "scrolling was still bringing more at the limit", "a user_script that scrolls"
+            )
+        await self._note_unread()
         on_demand = {*self._gateway.uses, *self._gateway.posted} - unprovoked
         links = self._gateway.links | self._links
         return Exploration(
@@ -135,13 +143,16 @@ class Explorer:
     async def _scroll(self) -> bool:
         reached = 0
         for _ in range(SCROLL_ROUNDS):
-            if time.monotonic() > self.deadline:
+            if self.deadline.left < 0:
                 break
+            haul = self._gateway.haul()
             height = await self._page.evaluate(script("scroll"), reached)
             if height <= reached:
                 break
             reached = height
             await self._tab.settle(self.deadline)
+        else:
+            self._is_endless = bool(self._gateway.haul() - haul)
         return reached > 0
 
     async def _collect(self) -> bytes:
@@ -154,6 +165,9 @@ class Explorer:
                     frozen.append(await frame.evaluate(script("freeze")))
         for each in frozen:
             self._read_links(each["markup"], each["url"])
+            for url in (urls.resolve(str(speck)) or "" for speck in each["specks"]):
+                if url in self._links and url in self._gateway.requested:
+                    self._links[url] = self._gateway.requested[url]
         return str(main["markup"]).encode()
 
     def _read_links(self, markup: str, url: str) -> set[str]:
@@ -165,6 +179,8 @@ class Explorer:
             return set()
         new = set()
         for link in document.links if document else ():
+            if link.role is Role.ASSET and self._gateway.is_counter(link.url):
+                link = link._replace(guess=True)
             if link.url not in self._links and self._may_follow(link):
                 self._links[link.url] = link
                 new.add(link.url)
@@ -176,10 +192,12 @@ class Explorer:
     def _may_follow(self, link: Link) -> bool:
         """What a press shows is a link like any other. What it loads needs a sign of reading."""
         gateway = self._gateway
-        if not gateway.is_provoked or link.role is Role.INERT or not link.url.startswith("http"):
+        if link.role is Role.INERT or not link.url.startswith("http"):
             return True
-        if link.role is not Role.PAGE:
+        if link.role is not Role.PAGE and (gateway.is_provoked or self._setup.is_wary):
             return gateway.admits(link.url)
+        if not gateway.is_provoked:
+            return True
         if is_unsafe := may_change(link.url):
             gateway.hold_back(link.url, is_page=True)
         return not is_unsafe
@@ -189,12 +207,33 @@ class Explorer:
         opened, prefetched, synchronous = await self._page.evaluate(
             "['opened', 'prefetched', 'synchronous'].map(name => __sitecopyWatch[name])"
         )
-        wanted = filter(None, (urls.resolve(str(reference)) for reference in opened))
-        fresh = (url for url in wanted if url.startswith("http") and url not in self._links)
-        self._note_pages([url for url in fresh if self._gateway.admits(url, is_page=True)])
+        self._read_popups(opened)
         for url in filter(None, (urls.resolve(str(reference)) for reference in prefetched)):
             self._gateway.note_prefetch(urls.without_userinfo(url))
         return list(synchronous)
+
+    def _read_popups(self, references: Iterable[object]) -> set[str]:
+        """Note the pages that scripts have tried to open, and give the new ones."""
+        wanted = filter(
+            None, (urls.resolve(str(reference)) for reference in references if reference)
+        )
+        fresh = {url for url in wanted if url.startswith("http") and url not in self._links}
+        self._note_pages([url for url in fresh if self._gateway.admits(url, is_page=True)])
+        return fresh & self._links.keys()
+
+    async def _note_unread(self) -> None:
+        if not self._gateway.blocked:
+            return
+        sent: set[str | None] = set()
+        read: set[str | None] = set()
+        for frame in self._page.frames:
+            with suppress(Error):
+                notes = await frame.evaluate(
+                    "[[...__sitecopyWatch.sent], [...__sitecopyWatch.read]]"
+                )
+                for known, references in zip((sent, read), notes, strict=True):
+                    known.update(urls.resolve(str(reference)) for reference in references)
+        self._gateway.unread = set(filter(None, sent - read))
 
     def _note_pages(self, references: Iterable[object]) -> None:
         for url in filter(None, (urls.resolve(str(reference)) for reference in references)):
@@ -205,12 +244,11 @@ class Explorer:
     async def _interact(self, experience: Experience) -> None:
         """Whatever goes wrong here, what was found before it stands."""
         timeout = self._setup.timeout
-        self.deadline = time.monotonic() + timeout
-        interaction = Interaction(self._tab, self._gateway, experience, self._read_links)
+        self.deadline.restart(timeout)
+        readers = Readers(self._read_links, self._read_popups)
+        interaction = Interaction(self._tab, self._gateway, experience, readers)
         try:
-            async with asyncio.timeout(timeout):
-                await interaction.run()
-                await self._read_notes()
+            await self.deadline.bound(self._work_controls(interaction))
         except TimeoutError:
             self._warn(
                 f"not all controls were tried in {timeout:g} s (render_timeout)",
@@ -225,6 +263,22 @@ class Explorer:
                 "its controls were still bringing more at the limit (interact)",
                 "a user_script that presses them",
             )
+        if interaction.has_combinations:
+            self._warn(
+                "the choices in its lists were tried one by one, and not in combination (interact)",
+                "a user_script that makes them",
+            )
+
+    async def _work_controls(self, interaction: Interaction) -> None:
+        """The frames go first, since a control of the page may take them away."""
+        frames = self._page.frames[1:]
+        for frame in frames[:MOST_FRAMES]:
+            with suppress(Error):  # it may be gone by now, or one of its controls has led away
+                await interaction.run(frame)
+        if len(frames) > MOST_FRAMES and interaction.brought_by:
+            interaction.is_cut_short = True
+        await interaction.run(self._page.main_frame)
+        await self._read_notes()
 
     async def _visit_routes(self) -> None:
         """Go to each hash route, for what it loads and links to.
@@ -262,7 +316,7 @@ class Explorer:
             await self._visit_route(f"#{first}")
 
     async def _visit_route(self, route: str) -> list[str]:
-        self.deadline = time.monotonic() + self._setup.timeout
+        self.deadline.restart(self._setup.timeout)
         await self._page.evaluate("route => { location.hash = route }", route)
         await self._tab.settle(self.deadline, _ROUTE_QUIET)
         await self._collect()
@@ -272,4 +326,4 @@ class Explorer:
         self._warnings.append(Shortfall(text, remedy))
 
     def _left(self) -> float:
-        return max(self.deadline - time.monotonic(), 0.001)
+        return max(self.deadline.left, 0.001)

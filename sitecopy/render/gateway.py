@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+import asyncio
+from collections.abc import Mapping, Set
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from urllib.parse import parse_qsl
 
 from playwright.async_api import Error, Page, Request, Route, WebSocket
 
-from sitecopy.render.effects import may_change, seems_to_read
+from sitecopy.render.deadline import Deadline
+from sitecopy.render.effects import may_change, only_reports, seems_to_read, sets_preference
+from sitecopy.render.outsiders import is_same_site, reports_visit
 from sitecopy.render.posting import SendPost, withheld
-from sitecopy.render.responses import BrowserResponse, Obtain, Redirects
+from sitecopy.render.redirects import Redirects
+from sitecopy.render.responses import BrowserResponse, Obtain
+from sitecopy.render.setup import Setup
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Blocked, Use
 from sitecopy.web import url_patterns, urls
@@ -17,7 +24,7 @@ from sitecopy.web.documents import Link, Role
 from sitecopy.web.posts import Post
 
 # What a script may set and a server may need. Cookies and credentials are the crawl's business.
-_NOT_FORWARDED = (
+NOT_FORWARDED = (
     "accept-encoding",
     "accept-language",
     "cache-control",
@@ -42,6 +49,20 @@ _MOST_BLOCKED = 50
 # Streams, which may be endless or huge. The crawl fetches media later, by itself.
 _NOT_ANSWERED = ("eventsource", "media", "ping", "websocket")
 
+_OPTIONAL_SECONDS = 8.0
+_EMPTY = BrowserResponse(200, {"content-type": "application/json"})
+
+
+@dataclass(frozen=True, slots=True)
+class Visitor:
+    """The page that asks."""
+
+    url: str
+    stated: Set[str] = frozenset()
+    """The URLs that its markup names."""
+    stands_alone: bool = False
+    """It has a text of its own, so what it has from other sites is not its substance."""
+
 
 class Gateway:
     """The requests of one page."""
@@ -52,17 +73,19 @@ class Gateway:
         first: BrowserResponse | None,
         obtain: Obtain,
         redirects: Redirects,
+        visitor: Visitor,
+        setup: Setup,
+        deadline: Deadline,
         send_post: SendPost | None = None,
-        posts: str = "off",
     ) -> None:
-        """`posts` is the option of that name."""
         self.answers: dict[str, BrowserResponse | None] = {}
         """Without their bodies."""
         self.requested: dict[str, Link] = {}
         self.uses: dict[str, Use] = {}
         self.links: dict[str, Link] = {}
         """What the page wanted and was not given: media, and pages to leave for."""
-        self.blocked: set[Blocked] = set()
+        self.unread: set[str] = set()
+        """The URLs that the page asked for as data, and whose answers it never looked at."""
         self.has_sent_headers = False
         """A script gave a request headers, which are not stored: they may be secret."""
         self.posted: dict[str, Capture | None] = {}
@@ -71,25 +94,43 @@ class Gateway:
         """Controls have been worked, so a request may be none that a mere visit makes."""
         self.is_showing = False
         """The control that is being worked is one whose kind only shows things, such as a tab."""
+        self.choice: str | None = None
+        """While an option of a list is being chosen, the URL that its value would name."""
         self.is_open = True
         """Once the visit is over, nothing is sent: not even what the page sends as it is left."""
         self._send_post = send_post
-        self._posts = posts
+        self._setup = setup
+        self._visitor = visitor
+        self._deadline = deadline
+        self._blocked: dict[Blocked, set[str]] = {}
+        """Each with the URLs that it stands for."""
         self._page = page
         self._first: BrowserResponse | None = first
         self._obtain = obtain
         self._redirects = redirects
         self._unprovoked: set[str] = set()
         """The patterns of what the page asked for before any control was worked."""
+        self._shapes: set[tuple[str, ...]] = set()
+        """Their paths, each with the names in its query."""
+
+    @property
+    def blocked(self) -> set[Blocked]:
+        """A page lacks nothing by a request whose answer it does not read."""
+        return {each for each, asked in self._blocked.items() if not asked <= self.unread}
 
     def admits(self, url: str, *, is_page: bool = False) -> bool:
         """Whether a GET may go. After a press it needs a sign that it only reads, or is a gap."""
+        is_wary = self._setup.is_wary and not is_page and url not in self._visitor.stated
+        if is_wary and may_change(url):
+            self._block(url, "a GET that may change something", "render=auto", is_answered=True)
+            return False
         if not self.is_provoked:
             self._unprovoked.add(url_patterns.pattern_of(url))
+            self._shapes.add(_shape_of(url))
             return True
         if url in self.requested or url in self.links:
             return True
-        is_usual = url_patterns.pattern_of(url) in self._unprovoked
+        is_usual = url_patterns.pattern_of(url) in self._unprovoked or self._is_chosen(url)
         if not may_change(url) and (self.is_showing or is_usual or seems_to_read(url)):
             return True
         self.hold_back(url, is_page=is_page)
@@ -99,15 +140,35 @@ class Gateway:
         """A link to another site would not have been followed anyway."""
         kind = "a GET that may change something"
         if not is_page:
-            self._block(url, kind, "a user_script that makes it")
-        elif self._is_own_host(url) and len(self.blocked) < _MOST_BLOCKED:
-            self.blocked.add(Blocked(urls.without_userinfo(url), kind, "it in start", is_page=True))
+            self._block(url, kind, "a user_script that makes it", is_answered=True)
+        else:
+            self.note_unsent_page(url, kind)
+
+    def note_unsent_page(self, url: str, kind: str) -> None:
+        if self._is_own_host(url) and len(self._blocked) < _MOST_BLOCKED:
+            page = Blocked(urls.without_userinfo(url), kind, "it in start", is_page=True)
+            self._blocked[page] = {""}
+
+    def is_counter(self, url: str) -> bool:
+        """For a picture: a script has made it in order to report the visit."""
+        return url not in self._visitor.stated and reports_visit(url, self._visitor.url)
+
+    def _is_chosen(self, url: str) -> bool:
+        """An option may name a page, or give another value to what the page has asked for."""
+        if self.choice is None or sets_preference(url):
+            return False
+        is_view = url.partition("?")[0] == self._visitor.url.partition("?")[0]
+        return is_view or url == self.choice or _shape_of(url) in self._shapes
+
+    def _is_outsider(self, url: str) -> bool:
+        return self._visitor.stands_alone and not is_same_site(url, self._visitor.url)
 
     def _is_own_host(self, url: str) -> bool:
         return urls.split(url).host == urls.split(self._page.url).host
 
     def note_socket(self, socket: WebSocket) -> None:
-        self._block(socket.url, "a WebSocket")
+        if not self._is_outsider(socket.url):
+            self._block(socket.url, "a WebSocket")
 
     def note_prefetch(self, url: str) -> None:
         if url not in self.links and not (self.is_provoked and may_change(url)):
@@ -140,15 +201,18 @@ class Gateway:
             return await self._post(urls.without_userinfo(url), request)
         if url is None or not is_web or request.method != "GET":
             # Nothing waits for a beacon's answer, and a reader lacks nothing that we provoked.
-            if request.method != "GET" and kind != "ping" and not self.is_provoked:
+            is_missed = not (kind == "ping" or self.is_provoked or self._is_outsider(request.url))
+            if request.method != "GET" and is_missed:
                 self._block(request.url, "a form" if is_document else f"a {request.method}")
             return BrowserResponse(204) if is_leaving else None
         url = urls.without_userinfo(url)
+        if kind == "image" and self.is_counter(url):
+            return None
         # A style sheet or a font that was asked for as one is no way to tell a server something.
         if not (kind in _ONLY_LOADED and not may_change(url)) and not self.admits(
             url, is_page=is_leaving
         ):
-            return BrowserResponse(204) if is_leaving else None
+            return BrowserResponse(204) if is_leaving else _EMPTY if kind in _DATA else None
         if is_leaving:
             self.links[url] = Link(url, Role.PAGE, scripted=True)
             return BrowserResponse(204)  # which leaves the page where it is
@@ -158,29 +222,43 @@ class Gateway:
         if kind in _NOT_ANSWERED:
             if kind == "media":
                 self.links[url] = Link(url, Role.ASSET)
-            elif kind == "eventsource":
+            elif kind == "eventsource" and not self._is_outsider(url):
                 self._block(url, "an event stream")
             return None
         headers = self._headers(request)
         self.has_sent_headers |= bool(headers)
         # Scripts probe for files that may not exist, and deal with the answer themselves.
-        is_guess = kind in (*_DATA, "other")
+        is_optional = self._is_optional(url, kind)
+        is_guess = is_optional or kind in (*_DATA, "other")
         link = Link(url, Role.FRAME if is_document else Role.ASSET, guess=is_guess)
-        return await self._hop(link, headers, Use.DATA if kind in _DATA else Use.DISPLAY)
+        with suppress(TimeoutError):
+            is_bounded = is_optional and not self._setup.is_paced
+            async with asyncio.timeout(_OPTIONAL_SECONDS if is_bounded else None):
+                return await self._hop(link, headers, Use.DATA if kind in _DATA else Use.DISPLAY)
+        return None
+
+    def _is_optional(self, url: str, kind: str) -> bool:
+        """Another site's code or pixel, which many a reader's browser goes without too."""
+        is_extra = kind == "script" or (kind == "image" and "?" in url)
+        return is_extra and url not in self._visitor.stated and self._is_outsider(url)
 
     async def _post(self, url: str, request: Request) -> BrowserResponse | None:
         post = Post(url, request.headers.get("content-type", ""), request.post_data_buffer or b"")
         refusal = withheld(
             post,
-            self._posts,
+            self._setup.posts,
             len(self.posted),
             is_provoked=self.is_provoked,
             is_showing=self.is_showing,
         )
         if refusal or self._send_post is None:
-            if refusal and refusal.is_gap:
-                self._block(url, refusal.kind, refusal.remedy)
-            return None
+            if not (refusal and refusal.is_gap):
+                return None
+            is_counted = self._visitor.stands_alone and only_reports(post)
+            if not refusal.reads and (is_counted or self._is_outsider(url)):
+                return None
+            self._block(url, refusal.kind, refusal.remedy, is_answered=not refusal.reads)
+            return None if refusal.reads else _EMPTY
         self.posted.setdefault(post.name, None)
         own = {"content-type": post.content_type, "origin": request.headers.get("origin", "")}
         headers = self._headers(request) | {name: value for name, value in own.items() if value}
@@ -190,10 +268,12 @@ class Gateway:
             self._block(url, f"a POST that failed ({failure})")
         return answer
 
-    def _block(self, url: str, kind: str, remedy: str = "") -> None:
-        if len(self.blocked) < _MOST_BLOCKED:
-            # A query can hold a token or a time, and says little about what is lacking.
-            self.blocked.add(Blocked(urls.without_userinfo(url.partition("?")[0]), kind, remedy))
+    def _block(self, url: str, kind: str, remedy: str = "", *, is_answered: bool = False) -> None:
+        """`is_answered`: the page gets an empty answer, and shows whether it reads that."""
+        # A query can hold a token or a time, and says little about what is lacking.
+        blocked = Blocked(urls.without_userinfo(url.partition("?")[0]), kind, remedy)
+        if blocked in self._blocked or len(self._blocked) < _MOST_BLOCKED:
+            self._blocked.setdefault(blocked, set()).add(url if is_answered else "")
 
     def _headers(self, request: Request) -> dict[str, str]:
         """Those that a script, or the user's settings, may have added."""
@@ -201,7 +281,7 @@ class Gateway:
         return {
             name: value
             for name, value in request.headers.items()
-            if not name.startswith(_NOT_FORWARDED)
+            if not name.startswith(NOT_FORWARDED)
             and value != "*/*"
             and (is_data or not name.startswith(_OF_THE_BROWSER))
         }
@@ -212,7 +292,10 @@ class Gateway:
         if self.uses.get(link.url, Use.DISPLAY) is Use.DISPLAY:
             self.uses[link.url] = use
         self.requested[link.url] = link
-        answer = await self._obtain(link, headers)
+        # Data may be slow by design, and another site may never answer.
+        is_patient = use is Use.DISPLAY and is_same_site(link.url, self._visitor.url)
+        with self._deadline.paused() if is_patient or self._setup.is_paced else nullcontext():
+            answer = await self._obtain(link, headers)
         self.answers[link.url] = answer and BrowserResponse(
             answer.status, capture=answer.capture, location=answer.location
         )
@@ -224,54 +307,6 @@ class Gateway:
         return answer
 
 
-PassOn = Callable[[str, str, Mapping[str, str], bytes], Awaitable[BrowserResponse | None]]
-"""Sends a URL, method, headers and body, and stores nothing."""
-
-
-class SteeredGateway(Gateway):
-    """For a page that the user's own code steers. It may send forms, and go to other pages."""
-
-    def __init__(
-        self,
-        page: Page,
-        first: Callable[[Request], Awaitable[BrowserResponse | None]],
-        obtain: Obtain,
-        pass_on: PassOn,
-        redirects: Redirects,
-    ) -> None:
-        """`first` fetches the page itself."""
-        super().__init__(page, None, obtain, redirects)
-        self._fetch_first: Callable[[Request], Awaitable[BrowserResponse | None]] | None = first
-        self._pass_on = pass_on
-        self._own_url: str | None = None
-
-    async def _answer(self, request: Request) -> BrowserResponse | None:
-        url = urls.resolve(request.url)
-        if url is None or not url.startswith("http"):
-            return None
-        if request.is_navigation_request() and self._fetch_first:
-            first, self._fetch_first, self._own_url = self._fetch_first, None, url
-            return await first(request)
-        # The copy gets a page only when its browser has finished, so none may wait for one.
-        if request.method != "GET" or request.is_navigation_request() or url == self._own_url:
-            body = request.post_data_buffer or b""
-            return await self._send(
-                urls.without_userinfo(url), request.method, request.headers, body
-            )
-        return await super()._answer(request)
-
-    def _headers(self, request: Request) -> dict[str, str]:
-        wanted = ("cookie", "user-agent", "accept-language")
-        return {
-            name: value
-            for name, value in request.headers.items()
-            if name in wanted or not name.startswith(_NOT_FORWARDED)
-        }
-
-    async def _send(
-        self, url: str, method: str, headers: Mapping[str, str], body: bytes
-    ) -> BrowserResponse | None:
-        answer = await self._pass_on(url, method, headers, body)
-        if answer and (target := answer.location):
-            self._redirects.expect(target, lambda: self._send(target, "GET", {}, b""))
-        return answer
+def _shape_of(url: str) -> tuple[str, ...]:
+    path, _, query = url.partition("?")
+    return path, *sorted(name for name, _ in parse_qsl(query, keep_blank_values=True))

@@ -2,7 +2,8 @@
 
 Scripts that a whole site shares act only where they find the elements that they look for, their
 hooks. So each hook is tried on a page that has it. If that brings no new URL, the hook is static;
-if it does twice, or the page reads data or has to be frozen, all pages with it are rendered.
+if it does twice, or the page has to be frozen, all pages with it are rendered. A page's marks, and
+the way in which it meets the scripts' tests of its address, count as hooks too.
 
 Where each page also loads a part of the code that is its own, the site is made of components, which
 look for nothing. There each class in a page, and each name in the parts that mention the page,
@@ -12,39 +13,27 @@ counts as a hook. Besides, pages are rendered until every part that may ask for 
 from __future__ import annotations
 
 import asyncio
-import hashlib
-import re
+import posixpath
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from urllib.parse import parse_qsl
 
-from sitecopy.folder.offline.pages import script_elements
+from sitecopy.links.js.conditions import Condition
 from sitecopy.render.hooks import Hook, classes_in, present_in
 from sitecopy.render.parts import Part, route_of
+from sitecopy.render.traits import PageTraits
 from sitecopy.store.renderings import Choice
 from sitecopy.web import urls
 from sitecopy.web.documents import Document
 
 MOST_HOOKS = 1000
+BARREN_SAMPLES = 3
+"""So many clear the pages that have only some of the hooks of a fruitful one."""
 
 _EVERY_PAGE: Hook = frozenset([frozenset()])
-_LITERAL = re.compile(rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\d+|\s+""")
-_DATA_ATTRIBUTE = re.compile(rb" data-([a-z][a-z-]*+)=")
-
-
-def family_of(url: str, body: bytes, document: Document) -> str:
-    """Equal for pages that run the same code, and give it the same kinds of data."""
-    traits = {urls.split(url).origin.encode(), *_DATA_ATTRIBUTE.findall(body)}
-    for tag, end in script_elements(body):
-        if tag.name != "script":
-            continue
-        if "src" in tag.attributes:
-            source = urls.resolve(tag.get("src").decode("latin-1"), document.base or url) or ""
-            traits.add(source.encode())
-        elif b"json" not in tag.keyword("type"):
-            traits.add(_LITERAL.sub(b"", body[tag.end : end]))
-    return hashlib.sha256(b"\0".join(sorted(traits))).hexdigest()
+_Hooks = frozenset[Hook | bytes]
 
 
 class _Standing(Enum):
@@ -56,16 +45,43 @@ class _Standing(Enum):
     STATIC = auto()
 
 
+@dataclass(frozen=True, slots=True)
+class SampleResult:
+    """What the rendering of a sample showed."""
+
+    choice: Choice
+    hooks: Iterable[Hook] = ()
+    found: Set[str] = frozenset()
+    """The URLs and POSTs that a crawl without a browser would have missed."""
+    links: Set[str] = frozenset()
+    """Those of `found` that are pages."""
+    is_dynamic: bool = False
+    """No other page could do without a rendering of its own, as when this one had to be frozen."""
+    conditions: Set[Condition] = frozenset()
+    keys: Set[str] = frozenset()
+    """Those of the data that it read, which may have an entry for another page."""
+    parts_run: Mapping[str, Part] = field(default_factory=dict)
+    other_parts: Mapping[str, Part] = field(default_factory=dict)
+
+
 @dataclass(slots=True)
 class _Family:
     standings: dict[Hook, _Standing] = field(
         default_factory=lambda: {_EVERY_PAGE: _Standing.UNTRIED}
     )
     marks: dict[bytes, _Standing] = field(default_factory=dict)
-    """The classes of its samples, and the names in the parts that they ran."""
-    trying: Counter[Hook | bytes] = field(default_factory=Counter)
+    """Those of its samples; if it is split, also their classes and the names in their parts."""
+    conditions: set[Condition] = field(default_factory=set)
+    keys: set[str] = field(default_factory=set)
+    trying: Counter[object] = field(default_factory=Counter)
+    """The hooks and the URLs of the samples under way."""
     known: set[str] = field(default_factory=set)
     """The URLs of the samples so far."""
+    fruitful: set[_Hooks] = field(default_factory=set)
+    barren: Counter[_Hooks] = field(default_factory=Counter)
+    """Both by the hooks of a sample."""
+    viewed: set[str] | None = field(default_factory=set)
+    """The pages whose scripts link to views of them. None once scripts have brought more."""
     choice: Choice = Choice.PLAIN
     learnt: asyncio.Event = field(default_factory=asyncio.Event)
     parts: set[str] = field(default_factory=set)
@@ -79,14 +95,19 @@ class _Family:
     samples: int = 0
     under_way: int = 0
 
-    def open_hooks(self, body: bytes) -> set[Hook | bytes]:
-        """Those of a page's hooks that may make it worth rendering."""
-        standings = self.standings.items()
-        return {*present_in(body, (hook for hook, s in standings if s is not _Standing.STATIC))}
-
-    def open_marks(self, body: bytes, parts: Iterable[Part]) -> set[bytes]:
-        marks = classes_in(body).union(*(part.names for part in parts))
-        return {mark for mark in marks if self.marks.get(mark) is not _Standing.STATIC}
+    def open_hooks(self, page: PageTraits, parts: Iterable[Part] | None) -> _Hooks:
+        """Those that may make a page worth rendering. `parts` are its own, in a split site."""
+        marks = set(page.marks)
+        if self.conditions and not self.is_split:  # whose router names every page
+            marks.add(page.meets(self.conditions))
+        route = route_of(urls.split(page.url).path)
+        if not self.keys.isdisjoint((route, posixpath.basename(route))):
+            marks.add(b"named " + route.encode(errors="replace"))
+        if parts is not None:
+            marks = marks.union(classes_in(page.body), *(part.names for part in parts))
+        hooks = (hook for hook, state in self.standings.items() if state is not _Standing.STATIC)
+        open_marks = (mark for mark in marks if self.marks.get(mark) is not _Standing.STATIC)
+        return frozenset((*present_in(page.body, hooks), *open_marks))
 
     def standing(self, hook: Hook | bytes) -> _Standing:
         if isinstance(hook, bytes):
@@ -99,8 +120,12 @@ class _Family:
         else:
             self.standings[hook] = standing
 
-    def is_dynamic(self, hooks: Iterable[Hook | bytes]) -> bool:
-        return any(self.standing(hook) is _Standing.DYNAMIC for hook in hooks)
+    def dynamic(self, hooks: _Hooks) -> _Hooks:
+        return frozenset(hook for hook in hooks if self.standing(hook) is _Standing.DYNAMIC)
+
+    def is_like_a_fruitful(self, hooks: _Hooks) -> bool:
+        """Whether they include all that could explain what some sample brought."""
+        return any(each and each <= hooks for each in map(self.dynamic, self.fruitful))
 
     @property
     def may_be_split(self) -> bool:
@@ -117,6 +142,8 @@ class _Family:
         for hook in lesson.hooks:
             if len(self.standings) < MOST_HOOKS:
                 self.standings.setdefault(hook, _Standing.UNTRIED)
+        self.conditions |= lesson.conditions
+        self.keys.update(route_of(key) for key in lesson.keys if key)
         run = set(lesson.parts_run)
         first = self.first_parts = self.first_parts or run
         self.is_split |= bool(first - run and run - first)
@@ -128,31 +155,29 @@ class _Family:
                 for route in part.routes:
                     self.parts_for.setdefault(route, []).append(part)
 
+    def note_views(self, url: str, lesson: SampleResult | None) -> None:
+        """For a sample that brought something."""
+        found = lesson.found - self.known if lesson and not lesson.is_dynamic else set()
+        if not (lesson and found and all(u in lesson.links and _is_view(u, url) for u in found)):
+            self.viewed = None
+        elif self.viewed is not None:
+            self.viewed.add(url)
+
 
 @dataclass(frozen=True, slots=True)
 class Sample:
     """A page that is to be rendered, and whose result its family may be waiting for."""
 
     family: _Family
-    hooks: set[Hook | bytes]
-    body: bytes
+    page: PageTraits
+    hooks: _Hooks
     stated: set[str]
     is_probe: bool
-    """Its family is known to work with the runtime, so only what the page loads is in question."""
+    """Its scripts are known to work with the runtime, so only what it loads is in question."""
 
-
-@dataclass(frozen=True, slots=True)
-class SampleResult:
-    """What the rendering of a sample showed."""
-
-    choice: Choice
-    hooks: Iterable[Hook]
-    found: Set[str]
-    """The URLs and POSTs that a crawl without a browser would have missed."""
-    is_dynamic: bool
-    """It read data unprompted, or had to be frozen."""
-    parts_run: Mapping[str, Part]
-    other_parts: Mapping[str, Part]
+    @property
+    def tried(self) -> list[object]:
+        return [*self.hooks, self.page.url]
 
 
 class Policy:
@@ -161,50 +186,74 @@ class Policy:
         self._tabs = tabs
         self._families: dict[str, _Family] = {}
         self._parts_run: set[str] = set()
+        self._proven: set[str] = set()
+        """The script files of the samples that work with the runtime."""
 
-    async def decide(self, url: str, body: bytes, document: Document) -> Choice | Sample:
+    async def decide(self, page: PageTraits, document: Document) -> Choice | Sample:
         """The choice that a page takes over from its family, unless it must be rendered."""
-        family = self._families.setdefault(family_of(url, body, document), _Family())
-        route = route_of(urls.split(url).path)
+        family = self._families.get(page.family) or _Family()
+        self._families[page.family] = family
+        route, plain = route_of(urls.split(page.url).path), page.url.partition("?")[0]
         while True:
             family.unrun -= self._parts_run
-            hooks, has_new_code = family.open_hooks(body), family.may_bring_new_code()
-            if family.may_be_split:
-                hooks |= family.open_marks(body, family.parts_for.get(route, ()))
-            if not (hooks or has_new_code):
+            parts = family.parts_for.get(route, ()) if family.may_be_split else None
+            # Until the first sample is done, nothing is known that a page could be searched for.
+            is_early = family.under_way and not family.samples and not family.fruitful
+            hooks = frozenset() if is_early else family.open_hooks(page, parts)
+            has_new_code, dynamic = family.may_bring_new_code(), family.dynamic(hooks)
+            is_like = family.is_like_a_fruitful(hooks)
+            is_view = plain != page.url and family.viewed is not None
+            is_cleared = (is_view and plain in (family.viewed or ())) or (
+                not is_like and family.barren[dynamic] >= BARREN_SAMPLES
+            )
+            if is_cleared:
+                hooks, is_like = hooks - dynamic, False
+            if not (hooks or has_new_code or is_early):
                 return family.choice
-            is_dynamic = family.is_dynamic(hooks)
             is_first = not all(family.trying[hook] for hook in hooks)
-            room = self._tabs if family.is_split else 1
-            if is_dynamic or is_first or (has_new_code and family.under_way < room):
-                family.trying.update(hooks)
+            has_room = family.under_way < (self._tabs if family.is_split else 1)
+            is_wanted = is_like or is_first or (has_new_code and has_room)
+            if is_wanted and not (is_view and family.trying[plain]):
+                stated = {page.url, *(link.url for link in document.links)}
+                is_proven = family.choice is Choice.LIVE or bool(page.script_files & self._proven)
+                sample = Sample(family, page, hooks, stated, is_proven and not dynamic)
+                family.trying.update(sample.tried)
                 family.under_way += 1
-                stated = {url, *(link.url for link in document.links)}
-                is_probe = family.choice is Choice.LIVE and not is_dynamic
-                return Sample(family, hooks, body, stated, is_probe)
+                return sample
             await family.learnt.wait()
 
     def learn(self, sample: Sample, lesson: SampleResult | None) -> None:
         """There is no `lesson` from a page that the browser failed on."""
         family = sample.family
-        family.trying.subtract(sample.hooks)
+        family.trying -= Counter(sample.tried)
         family.under_way -= 1
         family.learnt.set()
         family.learnt = asyncio.Event()
         if lesson:
             family.note(lesson)
             self._parts_run.update(lesson.parts_run)
-        hooks = family.open_hooks(sample.body)
-        if lesson and (lesson.parts_run or family.is_split):
-            hooks |= family.open_marks(sample.body, lesson.parts_run.values())
-        if family.is_dynamic(hooks):
-            return  # whatever it brought, that hook explains it
-        is_fruitful = lesson is None or not lesson.found <= family.known
+            if lesson.choice is Choice.LIVE:
+                self._proven |= sample.page.script_files
+        has_parts = lesson and (lesson.parts_run or family.is_split)
+        parts = lesson.parts_run.values() if lesson and has_parts else None
+        hooks = family.open_hooks(sample.page, parts)
         is_dynamic = lesson is not None and lesson.is_dynamic
+        is_fruitful = lesson is None or is_dynamic or not lesson.found <= family.known
+        dynamic = family.dynamic(hooks)
+        if is_fruitful:
+            hooks = hooks or frozenset([_EVERY_PAGE])  # nothing tells this page from the others
+            family.note_views(sample.page.url, lesson)
+            if len(family.fruitful) < MOST_HOOKS:
+                family.fruitful.add(dynamic or hooks)
+        else:
+            family.barren[dynamic] += 1
+        if is_fruitful and dynamic:
+            if family.viewed is not None:  # a view is let off only what is dynamic
+                for hook in hooks - dynamic:
+                    family.set_standing(hook, _Standing.DYNAMIC)
+            return  # whatever it brought, those hooks explain it
         family.known.update(sample.stated, lesson.found if lesson else ())
-        if not hooks and (is_dynamic or is_fruitful):
-            hooks = {_EVERY_PAGE}  # nothing tells this page from the others
-        for hook in hooks:
+        for hook in hooks - dynamic:
             is_new = family.standing(hook) is _Standing.UNTRIED
             if is_dynamic or (is_fruitful and not is_new):
                 family.set_standing(hook, _Standing.DYNAMIC)
@@ -212,3 +261,13 @@ class Policy:
                 family.set_standing(hook, _Standing.FRUITFUL_ONCE)
             else:
                 family.set_standing(hook, _Standing.STATIC)
+
+
+def _is_view(link: str, page: str) -> bool:
+    """Whether it only sorts or filters the page. A number may stand for a further part of it."""
+    path, _, query = link.partition("?")
+    own, _, own_query = page.partition("?")
+    added = set(parse_qsl(query)) - set(parse_qsl(own_query))
+    return path == own and all(
+        value == "1" or not any(map(str.isdigit, value)) for _, value in added
+    )

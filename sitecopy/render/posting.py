@@ -28,6 +28,7 @@ class Withheld(NamedTuple):
     kind: str
     remedy: str = ""
     is_gap: bool = True
+    reads: bool = False
 
 
 def withheld(
@@ -42,7 +43,7 @@ def withheld(
         return Withheld(f"a POST after {MOST_POSTS} others")
     effect = effect_of(post, may_be_command=is_provoked and not is_showing)
     if effect is Effect.READS:
-        return Withheld("a POST", "posts=reads") if mode == "off" else None
+        return Withheld("a POST", "posts=reads", reads=True) if mode == "off" else None
     kind = "a POST that may change something"
     if is_provoked:
         return Withheld(kind, "posts=all with a user_script", is_gap=effect is Effect.UNKNOWN)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import os
 import sqlite3
-import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,15 +13,17 @@ from typing import Protocol, TypeVar
 from playwright.async_api import Page
 
 from sitecopy.render.browser import disk_options, first_line
+from sitecopy.render.deadline import Deadline
 from sitecopy.render.disk import DiskReader
 from sitecopy.render.explore import Exploration, Explorer
-from sitecopy.render.gateway import Gateway
+from sitecopy.render.gateway import Gateway, Visitor
 from sitecopy.render.hooks import Hook, hook_of_control, hooks_of
 from sitecopy.render.interact import Experience
 from sitecopy.render.parts import ScriptParts, parts_of
 from sitecopy.render.posting import SendPost
 from sitecopy.render.precedents import Case, Precedents
-from sitecopy.render.responses import BrowserResponse, Obtain, Redirects
+from sitecopy.render.redirects import Redirects
+from sitecopy.render.responses import BrowserResponse, Obtain
 from sitecopy.render.setup import Setup, more_time
 from sitecopy.render.tab import Tab, close, in_common
 from sitecopy.render.trial import Trial
@@ -51,7 +52,7 @@ class Browser(Protocol):
     redirects: Redirects
 
     async def ready(self) -> None:
-        """Wait until it has started."""
+        """Wait until it has started. Raises SitecopyError if it cannot."""
 
     async def open(self, url: str, prepare: Callable[[Page], Awaitable[None]]) -> None: ...
 
@@ -81,6 +82,8 @@ class Rendered:
     """What its scripts looked for, and the controls that brought new URLs."""
     on_demand: set[str]
     parts: ScriptParts
+    held: Mapping[str, Capture]
+    """What it was given."""
     was_tried: bool
     """From disk."""
 
@@ -89,7 +92,7 @@ class Rendered:
 class PageSource:
     """Where a live page gets its answers."""
 
-    url: str
+    visitor: Visitor
     first: BrowserResponse
     """The page's own response."""
     obtain: Obtain
@@ -157,7 +160,10 @@ class Renderer:
                 trial = Trial(self._store, page, held, list(filter(None, saved)))
                 is_needed = rendering.reads_data or rendering.links or trial.needs_runtime(document)
                 first = Choice.LIVE if is_needed else Choice.PLAIN
-                traits = self._precedents.traits(page, document, rendering, held, found.selectors)
+                # The trial presses nothing, so it says nothing of what only controls ask for.
+                on_arrival = [each for each in rendering.asked if each.url not in found.on_demand]
+                arrived = replace(rendering, asked=tuple(on_arrival))
+                traits = self._precedents.traits(page, document, arrived, held, found.selectors)
                 choose = partial(self._choose, trial, first, rendering, found, source)
                 tried = await self._precedents.choose(
                     Case(family, first, traits), rendering, choose
@@ -175,50 +181,50 @@ class Renderer:
         controls = filter(None, (found.brought_by.get(link.url) for link in rendering.links))
         hooks = hooks_of(found.selectors) | set(map(hook_of_control, controls))
         parts = parts_of(self._store, document, held, found.on_demand)
-        return Rendered(rendering, frozen_links, hooks, found.on_demand, parts, bool(tried))
+        return Rendered(rendering, frozen_links, hooks, found.on_demand, parts, held, bool(tried))
 
     async def _run_live(
         self, source: PageSource, visit: Callable[[Explorer], Awaitable[_T]]
     ) -> tuple[_T, Gateway, tuple[str, ...]]:
         opened: list[Page] = []
-        ready: list[tuple[Tab, Gateway, Explorer]] = []
+        ready: list[tuple[Tab, Gateway]] = []
+        seconds = self._setup.timeout + self._setup.seconds
+        deadline = Deadline(seconds)
 
         async def prepare(page: Page) -> None:
             opened.append(page)
             tab = await Tab.watch(page)
+            deadline.restart(seconds)
             gateway = Gateway(
                 page,
                 source.first,
                 source.obtain,
                 self._browser.redirects,
+                source.visitor,
+                self._setup,
+                deadline,
                 source.send_post,
-                self._setup.posts,
             )
             tab.on("websocket", gateway.note_socket)
             await page.route("**", gateway.route)
-            ready.append((tab, gateway, Explorer(tab, gateway, self._setup)))
+            ready.append((tab, gateway))
 
         async def run() -> _T:
-            await self._browser.open(source.url, prepare)
-            return await visit(ready[0][2])
+            await self._browser.open(source.visitor.url, prepare)
+            return await visit(Explorer(*ready[0], self._setup, deadline))
 
-        deadline = time.monotonic() + self._setup.timeout + self._setup.seconds
-        task = asyncio.create_task(run())
         try:
-            while not task.done():
-                deadline = ready[0][2].deadline if ready else deadline
-                if (left := deadline + GRACE - time.monotonic()) <= 0:
-                    raise RenderTimeout(self._setup.timeout)
-                await asyncio.wait([task], timeout=left)
-            found = task.result()
-            tab, gateway, _ = ready[0]
+            try:
+                found = await deadline.bound(run(), GRACE)
+            except TimeoutError:
+                raise RenderTimeout(self._setup.timeout) from None
+            tab, gateway = ready[0]
             tab.leave()
             gateway.is_open = False
             await self._browser.release(tab.page)
             opened.remove(tab.page)
             return found, gateway, tuple(tab.errors)
         finally:
-            task.cancel()
             for page in opened:
                 await close(page)
 
@@ -238,6 +244,9 @@ class Renderer:
                 known.update(link.url for link in asset.links)
         hints = {url: link for url, link in gateway.links.items() if link.guess}
         links = found.links | hints | gateway.requested
+        # A picture that stays in the page is wanted, however it was first asked for.
+        shown = (link for link in found.links.values() if link.tag == "img" and not link.guess)
+        links |= {link.url: link for link in shown}
         return tuple(
             link
             for url, link in sorted(links.items())

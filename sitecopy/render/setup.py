@@ -27,6 +27,10 @@ class Setup:
     posts: str = "off"
     freeze: str = "auto"
     is_logged_in: bool = False
+    is_wary: bool = False
+    """We are logged in, and the user has not asked for scripts to be run in their name."""
+    is_paced: bool = False
+    """The user's limits may keep any request waiting."""
 
     @classmethod
     def of(cls, options: Options) -> Setup:
@@ -41,6 +45,7 @@ class Setup:
             interact=options.interact,
             posts=options.posts,
             freeze=options.freeze,
+            is_paced=bool(options.wait or options.limit_rate or options.web_archive),
         )
 
     def must_freeze(self, url: str) -> bool:
@@ -52,9 +57,8 @@ class Setup:
     def recipe(self) -> str:
         """Differs between set-ups that may render a page differently."""
         parts = (__version__, self.seconds, self.selector, self.user_script, self.viewport)
-        return hashlib.sha256(
-            json.dumps([*parts, self.interact, self.posts, self.freeze, self.is_logged_in]).encode()
-        ).hexdigest()[:16]
+        conduct = (self.interact, self.posts, self.freeze, self.is_logged_in, self.is_wary)
+        return hashlib.sha256(json.dumps([*parts, *conduct]).encode()).hexdigest()[:16]
 
 
 def more_time(seconds: float) -> str:

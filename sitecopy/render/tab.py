@@ -14,6 +14,7 @@ from weakref import WeakSet
 from playwright.async_api import Error, Page, Request
 
 from sitecopy.render.browser import first_line, script
+from sitecopy.render.deadline import Deadline
 from sitecopy.store.renderings import Seen
 
 QUIET = 0.15
@@ -63,11 +64,12 @@ class Tab:
         while self._listeners:
             self.page.remove_listener(*self._listeners.pop())
 
-    async def settle(self, deadline: float, quiet: float = QUIET) -> bool:
+    async def settle(self, deadline: Deadline, quiet: float = QUIET) -> bool:
         """Wait until the page is quiet. False if the deadline came first."""
         started = time.monotonic()
         self._asked.clear()
-        while (now := time.monotonic()) < deadline:
+        while deadline.left > 0:
+            now = time.monotonic()
             calm = 0.0 if self._pending else now - max(started, self._last_request)
             if calm >= quiet:
                 state = await self.page.evaluate("__sitecopyWatch.state()")
@@ -97,7 +99,7 @@ class Tab:
         return Seen(" ".join(str(text).split()), int(images))
 
     def _started(self, request: Request) -> None:
-        name = _CLOCK.sub("", request.url)
+        name = without_clocks(request.url)
         self._asked[name] += 1
         if self._asked[name] <= POLLING:
             self._pending.add(request)
@@ -111,6 +113,10 @@ class Tab:
         message = first_line(error)[:300]
         if len(self.errors) < _MOST_ERRORS and message not in self.errors:
             self.errors.append(message)
+
+
+def without_clocks(text: str) -> str:
+    return _CLOCK.sub("", text)
 
 
 async def _keep_drawing(page: Page) -> None:
@@ -150,4 +156,4 @@ def in_common(first: Seen, second: Seen) -> Seen:
 
 
 def _words(seen: Seen) -> Counter[str]:
-    return Counter(_CLOCK.sub("", seen.text).split())
+    return Counter(without_clocks(seen.text).split())

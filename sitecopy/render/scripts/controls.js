@@ -1,12 +1,15 @@
 // Finds a page's controls and works them. The first call also keeps that from leaving a trace.
 () => {
   const watch = window.__sitecopyWatch;
+  if (watch.controls) return watch.controls.look();
   const PRESSED =
     "button, summary, input[type=button], [aria-expanded], [aria-controls], [data-toggle], " +
     "[data-bs-toggle], [role=button], [role=tab], [role=menuitem], a[href='#'], " +
     "a[href^='javascript:']";
   const LINK = "a[href]:not([href^='#'], [href^='javascript:'])";
-  const DISCLOSES = "summary, [role=tab], [aria-expanded]";
+  const DISCLOSES = "summary, [role=tab], [role=treeitem], [aria-expanded]";
+  const UNFOLDS =
+    /\b(expand(er|able)?|unfold|twist(y|ie|isty)|disclosure|caret|chevron)\b|^[▶▸►⊞]/i;
   const HOVERED = "[aria-haspopup], nav li:has(> ul, > div)";
   const LEFT_ALONE = "html, body, form, label, select, option, textarea, input:not([type=button])";
   const LOADS = "img, script, link, iframe, video, audio, source, object, embed, image";
@@ -34,6 +37,7 @@
   const LONGEST_DELAY = 500;
   const MOST_EVENTS = 40; // an element that listens for more is a framework's root
   const MOST_STYLED = 3000;
+  const MOST_OPTIONS = 1000;
   const MOST_MARKUP = 1 << 20;
 
   /** Other pages share this browser, and must not find a choice that was made here. */
@@ -55,8 +59,20 @@
     Object.defineProperty(window, "localStorage", { value: sessionStorage });
   };
 
+  /** The list in which an option is being chosen, and the pages that such lists would lead to. */
+  let choosing = null;
+  const forms = [];
+  const noteForm = (form) => {
+    if (!choosing?.name || /post/i.test(form.getAttribute("method") ?? "")) return;
+    const url = new URL(form.getAttribute("action") ?? "", document.baseURI);
+    url.search = new URLSearchParams(new FormData(form));
+    forms.push([choosing.name, url.href]);
+  };
+
   const submitNoForm = () => {
-    HTMLFormElement.prototype.submit = HTMLFormElement.prototype.requestSubmit = () => {};
+    HTMLFormElement.prototype.submit = HTMLFormElement.prototype.requestSubmit = function () {
+      noteForm(this);
+    };
     const stop = (event) => {
       event.preventDefault();
       event.stopImmediatePropagation();
@@ -89,7 +105,26 @@
       element.scrollWidth > element.clientWidth + 1) &&
     /auto|scroll/.test(getComputedStyle(element).overflow);
 
+  /** The button beside a list, such as "Go", that acts on its choice. */
+  const buttonOf = (menu) => {
+    const beside = (menu.closest("label") ?? menu).nextElementSibling;
+    const isButton = beside?.matches("button, input") && (beside.type === "button" || !beside.form);
+    return isButton && beside.matches(PRESSED) && !commits(beside) ? beside : null;
+  };
+  const isChoice = (option) => {
+    const menu = option.closest("select");
+    if (!menu || menu.disabled || option.index >= MOST_OPTIONS || commits(option)) return false;
+    const isHeard = listens(menu, "change", "input") || watch.listeners.has("change");
+    return (isHeard || buttonOf(menu)) && !preselected.has(option);
+  };
+  const preselected = new Set(
+    [...watch.elements()].filter(
+      (each) => each.localName === "option" && each.selected && !buttonOf(each.parentElement),
+    ),
+  );
+
   const actionFor = (element, readsStyle) => {
+    if (element.localName === "option") return isChoice(element) ? "choose" : null;
     if (element.matches(LEFT_ALONE) || watch.targets.get(element)?.size > MOST_EVENTS) return null;
     const link = element.closest(LINK);
     const button = element.closest("button");
@@ -108,30 +143,52 @@
     return isWatched && scrolls(element) ? "scroll" : null;
   };
 
+  /** An element keeps its number while it is in the page, and one that replaces it takes that. */
+  const holders = new Map();
+  const numberOf = (element, name, present) => {
+    if (!holders.has(name)) holders.set(name, []);
+    const row = holders.get(name);
+    let index = row.indexOf(element);
+    if (index < 0) index = row.findIndex((other) => !present.has(other));
+    if (index < 0) index = row.length;
+    row[index] = element;
+    return index + 1;
+  };
+
   const elements = new Map();
+  const worked = new WeakSet();
   const list = () => {
     const all = [...watch.elements()];
-    const counts = new Map();
+    const present = new Set(all);
+    const menus = all.filter((element) => element.localName === "select");
     const controls = [];
     elements.clear();
     for (const element of all) {
       const action = actionFor(element, all.length <= MOST_STYLED);
       if (!action || element.disabled || element.ariaDisabled === "true") continue;
-      if (!element.checkVisibility() || (action === "press" && commits(element))) continue;
-      const kind = `${action} ${shapeOf(element.parentElement)}>${shapeOf(element)}`;
+      // A list is often hidden behind a script's own picture of it.
+      const list = action === "choose" ? element.closest("select") : null;
+      if (!(list?.parentElement ?? element).checkVisibility()) continue;
+      if (action === "press" && commits(element)) continue;
+      const menu = list ? `${menus.indexOf(list)} ${list.name || list.id}` : "";
+      const kind = `${action} ${menu}${shapeOf(list ?? element.parentElement)}>${shapeOf(element)}`;
       const label = action === "scroll" ? "" : labelOf(element).replace(/\d+/g, "0");
       const name = `${kind} ${label}`;
-      counts.set(name, (counts.get(name) ?? 0) + 1);
-      const id = `${name} ${counts.get(name)}`;
+      const id = `${name} ${numberOf(element, name, present)}`;
       elements.set(id, { element, action });
       const zooms =
         action === "press" && /\bzoom ?(in|out)\b/i.test(`${label} ${namesOf(element)}`);
       const repeats = action === "scroll" || (action === "press" && invites(element));
-      const is_passive = action !== "press" || zooms || element.matches(DISCLOSES);
-      const isCommand = label.split(" ").length <= LONGEST_COMMAND;
+      const unfolds = element.matches(DISCLOSES) || UNFOLDS.test(`${label} ${namesOf(element)}`);
+      const is_passive = !list && (action !== "press" || zooms || unfolds);
+      const isCommand = !list && label.split(" ").length <= LONGEST_COMMAND;
       const invitation = isCommand && (INVITES.test(label) || SHOWS.test(label)) ? label : "";
-      const [selector, is_link] = [shapeOf(element), element.matches(LINK)];
-      controls.push({ id, kind, name, selector, is_link, zooms, is_passive, invitation, repeats });
+      const [selector, is_link] = [shapeOf(list ?? element), element.matches(LINK)];
+      const isAddress = list && /[/?]|\.[a-z]/i.test(element.value);
+      const target = (isAddress && URL.parse(element.value, document.baseURI)?.href) || "";
+      const names = { id, kind, name, selector, menu, target, invitation };
+      const was_worked = worked.has(element);
+      controls.push({ ...names, is_link, zooms, is_passive, repeats, was_worked });
     }
     return controls;
   };
@@ -164,6 +221,16 @@
       actions.hover(element);
       fire(element, "pointerdown", "mousedown", "pointerup", "mouseup", "click");
     },
+    choose(option) {
+      choosing = option.closest("select");
+      choosing.selectedIndex = option.index;
+      for (const type of ["input", "change"]) {
+        choosing.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+      }
+      const button = buttonOf(choosing);
+      if (button) actions.press(button);
+      choosing = null;
+    },
     async scroll(element) {
       element.scrollIntoView({ block: "nearest", behavior: "instant" });
       for (let step = 0; step < 20; step++) {
@@ -177,15 +244,20 @@
 
   /** What has come since the last look, and the controls that there are now. */
   const look = () => {
-    const markup = [...changed].map((node) => node.outerHTML).join("");
+    const markup = [...[...changed].map((node) => node.outerHTML), ...watch.written.splice(0)].join(
+      "",
+    );
     changed.clear();
     const [url, base] = [location.href, document.baseURI];
-    return { controls: list(), markup: markup.slice(0, MOST_MARKUP).toWellFormed(), url, base };
+    const wanted = { opened: watch.opened.splice(0), forms: forms.splice(0) };
+    const shown = markup.slice(0, MOST_MARKUP).toWellFormed();
+    return { controls: list(), markup: shown, url, base, ...wanted };
   };
 
   /** Gives what `look` does, or null if the page has begun to load something. */
   const work = async (id) => {
     const { element, action } = elements.get(id);
+    worked.add(element);
     const { requests } = watch;
     const { setTimeout } = window;
     let delay = 0;
@@ -203,7 +275,11 @@
   };
 
   submitNoForm();
-  keepStateToThisTab();
+  try {
+    keepStateToThisTab();
+  } catch {
+    // A sandboxed frame has no state to keep.
+  }
   watch.controls = { look, work };
   return look();
 };

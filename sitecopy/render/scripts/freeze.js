@@ -100,5 +100,11 @@
     (source.doctype ? new XMLSerializer().serializeToString(source.doctype) : "") +
     (source.documentElement ? markup(source.documentElement) : "");
 
-  return { markup: documentMarkup(document).toWellFormed(), url: location.href };
+  // Counters put their pictures where nobody sees them.
+  const isSpeck = (image) =>
+    !image.checkVisibility() ||
+    /^[01](px)?$/.test(image.getAttribute("width") ?? image.style.width);
+  const specks = [...document.images].filter(isSpeck).map((image) => image.src);
+
+  return { markup: documentMarkup(document).toWellFormed(), url: location.href, specks };
 };

@@ -30,8 +30,12 @@
     requests: 0,
     selectors: new Set(),
     opened: [],
+    written: [],
     prefetched: [],
     synchronous: [],
+    /** The URLs that scripts have asked for, and those whose answers they have read. */
+    sent: new Set(),
+    read: new Set(),
     sleep: (time) => new Promise((resolve) => setTimeout(resolve, time)),
     /** A framework may work in slices for a long while before it changes anything. */
     async state() {
@@ -105,13 +109,33 @@
       watch.targets.set(this, (watch.targets.get(this) ?? new Set()).add(type));
     }
   });
-  before(window, "fetch", () => watch.requests++);
+  const noteSent = (url) => watch.sent.add(URL.parse(url?.url ?? url, document.baseURI)?.href);
+  before(window, "fetch", (url) => {
+    watch.requests++;
+    noteSent(url);
+  });
+  for (const [{ prototype }, address, names] of [
+    [Response, "url", ["json", "text", "arrayBuffer", "blob", "bytes", "formData", "body"]],
+    [XMLHttpRequest, "responseURL", ["response", "responseText", "responseXML"]],
+  ]) {
+    for (const name of names.filter((each) => each in prototype)) {
+      const property = Object.getOwnPropertyDescriptor(prototype, name);
+      before(property, property.get ? "get" : "value", function () {
+        watch.read.add(this[address]);
+      });
+      Object.defineProperty(prototype, name, property);
+    }
+  }
+  window.navigation?.addEventListener("navigate", ({ destination }) => {
+    if (!destination.sameDocument) watch.requests++;
+  });
   before(XMLHttpRequest.prototype, "send", () => watch.requests++);
   for (const name of ["load", "play"]) {
     before(HTMLMediaElement.prototype, name, () => watch.requests++);
   }
   before(IntersectionObserver.prototype, "observe", () => watch.listeners.add("intersection"));
   before(XMLHttpRequest.prototype, "open", (_, url, ...rest) => {
+    noteSent(url);
     if (rest.length && !rest[0]) watch.synchronous.push(URL.parse(url, document.baseURI)?.href);
   });
   const looksFor = (owner, name, toSelector) =>
@@ -138,8 +162,18 @@
   });
 
   window.open = (url) => {
-    watch.opened.push(URL.parse(url, document.baseURI)?.href);
-    return null;
+    const note = (address) => {
+      if (address) watch.opened.push(URL.parse(address, document.baseURI)?.href);
+    };
+    note(url);
+    // A script may go on to fill its window, or to send it somewhere.
+    const write = (...texts) => watch.written.push(texts.join(""));
+    const nothing = () => {};
+    const place = Object.defineProperty({ assign: note, replace: note }, "href", { set: note });
+    const content = { write, writeln: write, open: nothing, close: nothing };
+    const popup = { document: content, closed: false };
+    for (const name of ["focus", "blur", "close", "moveTo", "resizeTo"]) popup[name] = nothing;
+    return Object.defineProperty(popup, "location", { get: () => place, set: note });
   };
 
   // What a page picks at random must be the same live and from disk, and from run to run.

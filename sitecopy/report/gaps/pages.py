@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 
 from sitecopy.reading.appearance import notice_in
-from sitecopy.report.gaps.browser import of_unrendered
+from sitecopy.render.outsiders import is_same_site
+from sitecopy.render.requirements import to_install
+from sitecopy.report.gaps.browser import of_unrendered, of_unrun_scripts
 from sitecopy.report.gaps.urls import BY_RULE
 from sitecopy.site.looks import look_at
 from sitecopy.site.scales import is_accepted
@@ -15,24 +17,50 @@ from sitecopy.store import captures, gaps, history, renderings, visits
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.history import PageRow
 from sitecopy.store.records import Outcome
-from sitecopy.store.renderings import Choice, Rendering
+from sitecopy.store.renderings import Choice, Rendering, Use
+from sitecopy.web import statuses, urls
 
 # A site's own error page is a page like any other at its own address.
 _ABOUT_NOTICES = re.compile(r"40\d|50\d|error|not.?found|maintenance|offline", re.IGNORECASE)
+_OF_THE_BROWSER = (GapKind.NEEDS_BROWSER, GapKind.NOT_RENDERED, GapKind.SCRIPTS_NOT_RUN)
 
 
 def of_pages(site: Site) -> Iterator[Gap]:
     store, options = site.store, site.run.options
-    explained = {gap.url for gap in gaps.of_run(store, site.run.id)}
+    stored = list(gaps.of_run(store, site.run.id))
+    explained = {gap.url for gap in stored}
+    kinds = {gap.kind for gap in stored}
+    advice, unrendered, has_rendered = to_install(options), [], False
     for page in history.saved_pages(store, site.run.id):
         if page.is_rendered:
+            has_rendered = True
             rendering = renderings.get(store, captures.get(store, page.capture), site.run.id)
             assert rendering is not None
-            yield from _of_rendering(site, page.url, rendering)
-        elif page.url not in explained:
-            yield from of_unrendered(site, page)
+            yield from _of_rendering(site, page, rendering)
+        elif page.url not in explained and page.facts.has_scripts:
+            unrendered.append(page)
+            for gap in of_unrendered(site, page, advice):
+                kinds.add(gap.kind)
+                yield gap
         if (notice := _notice(site, page)) and not is_accepted(options, page.url):
             yield Gap(GapKind.SAVED_NOTICE, page.url, f"it looks like {notice}")
+    # Where the browser was at work, what it left alone is no page, such as a script's data.
+    if kinds.isdisjoint(_OF_THE_BROWSER) and (options.render == "off" or not has_rendered):
+        yield from of_unrun_scripts(site, unrendered)
+
+
+def is_dispensable(site: Site, gap: Gap) -> bool:
+    """For another site's code or pixel that robots.txt closes, and that only a script wants."""
+    if gap.kind is not GapKind.ROBOTS or not gap.referrer or is_same_site(gap.url, gap.referrer):
+        return False
+    page = site.final(gap.referrer)
+    document = captures.document(site.store, page) if page else None
+    if page is None or document is None or document.script_built:
+        return False
+    rendering = renderings.get(site.store, page, site.run.id) or Rendering(Choice.PLAIN)
+    is_guess = any(link.url == gap.url and link.guess for link in document.links + rendering.links)
+    is_shown = any(asked.url == gap.url and asked.use is Use.DISPLAY for asked in rendering.asked)
+    return is_guess and (is_shown or urls.split(gap.url).file.endswith(".js"))
 
 
 def _notice(site: Site, page: PageRow) -> str:
@@ -42,7 +70,8 @@ def _notice(site: Site, page: PageRow) -> str:
     return look.notice if look and look.is_short else ""
 
 
-def _of_rendering(site: Site, url: str, rendering: Rendering) -> Iterator[Gap]:
+def _of_rendering(site: Site, page: PageRow, rendering: Rendering) -> Iterator[Gap]:
+    url = page.url
     if rendering.choice is Choice.FROZEN:
         evidence = f"from disk, {rendering.reason}" if rendering.reason else "freeze asks for it"
         yield Gap(GapKind.FROZEN, url, evidence, "freeze=never")
@@ -53,8 +82,20 @@ def _of_rendering(site: Site, url: str, rendering: Rendering) -> Iterator[Gap]:
         if not (blocked.is_page and site.path_for(blocked.url)):
             evidence = f"{blocked.kind} from {url}"
             yield Gap(GapKind.BLOCKED_REQUEST, blocked.url, evidence, blocked.remedy, referrer=url)
+    unanswered = {asked.url for asked in rendering.asked if not asked.digest}
+    for link in rendering.links:
+        # It was asked for as a counter's pixel would be, and only then turned out to show.
+        if link.url in unanswered and link.tag == "img" and not link.guess:
+            visit = visits.get(site.store, site.name_of(link.url))
+            if visit and visit.outcome is Outcome.ABSENT:
+                kind = GapKind.BROKEN_LINK if visit.status in statuses.GONE else GapKind.FAILED
+                yield Gap(kind, link.url, visit.detail, referrer=url)
     for asked in rendering.asked:
-        visit = None if asked.digest else visits.get(site.store, site.name_of(asked.url))
+        # A page that stands without it lacks only what the rules were meant to leave out.
+        is_own_data = asked.use is not Use.DISPLAY and is_same_site(asked.url, url)
+        if asked.digest or not (is_own_data or page.facts.script_built):
+            continue
+        visit = visits.get(site.store, site.name_of(asked.url))
         if visit and visit.outcome is Outcome.REFUSED and visit.rule not in BY_RULE:
             evidence = f"{url} asks for it, but {visit.detail}"
             yield Gap(GapKind.BLOCKED_REQUEST, asked.url, evidence, visit.remedy, referrer=url)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 
 from sitecopy.config.memory import as_typed
@@ -13,18 +11,12 @@ from sitecopy.report.gaps.wording import AFTER_ERROR
 from sitecopy.site.looks import is_login_form
 from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, history, renderings, shard, visits
-from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import SAVED, Capture, Outcome, RunState, Visit
 from sitecopy.util.text import plural
 from sitecopy.web import urls
-from sitecopy.web.documents import Document, Role
+from sitecopy.web.documents import Role
 from sitecopy.web.logins import is_account_url
-
-_SCRIPTS = re.compile(rb"<script\b[^>]*+>(.*?)</script|\bon\w+=(\"[^\"]*+|'[^']*+)", re.I | re.S)
-_MAKES_LINKS = re.compile(
-    rb"\bhref\b|\blocation\s*+(?:=|\.assign|\.replace)|pushState|window\.open\("
-)
 
 
 def of_whole(site: Site, state: RunState, error: str) -> Iterator[Gap]:
@@ -68,9 +60,6 @@ def _of_only_page(site: Site, page: Capture) -> Iterator[Gap]:
         if refusal.rule == "span_hosts":  # that option alone would copy the whole web
             remedy = as_typed({"start": f"{page.url} {refusal.url}"})
         yield Gap(GapKind.ONE_PAGE, page.url, evidence, remedy)
-    elif not (rendering or document.script_built) and _scripts_make_links(site, page, document):
-        evidence = "it has no links to the site, but scripts that may make some"
-        yield Gap(GapKind.ONE_PAGE, page.url, evidence, "render=auto")
 
 
 def _main_refusal(page: str, refused: list[Visit]) -> Visit | None:
@@ -82,17 +71,3 @@ def _main_refusal(page: str, refused: list[Visit]) -> Visit | None:
     inside = [visit for visit, name in zip(refused, hosts, strict=True) if name == host]
     rules = Counter(visit.rule for visit in inside if visit.remedy)
     return max(inside, key=lambda visit: rules[visit.rule]) if rules else None
-
-
-def _scripts_make_links(site: Site, page: Capture, document: Document) -> bool:
-    if not document.has_scripts:
-        return False
-    with suppress(DamagedBody):
-        read = site.store.bodies.read
-        scripts = [match[1] or match[2] or b"" for match in _SCRIPTS.finditer(read(page.content))]
-        files = (site.final(link.url) for link in document.links if link.tag == "script")
-        scripts += [
-            read(file.content) for file in files if file and "script" in file.content.media_type
-        ]
-        return any(map(_MAKES_LINKS.search, scripts))
-    return False
