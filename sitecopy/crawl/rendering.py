@@ -48,6 +48,7 @@ from sitecopy.web.posts import Post
 
 logger = logging.getLogger("sitecopy")
 
+_MOST_SCRIPTS = 10_000
 _AGAINST_CACHES = re.compile(r"[?&](?:_|t|ts|cb|rnd|rand|nocache)=(?:1\d{12}|0\.\d{6,})\b")
 
 
@@ -105,6 +106,7 @@ class PageRenderings:
         self._given_setup = Setup.of(self._options)
         self._policy = Policy(TABS)
         self._cues = Cues(self._store.bodies)
+        self._scripts: dict[str, Asked] = {}
         self._parts: dict[str, Part] = {}
         self._tabs = asyncio.Semaphore(TABS)
 
@@ -182,13 +184,21 @@ class PageRenderings:
                 self._policy.learn(choice, lesson)
             return rendered.rendering if rendered else None
         scripts = [
-            Asked(
-                link.url, Use.DISPLAY, answer_digest(await self._resources.outline(job, link, {}))
-            )
+            await self._script(job, link)
             for link in document.links
             if link.tag == "script" and not (link.scripted or link.guess)
         ]
         return Rendering(choice, asked=tuple(scripts), recipe=self._setup.recipe)
+
+    async def _script(self, job: Job, link: Link) -> Asked:
+        """Pages share their script files, and each has one answer in a run."""
+        if asked := self._scripts.get(link.url):
+            return asked
+        answer = await self._resources.outline(job, link, {})
+        asked = Asked(link.url, Use.DISPLAY, answer_digest(answer))
+        if asked.digest and len(self._scripts) < _MOST_SCRIPTS:
+            self._scripts[link.url] = asked
+        return asked
 
     async def _lesson(self, job: Job, page: PageTraits, rendered: Rendered) -> SampleResult:
         """Data counts as new URLs do: it is often the same on every page, as a menu's is."""

@@ -24,6 +24,8 @@ from sitecopy.site.transition import Failure, Record
 MOST_JOBS = 256
 _MOST_JOBS_RENDERING = 192
 _MOST_BYTES = 6 << 20
+_MOST_BYTES_RENDERING = 32 << 20
+"""Pages wait for the browser's first samples, and meanwhile others can be fetched."""
 
 
 class Stage(Enum):
@@ -95,7 +97,7 @@ class Leases:
         self._asks_in_turn = conduct_of(config.options).asks_in_turn
         self._finished = finished
         self._end = end
-        self._most = MOST_JOBS if config.options.render == "off" else _MOST_JOBS_RENDERING
+        self.uses_browser = False
         self._running: dict[Request, Lease] = {}
         self._waiting: dict[Request, Lease] = {}
         """Those whose requests are about to go to the engine."""
@@ -109,7 +111,9 @@ class Leases:
 
     @property
     def is_full(self) -> bool:
-        return len(self) >= self._most or self._bytes > _MOST_BYTES
+        if self.uses_browser:
+            return len(self) >= _MOST_JOBS_RENDERING or self._bytes > _MOST_BYTES_RENDERING
+        return len(self) >= MOST_JOBS or self._bytes > _MOST_BYTES
 
     def has_room(self, host: str) -> bool:
         connections = self._config.for_host(host).connections

@@ -160,5 +160,6 @@ class RenderPipeline:
             self._do_without,
             is_demanded=self._is_demanded,
         )
+        parts_of(crawler).leases.uses_browser = True
         self._built = tabs, page_renderings
         return self._built

@@ -25,10 +25,12 @@ class Cues:
         self._of_file = lru_cache(maxsize=1024)(self._read_file)
 
     def conditions(self, page: PageTraits, given: Iterable[Capture]) -> set[Condition]:
-        variables = page.variables
-        files = (each.content for each in given if is_script(each) and each.content.size < _LARGEST)
-        own = conditions_in(page.code)
-        return own.union(*(self._of_file(content, variables) for content in files))
+        found, variables = conditions_in(page.code), page.variables
+        for content in (each.content for each in given if is_script(each)):
+            if content.size < _LARGEST:
+                code = self._bodies.read(content) if variables else b""
+                found |= self._of_file(content, frozenset(filter(code.__contains__, variables)))
+        return found
 
     def keys_in(self, data: Iterable[Capture]) -> set[str]:
         files = (each.content for each in data if each.content.size < _LARGEST)
@@ -37,5 +39,4 @@ class Cues:
         return {key.decode(errors="replace").replace("\\/", "/") for key in keys}
 
     def _read_file(self, content: Content, variables: frozenset[bytes]) -> set[Condition]:
-        code = self._bodies.read(content)
-        return conditions_in(code, [name for name in variables if name in code])
+        return conditions_in(self._bodies.read(content), variables)

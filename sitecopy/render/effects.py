@@ -33,7 +33,9 @@ _READING = _any_of(
 )
 _ASKS_FOR_RESULTS = _any_of("cursor filter filters keyword keywords orderby q query search sort")
 _COUNTS_RESULTS = _any_of("limit offset page paged pagenumber pagesize perpage skip")
-_ARRANGES = re.compile("sort|order|limit|perpage|pagesize|^(?:dir|direction|count|view|display)$")
+_ARRANGES = re.compile(
+    "sort|order|limit|perpage|pagesize|^(?:by|group|dir|direction|count|view|display)$"
+)
 _PREFERENCE = re.compile("lang|locale|theme|skin|style|currency|^h?l$", re.IGNORECASE)
 _OF_A_PERSON = re.compile(r"passw|e.?mail|card.?n|^(?:comment|message)$", re.IGNORECASE)
 _GRAPHQL = re.compile(r"\s*(?:#.*\s*)*(?:\{|(?:query|mutation|subscription|fragment)\b[^{]*\{)")

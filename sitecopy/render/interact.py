@@ -28,6 +28,9 @@ ZOOM_LEVELS = 2
 _VAIN_FOR_CONTROL = 2
 _VAIN_FOR_KIND_ON_PAGE = 6
 _VAIN_FOR_KIND = 18
+_VAIN_FOR_LIST = 3
+_VAIN_IN_NEW_LISTS = 12  # a form's builder makes another list for each choice
+_NEW_LISTS = "choose"
 _ZOOM_SECONDS = 0.35  # a map ignores its controls while it moves
 
 
@@ -77,6 +80,8 @@ class Experience:
             return True
         if control.kind in self.fruitful:
             return self.vain[control.name] < _VAIN_FOR_KIND
+        if control.menu:
+            return self.vain[control.kind] < _VAIN_FOR_LIST
         is_inviting = control.repeats or control.zooms
         # Those without a label of their own are told apart only by trying several.
         most = _VAIN_FOR_CONTROL * (1 if control.id.endswith(" 1") else _VAIN_FOR_CONTROL)
@@ -160,10 +165,14 @@ class Interaction:
                     self._experience.learn(control, brought)
                     self._in_vain += not brought
                     self._vain[control.kind] += not brought
+                    is_new_list = control.menu and control.id not in self._at_first
+                    self._vain[_NEW_LISTS] += bool(is_new_list and not brought)
 
     def _is_worth_trying(self, control: PageControl) -> bool:
         is_barren = not (control.repeats or control.kind in self._fruitful)
         is_spent = is_barren and self._vain[control.kind] >= _VAIN_FOR_KIND_ON_PAGE
+        if is_barren and control.menu and control.id not in self._at_first:
+            is_spent |= self._vain[_NEW_LISTS] >= _VAIN_IN_NEW_LISTS
         return not is_spent and self._experience.is_worth_trying(control)
 
     async def _try(self, control: PageControl) -> set[str]:
@@ -205,11 +214,13 @@ class Interaction:
                 await asyncio.sleep(_ZOOM_SECONDS)
             if view is None or control.zooms or self._tab.is_loading:
                 view = await self._look()
-            linked = self._read.popups(view["opened"])
+            # A form that a list would submit is not sent, but the page that its option names is.
+            named = [control.target] if view["forms"] and control.target else []
+            linked = self._read.popups([*view["opened"], *named])
         finally:
             gateway.is_showing, gateway.choice = False, None
         linked |= self._read.markup(view["markup"], view["base"])
-        for name, reference in view["forms"]:
+        for name, reference in () if named else view["forms"]:
             if not only_arranges(name) and (url := urls.resolve(reference)):
                 gateway.note_unsent_page(url, "a form that a list submits")
         self.brought_by |= dict.fromkeys(

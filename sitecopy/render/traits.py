@@ -24,7 +24,7 @@ _CLASS = re.compile(rb"""\sclass=["']?([^"'=]*+)""", re.I)
 _VARIABLE = re.compile(rb"""(?:\b(?:var|let|const)\s++|window\.)([\w$]{4,}+)\s*+=\s*+["']""")
 _BODY = re.compile(rb"<body\b[^<>]{0,5000}+", re.I)
 _DIGITS = re.compile(rb"\d+")
-_LETTERS = re.compile(rb"[^\d/?&=]+")
+_NUMBERS = (re.compile(rb"^[^?]*\d"), re.compile(rb"/\d+(?:[/.?]|$)"), re.compile(rb"\b\d{4}\b"))
 _SHORT = 4
 
 
@@ -76,8 +76,8 @@ class PageTraits:
 
 def _met(wanted: bytes, text: bytes, subject: Subject) -> bytes:
     if wanted == DIGITS:
-        is_address = subject is Subject.ADDRESS
-        return _DIGITS.sub(b"0", _LETTERS.sub(b"", text)) if is_address else b""
+        numbers = _NUMBERS if subject is Subject.ADDRESS else ()
+        return b"".join(shape.pattern for shape in numbers if shape.search(text))
     wanted = wanted.lower()
     if not wanted.strip(b"/?#&=.-_ "):
         return wanted if wanted == text else b""

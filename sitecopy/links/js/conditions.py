@@ -23,7 +23,8 @@ DIGITS = b"\\d"
 class Subject(Enum):
     """What is tested, with the code that reads it."""
 
-    ADDRESS = rb"location\b(?!\s*+(?:=[^=]|\.(?:hash|host|origin|proto|port|re|assign)))|\.URL\b"
+    ADDRESS = rb"location(?![\w\"':]|\s++\w|\s*+=[^=]|\.(?:hash|host|origin|proto|port|re|assign))"
+    URL = rb"URL\b(?<=document\.URL)"
     TITLE = rb"document\.title\b(?!\s*+=[^=])"
     BODY = (
         rb"""body(?:\.(?:id|class\w++|dataset|getAttribute)\b|["']\)\.(?:hasClass|attr|data)\b)"""
@@ -66,7 +67,7 @@ def conditions_in(code: bytes, variables: Collection[bytes] = ()) -> set[Conditi
     if variables:
         readers[Subject.VARIABLE] = rb"\b(?:%s)\b" % b"|".join(map(re.escape, sorted(variables)))
     places = sorted(
-        (match.start() + match[0].startswith(b"."), subject.name)
+        (match.start(), subject.name)
         for subject, pattern in readers.items()
         for match in islice(re.finditer(pattern, code), _MOST_LITERALS)
     )
@@ -77,7 +78,8 @@ def conditions_in(code: bytes, variables: Collection[bytes] = ()) -> set[Conditi
         for subject in readers:
             starts = [place - offset for place, name in places if name == subject.name]
             tracer = _Tracer(root, code[offset : offset + root.end_byte])
-            found.update(Condition(subject, text) for text in tracer.tests(starts))
+            tested = Subject.ADDRESS if subject is Subject.URL else subject
+            found.update(Condition(tested, text) for text in tracer.tests(starts))
     return found
 
 

@@ -170,8 +170,9 @@
       const list = action === "choose" ? element.closest("select") : null;
       if (!(list?.parentElement ?? element).checkVisibility()) continue;
       if (action === "press" && commits(element)) continue;
-      const menu = list ? `${menus.indexOf(list)} ${list.name || list.id}` : "";
-      const kind = `${action} ${menu}${shapeOf(list ?? element.parentElement)}>${shapeOf(element)}`;
+      const menu = list ? list.name || list.id || `${menus.indexOf(list)}` : "";
+      const place = `${menu.replace(/(?<=\D)\d+|\d+(?=\D)/g, "")}${shapeOf(list ?? element.parentElement)}`;
+      const kind = `${action} ${place}>${shapeOf(element)}`;
       const label = action === "scroll" ? "" : labelOf(element).replace(/\d+/g, "0");
       const name = `${kind} ${label}`;
       const id = `${name} ${numberOf(element, name, present)}`;
@@ -184,7 +185,8 @@
       const isCommand = !list && label.split(" ").length <= LONGEST_COMMAND;
       const invitation = isCommand && (INVITES.test(label) || SHOWS.test(label)) ? label : "";
       const [selector, is_link] = [shapeOf(list ?? element), element.matches(LINK)];
-      const isAddress = list && /[/?]|\.[a-z]/i.test(element.value);
+      const isAddress =
+        list && /^(https?:|[./?])|\/$|\.(s?html?|php|aspx?|pdf)\b/i.test(element.value);
       const target = (isAddress && URL.parse(element.value, document.baseURI)?.href) || "";
       const names = { id, kind, name, selector, menu, target, invitation };
       const was_worked = worked.has(element);
