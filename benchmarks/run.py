@@ -28,14 +28,16 @@ from sitecopy.store.catalog import Store
 
 SITECOPY = [sys.executable, "-m", "sitecopy"]
 PEERS = ("wget2", "wget", "httrack")
+RENDERING = "sitecopy-rendering"
 MANUAL = Path("/usr/share/doc/python3.11/html")
 
 
 def command(tool: str, urls: Sequence[str], out: Path, connections: int) -> list[object]:
     """A mirror with requisites and converted links, kept to the origins' addresses."""
-    if tool == "sitecopy":
+    if tool in ("sitecopy", RENDERING):
         hosts = ",".join(f"127.0.0.{n}" for n in range(1, 21))
         flags = f"--parent --connections {connections} --domains {hosts}"
+        flags += " --render auto" if tool == RENDERING else " --render off"
         return [*SITECOPY, "copy", *urls, "--out", out, *flags.split()]
     if tool == "httrack":
         flags = f"-q -B -c{connections} -%c0 -A0 -#L0 --disable-security-limits"
@@ -106,7 +108,7 @@ class Bench:
             start = [f"http://127.0.0.1:{port}/index.html"]
             timed(command("wget", start, self.work / "reference", 1), Timings())
             expected = len(pages(self.work / "reference"))
-            tools = ["wget", "wget2", "sitecopy"]
+            tools = ["wget", "wget2", RENDERING, "sitecopy"]
             results = self.race(tools, start, lambda out: len(pages(out)) >= expected > 0)
             out = self.work / "sitecopy"
             before = [path.stat().st_ctime_ns for path in pages(out)]

@@ -20,7 +20,7 @@ SITE = {
     "/p1.html": page(text="One"),
     "/p2.html": page(text="Two"),
 }
-NOT_RUN = "Perhaps not complete: the site's scripts were not run"
+NOT_RUN = "Perhaps not complete: scripts were not run"
 
 
 def copy(origin, out, *flags, **keywords):
@@ -52,7 +52,7 @@ def test_a_copy_made_without_a_browser_says_so_and_stays_so(serve, out, monkeypa
         assert "first run playwright install chromium" in copy(origin, out).stdout
     said = sitecopy("update", out).stdout
     assert "install" not in said
-    assert (headline(out).replace("&#39;", "'"), origin.asked("/p1.html")) == (NOT_RUN, [])
+    assert (headline(out), origin.asked("/p1.html")) == (NOT_RUN, [])
     follow_step(out, "scripts-not-run", said, code=0)
     assert (headline(out), len(origin.asked("/p1.html"))) == ("Complete", 1)
 

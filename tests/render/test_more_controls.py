@@ -38,6 +38,8 @@ PAGES = {
     + f"<form>{menu('name=month onchange=form.submit()', 'may', 'june')}</form>"
     + f"<form>{menu('name=sort onchange=form.submit()', 'old', 'new')}</form>",
     "tree": f"<ul>{''.join(map(ROW.format, 'abc'))}</ul>",
+    "folders": "<a href=first/>first</a><button onclick="
+    "\"show(previousSibling.getAttribute('href'), '?list=rows')\">Expand</button>",
     "framed": "<iframe srcdoc='<button onclick=parent.show(`/older.`,`txt`)>Mehr</button>'>"
     "</iframe>",
 }
@@ -58,6 +60,7 @@ def copy(tmp_path_factory):
     site |= {
         "/": page(*PAGES, "frameset"),
         "/s.js": Answer(SCRIPT, "text/javascript; charset=utf-8"),
+        "/first/?list=rows": text("rows-of-first"),
         "/older.txt": text("older"),
         "/frameset": "<frameset cols=*,*><frame src=side><frame name=main></frameset>",
         "/side": f"{TEXT}<button onclick=\"parent.main.location = 'part' + value + '.html'\" "
@@ -88,6 +91,9 @@ def test_rows_and_lists_work_from_disk(copy, chromium):
         for node in ("c", "cb"):
             tab.click(f"#{node} > .expander")
             shows(tab, f"leaf-{node}")
+    with reading(chromium, copy.site / "folders.html") as tab:
+        tab.click("button")
+        shows(tab, "rows-of-first")
     with reading(chromium, copy.site / "years.html") as tab:
         tab.select_option("select", "west")
         shows(tab, "sum-west")
