@@ -23,6 +23,7 @@ _CONTROL = re.compile(rb"<(button|select|iframe|BUTTON|SELECT|IFRAME)\b([^<>]{0,
 _CLASS = re.compile(rb"""\sclass=["']?([^"'=]*+)""", re.I)
 _VARIABLE = re.compile(rb"""(?:\b(?:var|let|const)\s++|window\.)([\w$]{4,}+)\s*+=\s*+["']""")
 _BODY = re.compile(rb"<body\b[^<>]{0,5000}+", re.I)
+_CLOCK = re.compile(rb"(?<=[?&=])1\d{9}(?:\d{3})?\b")
 _DIGITS = re.compile(rb"\d+")
 _NUMBERS = (re.compile(rb"^[^?]*\d"), re.compile(rb"/\d+(?:[/.?]|$)"), re.compile(rb"\b\d{4}\b"))
 _SHORT = 4
@@ -46,7 +47,7 @@ class PageTraits:
         files, inline = set(), []
         for tag, end in script_elements(body, with_handlers=False):
             if "src" in tag.attributes:
-                source = tag.get("src").decode("latin-1")
+                source = _CLOCK.sub(b"", tag.get("src")).decode("latin-1")
                 files.add(urls.resolve(source, document.base or url) or "")
             elif b"json" not in tag.keyword("type"):
                 inline.append(body[tag.end : end])

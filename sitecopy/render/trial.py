@@ -67,7 +67,8 @@ class Trial:
         self._store = store
         self._posts = posts
         self._page = page
-        self._held = {**held, page.url: page}
+        # What a page asks for may be another name for a file.
+        self._held = {each.url: each for each in held.values()} | {**held, page.url: page}
         self._stage = _Stage(store, self._held)
         self._tried: dict[int, Rendering] = {}
         self._view = OfflineView(store, self._stage, lambda capture: self._tried.get(capture.id))

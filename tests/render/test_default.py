@@ -171,3 +171,9 @@ def test_a_script_changes_nothing_in_the_name_of_a_user_who_is_logged_in(serve, 
     copy(origin, out, "--header", "Cookie: id=c00kie", "--no-script-links")
     assert sorted(origin.targets()) == ["/", "/me"]
     assert gaps(out)["blocked-request"]["remedy"] == "render=auto"
+
+
+def test_a_picture_under_another_name_freezes_nothing(serve, out):
+    origin = serve({"/": f"{TEXT}<img src=i.png?utm_id=1><script>1</script>", "/i.png": PNG})
+    copy(origin, out, "--strip-query=utm_*")
+    assert (origin.targets(), gaps(out)) == (["/", "/i.png"], {})
