@@ -166,8 +166,8 @@ def test_after_a_press_only_a_request_that_seems_to_read_goes_out(serve, out):
         f'<button class=b{"x" * n} onclick="{code}">{label}</button>'
         for n, (label, code) in enumerate(buttons.items())
     )
-    script = "<p id=p><script>get = (...to) => fetch(['', ...to].join('/')); get('wpisy', 1)"
-    script += "</script>"
+    script = "<p id=p><script>get = (...to) => fetch(['', ...to].join('/')).then(r => r.text())"
+    script += "; get('wpisy', 1)</script>"
     origin = serve(
         {"/": markup + script}, fallback=lambda asked: Answer(asked.target, "text/plain")
     )

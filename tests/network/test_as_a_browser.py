@@ -108,7 +108,7 @@ def test_inline_bodies_page_data_and_wrong_guesses(serve, out):
         f"{site.directory}/{name}"
         for name in ("index.html", "docs/index.html", "docs/index@_rsc=1a2b.rsc")
     }
-    assert gaps(out) == {}
+    assert gaps(out).keys() == {"scripts-not-run"}
 
 
 def test_linked_files(serve, out):

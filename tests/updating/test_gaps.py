@@ -98,7 +98,8 @@ def test_a_copy_of_one_page_names_what_would_bring_the_rest(serve, out, start, r
     crawl(url := serve({"/docs/": start}).url("/docs/"), out)
     remedy = remedy and remedy.replace("START", url)
     found = {kind: gap["remedy"] for kind, gap in gaps(out).items()}
-    assert found == ({"one-page": remedy} if remedy else {})
+    kind = "scripts-not-run" if remedy == "render=auto" else "one-page"
+    assert found == ({kind: remedy} if remedy else {})
 
 
 def test_a_first_copy_of_something_other_than_the_site_is_not_complete(serve, out):
