@@ -265,7 +265,8 @@ class Options:
         "Let a public site lead to loopback, private and link-local addresses.")
 
     render: str = RENDER("off", v.one_of("off", "auto", "always"),
-        "Run pages in a browser: off, auto (where it adds something) or always.")
+        "Run pages in a browser: off, auto (where it adds something) or always. Where a browser "
+        "is installed, a new copy has auto.")
     render_wait: str = RENDER("", v.line, "Also wait for this CSS selector, or this many seconds.")
     render_timeout: float = RENDER(30.0, v.seconds, "The most time for one page.")
     viewport: tuple[int, int] = RENDER((1280, 720), v.viewport, "The window, as WIDTHxHEIGHT.")

@@ -17,7 +17,7 @@ from sitecopy.web.documents import Role
 
 _QUEUED, _LEASED, _DONE, _AGAIN = range(4)
 _BATCH = 16
-_RANK = f"marks >> {Mark.RANK}"  # as in the index
+_RANK = f"marks >> {Mark.RANK}"
 _COLUMNS = "url, depth, role, marks, referrer, chain"
 _INSERT = f"INSERT INTO frontier (host, state, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _REQUEUE = f"CASE WHEN state IN ({_LEASED}, {_AGAIN}) THEN {_AGAIN} ELSE {_QUEUED} END"
@@ -87,6 +87,12 @@ class SqliteFrontier:
             f"OR {depth_matters} AND excluded.depth < depth "
             f"THEN {_REQUEUE} ELSE state END "
             "WHERE excluded.depth < depth OR marks & ~excluded.marks"
+        )
+        # Not in the schema, which also serves to show an older store that cannot be written.
+        self._db.execute("DROP INDEX IF EXISTS frontier_queue")
+        self._db.execute(
+            f"CREATE INDEX IF NOT EXISTS frontier_ranks ON frontier (host, {_RANK}, depth) "
+            "WHERE state = 0"
         )
         if resume:
             self._db.execute(

@@ -135,7 +135,7 @@ def of_file(digest: str, size: int) -> Substance:
 
 
 def of_page(body: bytes, url: str, charset: str = "") -> Substance:
-    import turbohtml  # most runs never get here
+    import turbohtml
 
     tree = turbohtml.parse(charsets.decode(body, charset).string, positions=False)
     scripts = tree.select("script")

@@ -65,6 +65,8 @@ class GapKind(StrEnum):
     PRIVATE_ADDRESS = "private-address"
     DROPPED = "dropped"
 
+    SCRIPTS_NOT_RUN = "scripts-not-run"
+
     GONE = "gone"
     BROKEN_LINK = "broken-link"
 

@@ -43,6 +43,3 @@ CREATE TABLE patches (
     run INTEGER NOT NULL,
     PRIMARY KEY (url, run)
 ) WITHOUT ROWID;
-
-DROP INDEX frontier_queue;
-CREATE INDEX frontier_queue ON frontier (host, marks >> 20, depth) WHERE state = 0;

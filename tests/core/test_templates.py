@@ -78,7 +78,7 @@ def test_a_plain_crawl_imports_no_component_that_is_off(serve, out):
     ]
     imports = set(run([sys.executable, *command]).stderr.split())
     assert "aiohttp" in imports
-    assert not imports & {"aiohttp.web", "aioftp", "python_socks", "turbohtml"}
+    assert not imports & {"aiohttp.web", "aioftp", "python_socks"}
 
 
 def test_a_command_that_writes_no_html_does_not_import_jinja2(serve, out):

@@ -42,4 +42,4 @@ def test_the_crawl_logs_in_keeps_every_record_and_ends(admin, out):
     assert customers("auth/user/", r"auth/user/\?p=2") == CUSTOMERS
     assert len(customers(r"auth/user/\?is_active__exact=0")) == 4
     assert customers(r"auth/user/\?o=2\.0")
-    assert gaps(out).keys() == {"loop", "held-back", "scripts-not-run"}
+    assert gaps(out).keys() == {"held-back", "scripts-not-run"}

@@ -105,6 +105,7 @@ CASES = {
     "loop": Case({"/a": page("/list/1801")} | {f"/list/{n}": numbered for n in range(1801, 2001)}),
     "held-back": Case({"/a": page("/n/1/delete"), "/n/1/delete": story("n")}, COOKIE),
     "broken-link": Case({"/": SHELL, "/a": Answer(SHELL, "text/html", 404)}),
+    "scripts-not-run": Case({"/a": story("a") + "<script>document.write(`<a href=${'b'}>b</a>`)</script>"}),
     "needs-browser": Case({"/a": "<div id=app></div><script>app.append('Built. '.repeat(99))</script>"}),
     "frozen": Case({"/a": page("/frozen/")} | routes("frozen", FROZEN), ("--render", "always")),
     "blocked-request": Case({"/a": "<script>fetch('search', {method: 'POST', body: new URLSearchParams('q=a')})</script>", "/search": "found"}, ("--render", "always")),

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from tests.commands import crawl, crawl_command, run, start_crawl, tree, wait_until
+from tests.commands import crawl, crawl_command, rows, run, start_crawl, tree, wait_until
 from tests.origin import PNG, page, redirect
 
 KILLS = int(os.environ.get("SITECOPY_TEST_KILLS", "3"))
@@ -83,7 +83,7 @@ def test_a_stop_leaves_a_browsable_folder_and_the_rest_for_later(serve, out, tmp
         for link in re.findall(r'(?:href|src)="(?!http)([^"?]+)', data.decode("latin-1")):
             assert ((out / name).parent / unquote(link)).is_file()
 
-    done = {asked.target for asked in site.log[:40] if asked.status == 200}
+    done = {url.removeprefix(site.base) for url, row in rows(out).items() if row["path"]}
     site.fallback = lambda asked: routes.get(asked.target)
     site.log.clear()
     assert "Run 1:" in crawl(site.url(), out).stdout

@@ -154,7 +154,7 @@ def test_evidence_of_loops_is_gathered_only_once_the_guards_are_on(serve, out):
         with Store.open(out) as store:
             return captures.parsed(store, Site(store, runs.get(store)).final(start)).prints
 
-    start = serve({"/page/1": page("2"), "/page/2": page()}, etags=True).url("/page/1")
+    start = serve({"/": page("/?sid=7"), "/?sid=7": page()}, etags=True).url()
     crawl(start, out, traps=False)
     assert evidence() is None
     assert "2 unchanged" in crawl(start, out, traps=True).stdout

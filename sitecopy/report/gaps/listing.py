@@ -8,7 +8,7 @@ from itertools import chain
 
 from sitecopy.errors import Exit, worst
 from sitecopy.report.gaps.causes import Cause
-from sitecopy.report.gaps.pages import of_pages
+from sitecopy.report.gaps.pages import is_dispensable, of_pages
 from sitecopy.report.gaps.remedies import Commands
 from sitecopy.report.gaps.urls import BY_RULE, of_urls
 from sitecopy.report.gaps.whole import of_whole
@@ -29,6 +29,8 @@ def all_gaps(site: Site, state: RunState | None = None, error: str = "") -> Iter
     """`site` is that of the last run. The rest is for one whose end is not yet in the store."""
     yield from of_whole(site, state or site.run.state, error)
     for gap in chain(of_urls(site), gaps.of_run(site.store, site.run.id)):
+        if is_dispensable(site, gap):
+            continue
         is_from_web = gap.kind in _LACKING and site.run.options.web_archive
         yield replace(gap, advice=ANOTHER_ARCHIVE) if is_from_web else gap
     hide, scrub = site.store.secrets.hide, site.store.secrets.scrub_text
@@ -87,6 +89,8 @@ class GapList:
         if first.kind in _SITES_OWN:
             broken = sum(cause.count for cause in self.causes)
             return f"All saved{within} but {plural(broken, 'broken link')} on the site"
+        if first.kind is GapKind.SCRIPTS_NOT_RUN:
+            return f"Perhaps not complete: {first.statement}"
         if first.kind in _FAILURES:
             failures = (*_FAILURES, GapKind.BROKEN_LINK)
             failed = sum(cause.count for cause in self.causes if cause.kind in failures)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.scope.yields import steps
-from sitecopy.scope.yields.steps import Step, StepKind
+from sitecopy.scope.yields.steps import LinkStep, StepKind
 
 _TWINS = 24
 _TWINS_OF_DRY_KIN = 2
@@ -42,7 +42,7 @@ class Lineage(Enum):
 
 class Booking(NamedTuple):
     lineage: Lineage
-    step: Step
+    step: LinkStep
     accounts: tuple[str, ...]
     """Its pattern's, and then perhaps that of the pattern's section."""
     kin: str = ""

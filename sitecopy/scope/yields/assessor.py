@@ -16,7 +16,7 @@ from sitecopy.reading.gist import Gist
 from sitecopy.scope.loops.markup import steady
 from sitecopy.scope.yields import steps
 from sitecopy.scope.yields.accounts import Booking, InVain, Lineage, booking_of, patiently, weights
-from sitecopy.scope.yields.ledger import Ledger, Trace
+from sitecopy.scope.yields.ledger import Trace, YieldLedger
 from sitecopy.scope.yields.marking import Barren, Marking
 from sitecopy.scope.yields.steps import StepKind
 from sitecopy.web import media, urls
@@ -66,26 +66,26 @@ class _News(NamedTuple):
         return bool(self.runs) or len(self.rows) >= _ROWS_OF_A_FIND
 
 
-class _Wording(NamedTuple):
+class _Phrasing(NamedTuple):
     """As much of a Gist as the next page is compared with."""
 
     runs: Collection[int]
     echoes: Collection[int]
     statements: Collection[int]
 
-    def covers(self, other: _Wording) -> bool:
+    def covers(self, other: _Phrasing) -> bool:
         return not set(other.runs).difference(self.runs, self.echoes)
 
 
 class Assessor:
     """What it keeps itself only saves requests. All that a resumed run needs is in the ledger."""
 
-    def __init__(self, ledger: Ledger, marking: Marking, *, is_patient: bool) -> None:
+    def __init__(self, ledger: YieldLedger, marking: Marking, *, is_patient: bool) -> None:
         self._ledger = ledger
         self._marking = marking
         self._is_patient = is_patient
-        self._wordings: dict[str, _Wording] = {}
-        self._last: dict[str, _Wording] = {}
+        self._wordings: dict[str, _Phrasing] = {}
+        self._last: dict[str, _Phrasing] = {}
         """By account."""
         self._streaks = Counter[str]()
         self._unread = Counter[str]()
@@ -188,7 +188,7 @@ class Assessor:
         # What a list has shown unread, its views will seem to find.
         self._unread[name] = min(streak // (32 if "?" in job.url else 4), _MOST_UNREAD)
 
-    def _goes_on(self, job: Job, booking: Booking, gist: Gist, before: _Wording | None) -> bool:
+    def _goes_on(self, job: Job, booking: Booking, gist: Gist, before: _Phrasing | None) -> bool:
         """Whether it is a further page of a list: it shows what the earlier ones did not."""
         if booking.step.kind is not StepKind.ONWARD:
             return False
@@ -257,12 +257,12 @@ class Assessor:
         return []
 
 
-def _wording_of(gist: Gist) -> _Wording:
-    return _Wording(*(array("I", each) for each in (gist.runs, gist.echoes, gist.statements)))
+def _wording_of(gist: Gist) -> _Phrasing:
+    return _Phrasing(*(array("I", each) for each in (gist.runs, gist.echoes, gist.statements)))
 
 
 def _is_faint(
-    booking: Booking, news: _News, page: _Wording, before: _Wording | None, last: _Wording | None
+    booking: Booking, news: _News, page: _Phrasing, before: _Phrasing | None, last: _Phrasing | None
 ) -> bool:
     """`before` is the page that links to it, and `last` the one that its account last had."""
     if booking.lineage is Lineage.TANGLED:

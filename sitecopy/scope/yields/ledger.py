@@ -27,7 +27,7 @@ _MOST_TOLD = 8192
 _MOST_PAGES = 50_000
 
 
-class Seen:
+class SeenHashes:
     """A set of 32-bit hashes in 8 MB. When it is full it forgets, which only costs requests."""
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class Seen:
 
 
 @dataclass(slots=True)
-class Account:
+class PatternAccount:
     """What the URLs of one pattern have yielded."""
 
     fetched: int = 0
@@ -81,12 +81,12 @@ class Trace(NamedTuple):
     """The hashes of the URLs that it would not have had on another request."""
 
 
-class Ledger:
+class YieldLedger:
     """Each method that changes it adds an event, and `flush` writes those as one entry."""
 
     def __init__(self, memo: Memo, writer: str) -> None:
-        self.seen = Seen()
-        self.accounts = defaultdict[str, Account](Account)
+        self.seen = SeenHashes()
+        self.accounts = defaultdict[str, PatternAccount](PatternAccount)
         self.traces: dict[str, Trace] = {}
         self.chance: dict[str, set[Chance]] = {}
         """By origin."""

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.scope.yields import steps
 from sitecopy.scope.yields.accounts import Booking, Lineage
-from sitecopy.scope.yields.ledger import Ledger
-from sitecopy.scope.yields.steps import Step, StepKind
+from sitecopy.scope.yields.ledger import YieldLedger
+from sitecopy.scope.yields.steps import LinkStep, StepKind
 
 _REMEMBERED = 512
 """Pages. More than can be in hand at once, with links yet to be offered."""
@@ -28,7 +28,7 @@ class Barren(NamedTuple):
 
 
 class Marking:
-    def __init__(self, ledger: Ledger, is_known: Callable[[str], bool]) -> None:
+    def __init__(self, ledger: YieldLedger, is_known: Callable[[str], bool]) -> None:
         """`is_known`: whether any page links to a URL."""
         self._ledger = ledger
         self._is_known = is_known
@@ -65,7 +65,7 @@ class Marking:
         is_new_pattern = self._ledger.is_first(f"{steps.family_of(link.url)} {names}")
         return marks if is_new_pattern else marks | Mark.NAMES_TRIED
 
-    def _is_view(self, page: Barren, link: Job, step: Step, label: str) -> bool:
+    def _is_view(self, page: Barren, link: Job, step: LinkStep, label: str) -> bool:
         """Whether the link shows the same things in another way, and so may multiply."""
         fields, bare = steps.address_of(link.url).fields, link.url.partition("?")[0]
         if steps.is_carried_on(link.referrer, link.url) and self._is_known(bare):
@@ -81,7 +81,7 @@ class Marking:
         return step.kind is StepKind.DEEPER and may_nest and page.is_like_its_page
 
 
-def _walks_on(came_by: Booking, link: Job, step: Step, label: str) -> bool:
+def _walks_on(came_by: Booking, link: Job, step: LinkStep, label: str) -> bool:
     """Whether an onward step is one along a list or a calendar, and no filter by number."""
     fields = steps.address_of(link.url).fields
     if came_by.lineage is Lineage.TANGLED:

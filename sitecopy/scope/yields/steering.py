@@ -18,7 +18,7 @@ from sitecopy.scope.yields import steps
 from sitecopy.scope.yields.accounts import Booking, Lineage, booking_of
 from sitecopy.scope.yields.assessor import Arrival, Assessor
 from sitecopy.scope.yields.controls import Controls
-from sitecopy.scope.yields.ledger import Account, Ledger
+from sitecopy.scope.yields.ledger import PatternAccount, YieldLedger
 from sitecopy.scope.yields.marking import Marking
 from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
@@ -60,7 +60,7 @@ class Steering:
         If it `is_like_wget`, the queue keeps its order, and only what may have no end is given up.
         """
         self._frontier = frontier
-        self._ledger = Ledger(frontier.memo, writer)
+        self._ledger = YieldLedger(frontier.memo, writer)
         self._marking = Marking(self._ledger, is_known)
         self._assessor = Assessor(self._ledger, self._marking, is_patient=is_like_wget)
         self._is_like_wget = is_like_wget
@@ -137,7 +137,7 @@ class Steering:
         if places := places - self._ledger.chance.get(origin, set()):
             self._ledger.note_chance(origin, places)
 
-    def _is_dry(self, job: Job, booking: Booking, accounts: list[Account]) -> bool:
+    def _is_dry(self, job: Job, booking: Booking, accounts: list[PatternAccount]) -> bool:
         if job.marks & (Mark.TANGLED | Mark.LABEL_TRIED) == Mark.TANGLED:
             return False
         if job.url not in self._revived and self._was_left(job.url):
@@ -201,7 +201,7 @@ def _is_sample(number: int) -> bool:
     return number > 2 and int(math.log(number, _THINNING)) > int(math.log(number - 1, _THINNING))
 
 
-def _refusal(job: Job, booking: Booking, account: Account) -> Refusal:
+def _refusal(job: Job, booking: Booking, account: PatternAccount) -> Refusal:
     pattern = steps.pattern_of(job.url)
     # An empty month repeats nothing, and says nothing about the years beyond it.
     is_sequence = steps.differ_in_digits(job.referrer, job.url)

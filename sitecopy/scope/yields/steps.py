@@ -28,7 +28,7 @@ class StepKind(Enum):
     AWAY = auto()
 
 
-class Step(NamedTuple):
+class LinkStep(NamedTuple):
     kind: StepKind
     changed: tuple[str, ...]
     """The names of parameters, and `/N` for a segment of the path."""
@@ -38,7 +38,7 @@ class Step(NamedTuple):
     """The link has one of its page's parameters, with the same value."""
 
 
-class Address(NamedTuple):
+class SplitUrl(NamedTuple):
     """A URL in parts."""
 
     origin: str
@@ -56,14 +56,14 @@ class Address(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def address_of(url: str) -> Address:
+def address_of(url: str) -> SplitUrl:
     parts = urls.split(url)
     path, _, parameters = parts.path.partition(";")
     written = filter(None, re.split("[&;]", f"{parameters}&{parts.query[1:]}"))
     pairs = (field.partition("=") for field in written)
     # A field with no value is a value with no name, as in `?17`.
     fields = tuple((name, value) if sign else ("", name) for name, sign, value in pairs)
-    return Address(parts.origin, tuple(path.split("/")[1:]) or ("",), fields)
+    return SplitUrl(parts.origin, tuple(path.split("/")[1:]) or ("",), fields)
 
 
 def family_of(url: str) -> str:
@@ -96,25 +96,25 @@ def is_dated(url: str) -> bool:
     return _YEAR.search(parts.path + parts.query) is not None
 
 
-def step_between(page: str, link: str) -> Step:
+def step_between(page: str, link: str) -> LinkStep:
     old, new = address_of(page), address_of(link)
     before, after = set(old.fields), set(new.fields)
     names = {_name(name) for name, _ in before ^ after}
     carries = any(value for _, value in before & after)
     if old.origin != new.origin:
-        return Step(StepKind.AWAY, ())
+        return LinkStep(StepKind.AWAY, ())
     if old.stem == new.stem:
         if old.segments != new.segments:
-            return Step(StepKind.VIEW, (".",), before <= after, carries)
+            return LinkStep(StepKind.VIEW, (".",), before <= after, carries)
         kind = StepKind.ONWARD if _only_counts(old.fields, new.fields) else StepKind.VIEW
-        return Step(kind, tuple(sorted(names)), before < after, carries)
+        return LinkStep(kind, tuple(sorted(names)), before < after, carries)
     if _only_counts(_places(old), _places(new)) and len(old.segments) == len(new.segments):
         moved = {name for name, _ in set(_places(old)) ^ set(_places(new))}
-        return Step(StepKind.ONWARD, tuple(sorted(map(_name, moved))), carries=carries)
+        return LinkStep(StepKind.ONWARD, tuple(sorted(map(_name, moved))), carries=carries)
     folder = old.segments[:-1]
     is_deeper = len(new.segments) > len(old.segments) and new.segments[: len(folder)] == folder
     names = {_name(name) for name, _ in after}
-    return Step(
+    return LinkStep(
         StepKind.DEEPER if is_deeper else StepKind.AWAY, tuple(sorted(names)), False, carries
     )
 
@@ -153,7 +153,7 @@ def _numbers(url: str) -> list[int]:
     return [int(each[:18]) for each in (*_YEAR.findall(written), *re.findall(r"\d+", written))]
 
 
-def series_of(url: str, step: Step) -> str:
+def series_of(url: str, step: LinkStep) -> str:
     """Equal for the URLs that such steps lead through. A year may change on the way."""
     kept = (
         f"{name}={value}"
@@ -163,7 +163,7 @@ def series_of(url: str, step: Step) -> str:
     return " ".join([*step.changed, *sorted(kept)])
 
 
-def _places(address: Address) -> tuple[tuple[str, str], ...]:
+def _places(address: SplitUrl) -> tuple[tuple[str, str], ...]:
     return *((f"/{n}", each) for n, each in enumerate(address.segments)), *address.fields
 
 

@@ -170,6 +170,7 @@ function lookup(reference, { anyQuery = false, anyCallback = false, anySize = fa
   let resized;
   const attempts = [
     [wanted, () => byUrl.get(wanted)],
+    ...extended(file, queryOf(wanted)).map((key) => [key, () => byUrl.get(key)]),
     [loosen(wanted), (key) => byUrl.get(key) ?? byLooseUrl.get(key)],
     [withoutCallback(wanted), (key) => anyCallback && callbackOf(wanted) && byJsonpUrl.get(key)],
     [withoutRouterStamp(wanted), (key) => byUrl.get(key)],
@@ -189,6 +190,14 @@ function lookup(reference, { anyQuery = false, anyCallback = false, anySize = fa
     if (shard && !shard.loaded) return { url, pending: loadShard(shard) };
   }
   return { url };
+}
+
+/** The URLs that a script may mean by a rewritten link to which it has added a query. */
+function extended(file, query) {
+  const url = query && byFile.get(file)?.url;
+  return url
+    ? [`${url}${url.includes("?") ? "&" : "?"}${query.slice(1)}`, withQuery(url, query)]
+    : [];
 }
 
 /** Call `use` with the final answer of `lookup`: at once if it can be, else in a promise. */
