@@ -16,8 +16,8 @@ from sitecopy.scope.yields.steps import LinkStep, StepKind
 
 _TWINS = 24
 _TWINS_OF_DRY_KIN = 2
-_VIEWS_BY_ONE_STEP = 12
-_VIEWS_OF_A_SECTION = 40
+_VIEWS_BY_ONE_STEP = 10
+_VIEWS_OF_A_SECTION = 30
 _STRAYS = 120
 _FAINT_VIEWS = 1000
 _FAINT = 5000
