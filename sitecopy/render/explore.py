@@ -73,12 +73,12 @@ class Explorer:
 
     async def glance(self) -> Seen:
         """Only how the page looks on arrival."""
-        await self._wait()
+        await self._arrive()
         return await self._tab.appearance()
 
     async def explore(self, experience: Experience | None) -> Exploration:
         """Without `experience`, the page's controls are left alone."""
-        await self._wait()
+        await self._arrive()
         took = time.monotonic() - self._started
         # Before our own scripts and the user's add theirs.
         selectors = await self._page.evaluate("[...__sitecopyWatch.selectors]")
@@ -111,6 +111,15 @@ class Explorer:
             self._brought_by,
             self._anchors,
         )
+
+    async def _arrive(self) -> None:
+        """An application may start only when it has reloaded under its service worker."""
+        await self._wait()
+        has_reloaded = self._page.url.partition("#")[0] in self._gateway.links
+        if has_reloaded and await self._page.evaluate("!!navigator.serviceWorker?.controller"):
+            self._gateway.allow_reload()
+            await self._page.reload(wait_until="commit", timeout=self._left() * 1000)
+            await self._wait()
 
     async def _wait(self) -> None:
         setup = self._setup

@@ -106,6 +106,7 @@ class Gateway:
         """Each with the URLs that it stands for."""
         self._page = page
         self._first: BrowserResponse | None = first
+        self._own_answer = first
         self._obtain = obtain
         self._redirects = redirects
         self._unprovoked: set[str] = set()
@@ -148,6 +149,9 @@ class Gateway:
         if self._is_own_host(url) and len(self._blocked) < _MOST_BLOCKED:
             page = Blocked(urls.without_userinfo(url), kind, "it in start", is_page=True)
             self._blocked[page] = {""}
+
+    def allow_reload(self) -> None:
+        self._first = self._own_answer
 
     def is_counter(self, url: str) -> bool:
         """For a picture: a script has made it in order to report the visit."""

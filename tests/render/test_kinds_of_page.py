@@ -177,3 +177,14 @@ def test_an_update_follows_the_style_sheet(copy):
     assert 'src="wax.png"' in (copy.site / "letters/three.xml").read_text()
     assert headline(copy.out) == before
     sitecopy("verify", copy.out)
+
+
+def test_what_an_application_loads_after_its_reload_under_a_worker_is_saved(serve, out, chromium):
+    application = """<p>Loading<script>const workers = navigator.serviceWorker;
+        if (workers.controller) fetch(['da', 'ta'].join('')).then(r => r.text()).then(t => document.body.append(t));
+        else workers.register('/sw.js'), workers.oncontrollerchange = () => location.reload()</script>"""
+    site = serve({"/": application, "/sw.js": "", "/data": Answer("the rows", "text/plain")})
+    crawl(site.url(), out, render="auto")
+    assert headline(out) == "Complete"
+    with reading(chromium, out / site.directory / "index.html") as tab:
+        shows(tab, "the rows")
