@@ -136,7 +136,7 @@ class Options:
         "exclusions.", wget=False)
     max_redirect: int = SCOPE(20, v.count, "The most redirects in a row.")
 
-    traps: bool = LOOPS(True, v.flag, "Cut loops: session ids, filters, growing paths, calendars.")
+    traps: bool = LOOPS(True, v.flag, "Give up patterns of URLs that bring nothing new.")
     past_traps: int = LOOPS(0, v.count,
         "In this run, fetch up to this many URLs that would be cut.")
     aliases: bool = LOOPS(True, v.flag, "Save a page that has several names once.", wget=False)
