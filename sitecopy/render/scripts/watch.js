@@ -7,7 +7,8 @@
   const MOST_SELECTORS = 500;
 
   // The tab may have shown another page before.
-  if (window === top && location.protocol !== "about:") {
+  const isReloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  if (window === top && location.protocol !== "about:" && !isReloaded) {
     window.name = "";
     try {
       sessionStorage.clear();
