@@ -63,6 +63,8 @@ class DiskReader:
         is_sound = False
         opened = file.suffix.lower() not in (".html", ".htm", ".xhtml")
 
+        left_for: set[str] = set()
+
         async def admit(route: Route) -> None:
             nonlocal opened
             request = route.request
@@ -72,6 +74,7 @@ class DiskReader:
                     return
                 if request.is_navigation_request() and request.frame is page.main_frame:
                     if opened:  # the page that it leaves for is read in its own turn
+                        left_for.add(request.url)
                         await route.fulfill(status=204)
                         return
                     opened = True
@@ -102,7 +105,11 @@ class DiskReader:
                 inside = re.escape(folder.as_uri().rstrip("/") + "/")
                 await page.route(re.compile(rf"^(?!{inside})|\.x?html?($|\?)", re.I), admit)
                 await page.goto(file.as_uri(), wait_until="commit", timeout=0)
-                await tab.settle(Deadline(timeout))
+                await tab.settle(deadline := Deadline(timeout))
+                if file.as_uri() in left_for and await tab.has_service_worker():
+                    opened = False  # as when it was rendered, it may start only after that reload
+                    await page.reload(wait_until="commit", timeout=0)
+                    await tab.settle(deadline)
                 give_up = time.monotonic() + patience
                 while expected is not None:
                     reading.problem = difference(expected, await tab.appearance())

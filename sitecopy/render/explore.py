@@ -116,7 +116,7 @@ class Explorer:
         """An application may start only when it has reloaded under its service worker."""
         await self._wait()
         has_reloaded = self._page.url.partition("#")[0] in self._gateway.links
-        if has_reloaded and await self._page.evaluate("!!navigator.serviceWorker?.controller"):
+        if has_reloaded and await self._tab.has_service_worker():
             self._gateway.allow_reload()
             await self._page.reload(wait_until="commit", timeout=self._left() * 1000)
             await self._wait()

@@ -100,6 +100,9 @@ class Tab:
         while self._pending or time.monotonic() - max(started, self._last_request) < QUIET:
             await asyncio.sleep(0.02)
 
+    async def has_service_worker(self) -> bool:
+        return bool(await self.page.evaluate("!!navigator.serviceWorker?.controller"))
+
     async def appearance(self) -> Seen:
         text, images = await self.page.evaluate(script("appearance"))
         return Seen(" ".join(str(text).split()), int(images))
