@@ -48,4 +48,6 @@ def arrival_of(
 
     content, document = capture.content, parsed.document if parsed else None
     links, base = (document.links, document.base) if document else ((), "")
-    return Arrival(job, content.digest, content.media_type, text, links, base, is_held)
+    return Arrival(
+        job, content.digest, content.media_type, text, links, base, content.size, is_held
+    )

@@ -142,4 +142,4 @@ def _read(job, body):
     links = document.links if document else ()
     prints = evidence.gather(job.url, data, document).pack() if kind == "text/html" else ()
     seen = Observation(job.url, digest, kind, Fingerprints.unpack(prints), links)
-    return seen, Arrival(job, digest, kind, lambda: body.text, links)
+    return seen, Arrival(job, digest, kind, lambda: body.text, links, size=len(data))

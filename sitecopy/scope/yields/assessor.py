@@ -31,6 +31,8 @@ _SAMPLE = 12
 _RUNS_OF_A_FURTHER_PAGE = 3
 _ANCESTORS = 4
 _MOST_UNREAD = 15
+_COSTLY, _COSTLY_IF_DRY = 4_000, 50_000
+"""Bytes. For each so many in a page, one more of its pattern may go unread."""
 _MOST_BY_CHANCE = 16
 _REMEMBERED = 4096
 _DATA = 0x5BD1E995
@@ -49,6 +51,7 @@ class Arrival:
     """None for a body that is no text, or too large to read."""
     links: Sequence[Link] = ()
     base: str = ""
+    size: int = 0
     is_held: bool = False
     """An earlier run has fetched the URL."""
 
@@ -116,11 +119,17 @@ class Assessor:
 
     def _is_trusted(self, arrival: Arrival, booking: Booking) -> bool:
         """Reading is costly, so a pattern that keeps bringing pages is read ever more thinly."""
-        name = booking.accounts[0]
-        if booking.lineage is not Lineage.VOUCHED or not self._unread[name] or _has_twin(arrival):
+        name, url = booking.accounts[0], arrival.job.url
+        if booking.lineage is not Lineage.VOUCHED:
             return False
-        self._unread[name] -= 1
-        return True
+        # What a list has shown unread, its views will seem to find.
+        earned = self._streaks[name] // (32 if "?" in url else 4)
+        is_dry = self._streaks.get(name) == 0
+        spared = arrival.size // (_COSTLY_IF_DRY if is_dry else _COSTLY)
+        allowed = min(_MOST_UNREAD, earned) + min(3 * _MOST_UNREAD, spared)
+        is_trusted = self._unread[name] < allowed and not _has_twin(arrival)
+        self._unread[name] = self._unread[name] + 1 if is_trusted else 0
+        return is_trusted
 
     def _book_file(self, arrival: Arrival, booking: Booking) -> list[str]:
         job = arrival.job
@@ -135,7 +144,7 @@ class Assessor:
 
     def _book_data(self, arrival: Arrival, booking: Booking, gist: Gist) -> list[str]:
         job, news = arrival.job, self._take_news(gist, is_page=False)
-        self._count_streak(job, booking, is_find=news.is_find)
+        self._count_streak(booking, is_find=news.is_find)
         if news.is_find or job.is_start:
             return self._credit(job, booking)
         self._marking.note(job.url, Barren(booking, {}, has_found=False, is_like_its_page=True))
@@ -150,7 +159,7 @@ class Assessor:
     def _book_page(self, arrival: Arrival, booking: Booking, gist: Gist, size: int) -> list[str]:
         job, news = arrival.job, self._take_news(gist, is_page=True)
         is_find = news.is_find or job.is_start
-        self._count_streak(job, booking, is_find=is_find)
+        self._count_streak(booking, is_find=is_find)
         before, wording = self._wordings.get(job.referrer), _wording_of(gist)
         is_slight = len(news.runs) + len(news.rows) <= _SLIGHT_FIND
         if not is_find or (is_slight and (booking.lineage in _VIEWS or "?" in job.url)):
@@ -182,11 +191,9 @@ class Assessor:
         self._ledger.see([each for kind in (*found, others) for each in kind])
         return _News(*found)
 
-    def _count_streak(self, job: Job, booking: Booking, *, is_find: bool) -> None:
+    def _count_streak(self, booking: Booking, *, is_find: bool) -> None:
         name = booking.accounts[0]
-        streak = self._streaks[name] = self._streaks[name] + 1 if is_find else 0
-        # What a list has shown unread, its views will seem to find.
-        self._unread[name] = min(streak // (32 if "?" in job.url else 4), _MOST_UNREAD)
+        self._streaks[name] = self._streaks[name] + 1 if is_find else 0
 
     def _goes_on(self, job: Job, booking: Booking, gist: Gist, before: _Phrasing | None) -> bool:
         """Whether it is a further page of a list: it shows what the earlier ones did not."""
@@ -288,4 +295,5 @@ def _has_twin(arrival: Arrival) -> bool:
     address = steps.address_of(url)
     stem = "/".join([address.origin, *address.stem])
     starts = (f"{stem}?", f"{stem}.")
-    return any(link.url.startswith(starts) and link.url != url for link in arrival.links)
+    near = (link.url for link in arrival.links if link.url.startswith(starts) and link.url != url)
+    return any(steps.address_of(each).stem == address.stem for each in near)

@@ -96,6 +96,7 @@ def is_dated(url: str) -> bool:
     return _YEAR.search(parts.path + parts.query) is not None
 
 
+@lru_cache(maxsize=1024)
 def step_between(page: str, link: str) -> LinkStep:
     old, new = address_of(page), address_of(link)
     before, after = set(old.fields), set(new.fields)
