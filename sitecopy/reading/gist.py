@@ -110,7 +110,7 @@ def _line(text: str) -> _Line:
     return _Line(words, runs_in(text), numbers, frozenset(map(_word_hash, set(words) - numbers)))
 
 
-_recent_line = lru_cache(maxsize=4096)(_line)
+_recent_line = lru_cache(maxsize=512)(_line)
 
 
 def of_page(source: str, url: str, base: str = "", chance: Collection[Chance] = ()) -> Gist:

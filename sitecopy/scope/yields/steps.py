@@ -55,7 +55,7 @@ class SplitUrl(NamedTuple):
         return len(set(names)) < len(names)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def address_of(url: str) -> SplitUrl:
     parts = urls.split(url)
     path, _, parameters = parts.path.partition(";")
