@@ -56,6 +56,8 @@ class Gist:
     """Those of the figures that have words too, such as "12 mm of rain"."""
     details: set[int] = field(default_factory=set)
     """What a reader does not see: the values of attributes, and the words of scripts."""
+    in_full: dict[int, int] = field(default_factory=dict)
+    """For each row and figure, the hash that it has with the words of the URL left in."""
     echoes: set[int] = field(default_factory=set)
     """Runs that are no news here, though another page may have them as its own."""
     by_chance: set[str] = field(default_factory=set)
@@ -89,6 +91,7 @@ class Gist:
         is_row = line.numbers.issuperset(line.words) and len(_DECIMAL.findall(text)) > 1
         rest = _hash(" ".join(word for word in line.words if word not in echo))
         (self.rows if is_row else self.figures).add(rest)
+        self.in_full[rest] = _hash(" ".join(line.words))
         if not line.numbers.issuperset(line.words) and not all(
             map(_NO_READING.fullmatch, line.numbers)
         ):

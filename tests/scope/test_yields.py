@@ -20,6 +20,11 @@ MENU = '<nav><a href="/">Home</a></nav><footer>The harbour society keeps these p
 rng = random.Random(0)
 
 
+@pytest.fixture(autouse=True)
+def _same_chances():
+    rng.seed(0)
+
+
 def prose(seed, words=20):
     chance = random.Random(repr(seed))
     return " ".join("".join(chance.choices("abcdefghiklmnoprstu", k=6)) for _ in range(words))
@@ -91,6 +96,18 @@ def test_a_server_that_answers_every_path_with_its_home_page(chance, names):
     links = "".join(link(f"{name}/", name) for name in names)
     site = with_banner(lambda target: framed(prose("home") + links, CHANCE[chance]()))
     assert guarded_crawl(site, most=900).rules == {"repeats"}
+
+
+def test_a_facet_with_a_value_for_each_row_is_no_news():
+    def site(target):
+        asked = parts(target)[1]
+        shown = [n for n in range(300) if asked.get("name") in (None, prose(n, 1))]
+        rows = "".join(f"<tr><td>{prose(n, 1)}<td>weighs<td>{5000 + 7 * n}" for n in shown)
+        facet = (link("/", prose(n, 1), **asked | {"name": prose(n, 1)}) for n in shown)
+        tools = "".join(facet) if "facet" in asked else link("/", "Names", facet="name")
+        return framed(f"<table>{rows}</table>{tools}")
+
+    assert guarded_crawl(site, most=60).rules == {"repeats"}
 
 
 def test_a_feed_whose_links_nest():

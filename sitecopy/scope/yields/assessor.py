@@ -185,7 +185,10 @@ class Assessor:
         seen = self._ledger.seen
         found = [seen.lacks(each) for each in (gist.runs, gist.rows, gist.figures, gist.details)]
         if is_page:
-            others = seen.lacks(gist.vocabulary | gist.echoes)
+            others = seen.lacks(gist.vocabulary.union(gist.echoes, gist.in_full.values()))
+            # A filter's value takes a word out of a known row, and that makes it no new one.
+            for numbers in found[1:3]:
+                numbers[:] = [each for each in numbers if seen.lacks([gist.in_full[each]])]
         else:
             found, others = [seen.lacks([each ^ _DATA for each in kind]) for kind in found], []
         self._ledger.see([each for kind in (*found, others) for each in kind])

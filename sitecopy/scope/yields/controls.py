@@ -11,6 +11,7 @@ from sitecopy.web.documents import Role
 
 _DUE_AT = frozenset(32 * 4**n for n in range(10))
 _NESTED = 8
+_FOLLOW_UPS, _MOST_FOLLOW_UPS = 3, 24
 
 
 class Controls:
@@ -19,6 +20,11 @@ class Controls:
     def __init__(self) -> None:
         self._nested = Counter[str]()
         self._suspects = Counter[str]()
+        self._owed = self._followed_up = 0
+
+    def follow_up(self) -> None:
+        """Two answers have differed in a new place. More may, as in a list of any length."""
+        self._owed = min(_FOLLOW_UPS, _MOST_FOLLOW_UPS - self._followed_up)
 
     def note(self, link: Job) -> None:
         """Counts the links such as `more/` on the page `/more/`."""
@@ -40,4 +46,7 @@ class Controls:
             return False
         place = address.origin if step.kind is StepKind.DEEPER else steps.section_of(job.url)
         self._suspects[place] += 1
+        if self._owed:
+            self._owed, self._followed_up = self._owed - 1, self._followed_up + 1
+            return True
         return self._suspects[place] in _DUE_AT

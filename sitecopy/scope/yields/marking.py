@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from sitecopy.scope.yields.steps import LinkStep, StepKind
 
 _REMEMBERED = 512
 """Pages. More than can be in hand at once, with links yet to be offered."""
+_LABELS_OF_A_STEP = 8
 _NUMBER = re.compile(r"[1-9]\d*")
 
 
@@ -33,6 +35,7 @@ class Marking:
         self._ledger = ledger
         self._is_known = is_known
         self._pages: dict[str, Barren] = {}
+        self._labels = Counter[tuple[str, tuple[str, ...]]]()
 
     def note(self, url: str, page: Barren | None) -> None:
         """None is for a page that vouches for its links."""
@@ -56,14 +59,22 @@ class Marking:
             return 0
         else:
             marks = Mark.STRAY
-        # "3 closed" may have what "0 closed" has not.
         is_tab = label and marks & Mark.TANGLED and steps.have_one_path(link.referrer, link.url)
-        said = f"{steps.section_of(link.url)} {_NUMBER.sub('1', label)}"
-        if not (is_tab and self._ledger.is_first(said)):
+        if not (is_tab and self._is_untried(link, step, label)):
             marks |= Mark.LABEL_TRIED
         names = sorted({name for name, _ in steps.address_of(link.url).fields})
         is_new_pattern = self._ledger.is_first(f"{steps.family_of(link.url)} {names}")
         return marks if is_new_pattern else marks | Mark.NAMES_TRIED
+
+    def _is_untried(self, link: Job, step: LinkStep, label: str) -> bool:
+        """A tab that says "3 closed" may have what one that says "0 closed" has not."""
+        section = steps.section_of(link.url)
+        # A facet has a label for each of its values.
+        if self._labels[section, step.changed] >= _LABELS_OF_A_STEP:
+            return False
+        is_untried = self._ledger.is_first(f"{section} {_NUMBER.sub('1', label)}")
+        self._labels[section, step.changed] += is_untried
+        return is_untried
 
     def _is_view(self, page: Barren, link: Job, step: LinkStep, label: str) -> bool:
         """Whether the link shows the same things in another way, and so may multiply."""

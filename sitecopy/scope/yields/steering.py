@@ -136,6 +136,7 @@ class Steering:
         places = chance.between(steady(first), steady(second)) if first != second else set()
         if places := places - self._ledger.chance.get(origin, set()):
             self._ledger.note_chance(origin, places)
+            self._controls.follow_up()
 
     def _is_dry(self, job: Job, booking: Booking, accounts: list[PatternAccount]) -> bool:
         if job.marks & (Mark.TANGLED | Mark.LABEL_TRIED) == Mark.TANGLED:
