@@ -12,6 +12,7 @@ import pytest
 from tests.commands import crawl, headline, rows, site_files, sitecopy, status, tree, why
 from tests.origin import PNG, page
 from tests.scope import views
+from tests.scope.guarded import token as steady_token
 
 PAGES = ["/", *(f"/{name}.html" for name in "abcdefgh")]
 rng = random.Random(0)
@@ -90,7 +91,7 @@ def test_an_endless_calendar_keeps_its_events(serve, out):
             return None
         number = int(query["y"][0]) * 12 + int(query["m"][0]) - 1
         has_event = first <= number < first + 200 and number % 10 == 0
-        return month_page(number, f"Concert {token()}" if has_event else "")
+        return month_page(number, f"Concert {steady_token(number)}" if has_event else "")
 
     site = serve(fallback=answer)
     done = crawl(site.url("/c?y=2020&m=1"), out)

@@ -135,6 +135,21 @@ def test_a_calendar_ends_and_keeps_events_that_are_eight_years_apart(chance):
     assert copy.rules == {"traps"}
 
 
+def test_a_calendar_that_steps_by_months_and_by_years_is_no_list_of_views():
+    def site(target):
+        if target == "/":
+            return None
+        year, month = map(int, parts(target)[1].values())
+        now = year * 12 + month - 1
+        onward = (divmod(now + step, 12) for step in (-1, 1, -12, 12))
+        links = "".join(link("/cal", "Go", y=y, m=m + 1) for y, m in onward)
+        return framed(f"<p>{prose(now) * (now == 2023 * 12 + 5)}</p>{links}")
+
+    copy = guarded_crawl(site, "/cal?y=2020&m=1")
+    assert_holds(copy, [2023 * 12 + 5])
+    assert copy.rules == {"traps"}
+
+
 @pytest.mark.parametrize("chance", ["nothing", "saying"])
 @pytest.mark.parametrize("is_sticky", [False, True])
 def test_toggles_do_not_multiply_the_site(chance, is_sticky):

@@ -102,5 +102,7 @@ def _walks_on(came_by: Booking, link: Job, step: LinkStep, label: str) -> bool:
     }
     if is_same_walk or all(name in step.changed for name, _ in fields):
         return True
+    if steps.is_dated(link.referrer) and not step.only_adds:
+        return True  # a calendar goes on by days, months and years in turn
     is_pager = not any(map(str.isalpha, label)) or steps.is_next(link.referrer, link.url)
     return came_by.lineage is not Lineage.STRAY and (is_pager or steps.is_dated(link.url))
