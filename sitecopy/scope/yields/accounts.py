@@ -51,6 +51,8 @@ class Booking(NamedTuple):
     """For a twin, the page that it may only repeat."""
     is_nested: bool = False
     """Its path has grown by a name that was in it already."""
+    opposite: str = ""
+    """The account of the other direction. A find revives it too: a step back may fill a hole."""
 
     @property
     def patience(self) -> int:
@@ -83,7 +85,8 @@ def booking_of(job: Job, originals: Container[str]) -> Booking:
     fields = steps.address_of(url).fields
     if job.marks & Mark.STRAY:
         is_back = step.kind is StepKind.ONWARD and steps.counts_down(job.referrer, url)
-        return Booking(Lineage.STRAY, step, (f"strays {family} {bool(fields)} {is_back}",))
+        own, opposite = (f"strays {family} {bool(fields)} {way}" for way in (is_back, not is_back))
+        return Booking(Lineage.STRAY, step, (own,), opposite=opposite)
     page, bare = job.referrer, url.partition("?")[0]
     if steps.is_carried_on(page, url) and bare in originals:
         page, step = bare, steps.step_between(bare, url)

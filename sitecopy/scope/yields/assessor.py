@@ -222,7 +222,11 @@ class Assessor:
     def _credit(self, job: Job, booking: Booking) -> list[str]:
         for name in filter(None, (*booking.accounts, booking.kin)):
             self._ledger.credit(name)
-        return [*booking.accounts, *self._credit_ancestors(job.referrer)]
+        revived = [*booking.accounts, *self._credit_ancestors(job.referrer)]
+        if booking.opposite:
+            self._ledger.credit(booking.opposite, is_find=False, is_fetch=False)
+            revived.append(booking.opposite)
+        return revived
 
     def _credit_alone(self, booking: Booking) -> list[str]:
         """More of its kind are worth fetching, but it is no find that other pages profit by."""
