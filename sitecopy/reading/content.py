@@ -21,7 +21,7 @@ Runs = Counter[int]
 """One hash for each word, made from it and the two before it. A file counts as several words."""
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
-_SHOWN = "img, video, audio, source, iframe, frame, embed, object"
+SHOWN = "img, video, audio, source, iframe, frame, embed, object"
 _ADDRESSES = ("data-src", "src", "data", "srcset", "data-srcset")
 _WORDS_A_FILE = 20
 _WORDS_FOR_SCRIPTS = 100
@@ -49,7 +49,7 @@ class Substance:
     def with_code(self) -> Runs:
         """Also a page's scripts and their data, which stand for a text that is not there."""
         files = self.script_files
-        loaded = Runs({_hash(address): _WORDS_FOR_SCRIPTS // len(files) for address in files})
+        loaded = Runs({hash_of(address): _WORDS_FOR_SCRIPTS // len(files) for address in files})
         return self.runs + of_text(self.inline_code).runs + loaded
 
     def excerpt(self, among: Collection[int]) -> str:
@@ -131,7 +131,7 @@ def of_text(text: str) -> Substance:
 
 def of_file(digest: str, size: int) -> Substance:
     """A file that is no text. It shares all with the same bytes, and nothing with others."""
-    return Substance(+Runs({_hash(digest): -(-size // _BYTES_A_WORD)}))
+    return Substance(+Runs({hash_of(digest): -(-size // _BYTES_A_WORD)}))
 
 
 def of_page(body: bytes, url: str, charset: str = "") -> Substance:
@@ -143,14 +143,14 @@ def of_page(body: bytes, url: str, charset: str = "") -> Substance:
     files = [address for script in scripts if (address := script.attr("src"))]
     tree.remove("script, style, template, noscript, title")
     text = of_text(tree.to_text(turbohtml.PlainText(layout="strict", bullet="")))
-    shown = (next(filter(None, map(each.attr, _ADDRESSES)), "") for each in tree.select(_SHOWN))
+    shown = (next(filter(None, map(each.attr, _ADDRESSES)), "") for each in tree.select(SHOWN))
     for address in set(shown) - {""}:
         # A file's query is often a clock or a signature, so it counts for two words only.
-        text.runs[_hash(f"file {_path_of(address, url)}")] += _WORDS_A_FILE
-        text.runs.update(map(_hash, 2 * address.split("?", 1)[1:]))
+        text.runs[hash_of(f"file {_path_of(address, url)}")] += _WORDS_A_FILE
+        text.runs.update(map(hash_of, 2 * address.split("?", 1)[1:]))
     # A link's query often names only the session, or the page that it is on.
     links = {_path_of(link.attr("href") or "", url) for link in tree.select("a[href], area[href]")}
-    text.runs.update(map(_hash, links - {urls.split(url).path}))
+    text.runs.update(map(hash_of, links - {urls.split(url).path}))
     return Substance(text.runs, text.lines, text.words, inline, tuple(files))
 
 
@@ -159,5 +159,5 @@ def _path_of(reference: str, page: str) -> str:
     return urls.split(url).path if url and "://" in url[:9] else reference
 
 
-def _hash(text: str) -> int:
+def hash_of(text: str) -> int:
     return crc32(text.encode(errors="replace"))

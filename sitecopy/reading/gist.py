@@ -15,7 +15,7 @@ from urllib.parse import unquote_plus
 from zlib import crc32
 
 from sitecopy.reading.chance import Chance
-from sitecopy.reading.content import runs_in, words_in
+from sitecopy.reading.content import SHOWN, hash_of, runs_in, words_in
 from sitecopy.web import urls
 
 if TYPE_CHECKING:
@@ -89,9 +89,9 @@ class Gist:
         if not line.numbers - echo:
             return
         is_row = line.numbers.issuperset(line.words) and len(_DECIMAL.findall(text)) > 1
-        rest = _hash(" ".join(word for word in line.words if word not in echo))
+        rest = hash_of(" ".join(word for word in line.words if word not in echo))
         (self.rows if is_row else self.figures).add(rest)
-        self.in_full[rest] = _hash(" ".join(line.words))
+        self.in_full[rest] = hash_of(" ".join(line.words))
         if not line.numbers.issuperset(line.words) and not all(
             map(_NO_READING.fullmatch, line.numbers)
         ):
@@ -163,7 +163,7 @@ def _labels(tree: Document, base: str) -> dict[str, str]:
 
 
 def _files(tree: Document, base: str) -> set[str]:
-    shown = tree.select("img, video, audio, source, iframe, frame, embed, object")
+    shown = tree.select(SHOWN)
     addresses = (each.attr(name) for each in shown for name in ("src", "data", "data-src"))
     return {urls.resolve(address, base) or address for address in addresses if address}
 
@@ -176,10 +176,6 @@ def _echo(url: str) -> set[str]:
     words = set(words_in(f"{written} {once} {unquote_plus(once)} {once.replace('_', ' ')}"))
     numbers = [int(word) for word in words if word.isdecimal() and len(word) < 19]
     return words | {str(number + step) for number in numbers for step in (-1, 0, 1)}
-
-
-def _hash(text: str) -> int:
-    return crc32(text.encode(errors="replace"))
 
 
 def _word_hash(word: str) -> int:

@@ -89,7 +89,7 @@ def may_be_filtered(url: str, links: Sequence[str]) -> bool:
 
 def prints(url: str, source: str, links: Sequence[Link]) -> tuple[str, str]:
     """`Prints.unordered` and `Prints.unechoed`."""
-    page, parts = Markup.of(source, in_order=True), urls.split(url)
+    page, parts = Markup.of(source), urls.split(url)
     pages = parts.origin + (parts.path if parts.query else "/")
     own = set(_WORD.findall(unquote_plus(" ".join(_selection(url).filters)).lower()))
     unordered, unechoed = set(), set()

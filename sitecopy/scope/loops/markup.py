@@ -43,14 +43,14 @@ class Markup:
     text: str
     """With the bodies of scripts and styles."""
     tags: str
-    """One a line, each once unless `in_order`, and without the links that `Document.links` has."""
+    """One a line, without the links that `Document.links` has."""
 
     @classmethod
-    def of(cls, source: str, *, in_order: bool = False) -> Markup:
+    def of(cls, source: str) -> Markup:
         pieces = _TAG.split(source)
         text = " ".join(" ".join(pieces[::2]).replace("&nbsp;", " ").split())
         tags = _LINK.sub("", "\0".join(pieces[1::2])).split("\0")
-        return cls(text, "\n".join(tags if in_order else sorted(set(tags))))
+        return cls(text, "\n".join(tags))
 
 
 def steady(source: str) -> str:
@@ -75,10 +75,6 @@ def steady(source: str) -> str:
 def untokened(source: str) -> str:
     """Without anything that looks random or like a time. It may be an id, so this proves little."""
     source = _WORD.sub(lambda word: "*" if _RANDOM.search(word[0]) else word[0], source)
-    return untimed(source)
-
-
-def untimed(source: str) -> str:
     has_time = _SECONDS.search(source) or _FRACTION.search(source)
     return _ANY_TIME.sub("*", source) if has_time else source
 

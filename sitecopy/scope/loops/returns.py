@@ -88,7 +88,7 @@ def print_for(url: str, source: str, links: Sequence[Link]) -> str:
         )
         return f"{address}?{urlencode(list(kept))}"
 
-    page = Markup.of(source, in_order=True)
+    page = Markup.of(source)
     tags = page.tags
     for echo in (escape(carrier.value), carrier.value, quote(carrier.value, safe="")):
         tags = tags.replace(f'"{echo}"', '""')

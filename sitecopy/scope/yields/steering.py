@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -29,8 +28,6 @@ REPEATS_RULE = "repeats"
 RULES = (notes.RULE, REPEATS_RULE)
 _VOUCHED = Mark.STRAY - 1 | 3 << Mark.RANK
 """The marks that a URL may keep when a better page links to it."""
-_THINNING = 2
-"""After a pattern is given up, each sample comes this many times later than the last."""
 _NO_FILE, _UNPROMISING = 1, 2
 _DISAPPOINTING = 3
 
@@ -96,7 +93,7 @@ class Steering:
         for account in dict.fromkeys(self._assessor.assess(arrival)):
             self._revive(account, is_news=not arrival.is_held)
         if (self._strays or self._ledger.left) and self._marking.vouches(job.url):
-            self._vouch(job, (link.url for link in arrival.links if link.role is Role.PAGE))
+            self._vouch(link.url for link in arrival.links if link.role is Role.PAGE)
         self.done(job)
 
     def judge(self, job: Job) -> Turn | Refusal:
@@ -182,7 +179,7 @@ class Steering:
                 self._revived.add(url)
                 self._frontier.repeat(self._ledger.take_back(url))
 
-    def _vouch(self, page: Job, links: Iterable[str]) -> None:
+    def _vouch(self, links: Iterable[str]) -> None:
         for url in links:
             job = self._strays.pop(url, None)
             left = self._ledger.left.get(url)
@@ -199,7 +196,8 @@ def _is_judged(job: Job) -> bool:
 
 
 def _is_sample(number: int) -> bool:
-    return number > 2 and int(math.log(number, _THINNING)) > int(math.log(number - 1, _THINNING))
+    """Of a pattern that has been given up: the 4th URL, the 8th, the 16th and so on."""
+    return number > 2 and number.bit_count() == 1
 
 
 def _refusal(job: Job, booking: Booking, account: PatternAccount) -> Refusal:
