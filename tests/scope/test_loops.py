@@ -175,7 +175,8 @@ def test_a_link_whose_dropped_parameter_chose_a_view_gets_the_notice(serve, out)
 
 def test_views_are_given_up_across_a_resume_and_listed_but_are_no_loss(serve, out):
     site = serve(fallback=views.catalogue)
-    assert "Stopped" in crawl(site.url(), out, max_pages=views.ITEMS + 10).stdout
+    # The copy remembers the one connection. With more, which views are sampled depends on timing.
+    assert "Stopped" in crawl(site.url(), out, max_pages=views.ITEMS + 10, connections=1).stdout
     assert views.lacking(tree(out)) == [], "the pages come before the views"
     crawl(site.url(), out, max_pages=40)
     said = crawl(site.url(), out).stdout
