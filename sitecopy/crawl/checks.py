@@ -92,6 +92,12 @@ def many_tiles(job: Job, document: Document | None) -> Gap | None:
     return Gap(GapKind.MANY_TILES, job.url, evidence, remedy, referrer=job.referrer)
 
 
+def streamed(job: Job, document: Document | None) -> Gap | None:
+    if not (document and document.stream):
+        return None
+    return Gap(GapKind.STREAM, job.url, f"it names {document.stream}", referrer=job.referrer)
+
+
 def overrun(job: Job, head: Head) -> Gap | None:
     """For a body that may go on past its stated length."""
     evidence = overruns.evidence(head.headers)

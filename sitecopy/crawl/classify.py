@@ -16,7 +16,7 @@ from sitecopy.crawl.plugins import kinds_searched
 from sitecopy.errors import Exit, FetchError
 from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.links.binaries import find as binaries
-from sitecopy.links.find import can_hold_links
+from sitecopy.links.find import can_hold_links, may_be_playlist
 from sitecopy.links.viewers.tiles import may_describe
 from sitecopy.scope import linked_files
 from sitecopy.site.recorder import Recorder, new_capture
@@ -190,7 +190,11 @@ class Classifier:
         if not can_hold_links(capture.content.media_type, job.url, job.role):
             return await self._kept_binary(job, reply, capture)
         parsed = captures.parsed(self._store, capture)
-        if self._is_current(parsed, capture) if parsed else not may_describe(job.url):
+        content = capture.content
+        may_link = may_describe(job.url) or may_be_playlist(
+            content.media_type, job.url, content.size
+        )
+        if self._is_current(parsed, capture) if parsed else not may_link:
             return _confirmed(reply, capture, parsed)
         return await self._parsed_again(job, reply, capture)
 

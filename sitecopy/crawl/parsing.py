@@ -78,7 +78,7 @@ def parse_body(task: ParseTask) -> ParseResult:
     media_type = media.sniff(stated, name, first[:512])
     kind = binaries.kind_of(first, media_type, task.url, task.role)
     binary = kind if kind in task.searched else None
-    is_document = bool(binary) or can_hold_links(media_type, task.url, task.role)
+    is_document = bool(binary) or can_hold_links(media_type, task.url, task.role, start=first)
 
     digest, size, kept = hashlib.sha256(first if coding else b""), len(first), [first]
     for piece in pieces if coding or (is_document and body.size <= limits.DOCUMENT_SIZE) else ():

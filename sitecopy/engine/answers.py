@@ -155,7 +155,9 @@ class Answers:
             content = capture.content
             item.content_type, item.size = content.media_type, content.size
             item.sha256 = content.digest
-            item.path = self._folder.names.likely_path(record.version, record.earlier)
+            item.path = self._folder.names.likely_path(
+                record.version, record.earlier, record.visit.referrer
+            )
         return item
 
     def whole(self, lease: Lease, response: Response | None) -> Response:

@@ -10,6 +10,7 @@ from sitecopy.folder.existing import ExistingFiles, updates_tree
 from sitecopy.folder.namer import Namer
 from sitecopy.folder.naming import Naming
 from sitecopy.site.snapshot import Site
+from sitecopy.store import captures, visits
 from sitecopy.store.files import Files, Names, Pending
 from sitecopy.store.records import Capture, Version
 from sitecopy.store.versions import fit_of
@@ -43,13 +44,13 @@ class FileNames:
             self._layout.trusts_other_files and updates_tree(options) and not self._keeps_downloads
         )
 
-    def likely_path(self, version: Version, earlier: Version | None) -> str | None:
+    def likely_path(self, version: Version, earlier: Version | None, linker: str) -> str | None:
         """The file that `give` will give, unless another URL or file has that name."""
         capture = version.shown_capture
         if capture is None or not self._options.writes_folder:
             return None
         known = self._site.own_path(version) if earlier else None
-        return known or "/".join(self._wish_for(version.url, capture))
+        return known or "/".join(self._wish_for(version.url, capture, linker))
 
     def finalise(self) -> None:
         """Make the names of this run independent of the order in which the answers came."""
@@ -123,9 +124,17 @@ class FileNames:
                     return path
         return None
 
-    def _wish_for(self, url: str, capture: Capture) -> list[str]:
-        proposed = self._naming.proposed(url, capture.content.media_type, capture.head.headers)
-        return self._wish(url, capture.content.media_type, proposed)
+    def _wish_for(self, url: str, capture: Capture, linker: str = "") -> list[str]:
+        headers, media_type = capture.head.headers, capture.content.media_type
+        proposed = self._naming.proposed(url, media_type, headers)
+        proposed = proposed and headers.filename_in(lambda: self._charset_of_linker(url, linker))
+        return self._wish(url, media_type, proposed)
+
+    def _charset_of_linker(self, url: str, linker: str) -> str:
+        visit = None if linker else visits.get(self._store, url)
+        page = self._site.final(visit.referrer if visit else linker)
+        document = page and captures.document(self._store, page)
+        return document.charset if document else ""
 
     def _make_wish(self, url: str, media_type: str, proposed: str) -> list[str]:
         if given := self._site.run.local_names.get(url):

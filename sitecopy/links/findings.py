@@ -121,7 +121,7 @@ class Findings:
         self.may_be_login = False
         self.may_have_forms = True
         self.may_have_handlers = self.may_have_hints = False
-        self.browser_sign = ""
+        self.browser_sign = self.stream = ""
         self.referrer_policy = ""
         self.element_policy = ""
         """The referrer policy of the element that is being read."""
@@ -270,6 +270,7 @@ class Findings:
             may_have_handlers=self.may_have_handlers,
             may_have_hints=self.may_have_hints,
             browser_sign=self.browser_sign,
+            stream=self.stream,
             referrer_policy=self.referrer_policy,
             embeds=embeds,
             transform=(self.transform and self.url(self.transform.base, self.transform.text)) or "",

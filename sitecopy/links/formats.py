@@ -15,6 +15,7 @@ from sitecopy.links import (
     hls,
     json_formats,
     mentions,
+    recordings,
     sitemap,
     xml,
 )
@@ -125,12 +126,13 @@ def _json(raw: RawDocument) -> Findings | None:
     return found if found.data_guesses or found.forms or found.descriptions else None
 
 
-def _hls(raw: RawDocument) -> Findings | None:
+def _playlist(raw: RawDocument) -> Findings | None:
     found = _findings(raw)
-    if not found.root.text.startswith(b"#EXTM3U", found.decoded.start):
-        return None
-    hls.scan(found)
-    return found
+    if hls.is_stream(found):
+        hls.scan(found)
+    elif raw.scripts or recordings.is_declared(found):
+        recordings.scan(found)
+    return found if found.forms or found.stream or hls.is_stream(found) else None
 
 
 def _sitemap(raw: RawDocument) -> Findings | None:
@@ -157,6 +159,6 @@ _READERS: dict[DocumentFormat, Callable[[RawDocument], Findings | None]] = {
     DocumentFormat.MANIFEST: _manifest,
     DocumentFormat.JSON: _json,
     DocumentFormat.LINKED_JSON: lambda _: None,
-    DocumentFormat.HLS: _hls,
+    DocumentFormat.PLAYLIST: _playlist,
     DocumentFormat.SITEMAP: _sitemap,
 }

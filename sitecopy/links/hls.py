@@ -16,6 +16,12 @@ _REFERENCE = re.compile(
 _NOT_YET_THERE = (b"#EXT-X-PRELOAD-HINT", b"#EXT-X-RENDITION-REPORT")
 
 
+def is_stream(found: Findings) -> bool:
+    """A media player's list may begin in the same way."""
+    text = found.root.text
+    return text.startswith(b"#EXTM3U", found.decoded.start) and b"#EXT-X-" in text
+
+
 def scan(found: Findings) -> None:
     root, text = found.root, found.root.text
     # A playlist without an end is live: the copy is what it lists now, up to a bound.

@@ -18,7 +18,8 @@ class DocumentFormat(Enum):
     JSON = auto()
     LINKED_JSON = auto()
     """JSON that no page loads, which is read only if it is a viewer's description."""
-    HLS = auto()
+    PLAYLIST = auto()
+    """Of a media player, or of an HLS stream."""
     SITEMAP = auto()
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Set
 
 from sitecopy.links.plan import Fix
 from sitecopy.links.splice import FOR_FILES, splice
-from sitecopy.present import markup
+from sitecopy.present import markup, tables
 from sitecopy.present.head import HeadMarkup
 from sitecopy.site.page import SavedPage
 from sitecopy.web.documents import Link
@@ -32,6 +32,10 @@ class Destination(ABC):
         """What an HTML page gets at its top. None for a destination that runs no script."""
         return None
 
+    def holds(self, url: str, targets: Mapping[str, str]) -> bool:
+        """Whether a link to the URL leads to what was saved of it, or else to the site."""
+        return True
+
     def finish(self, page: SavedPage, body: bytes, targets: Mapping[str, str]) -> bytes:
         """The page's last edits, once its links are rewritten."""
         return body
@@ -44,12 +48,15 @@ def rewrite(page: SavedPage, destination: Destination) -> bytes:
     if head and page.is_frozen:
         fixes = fixes | {Fix.SCRIPTS}
     imports = head.import_map if head else ""
+    top = (
+        head.markup + tables.sorting(page, lambda x: destination.holds(x, targets)) if head else ""
+    )
     has_own_map = bool(imports) and markup.has_import_map(page.body)
     body = splice(
         page.body,
         page.document,
         targets,
-        head=head.markup + ("" if has_own_map else imports) if head else "",
+        head=top + ("" if has_own_map else imports),
         fixes=fixes,
         read=destination.read,
         stand_in=destination.stand_in,

@@ -12,6 +12,7 @@ from sitecopy.present.markup import without_hints
 from sitecopy.present.rewrite import Destination
 from sitecopy.replay.addresses import SCRIPT, ReplayAddresses
 from sitecopy.site.page import SavedPage
+from sitecopy.site.snapshot import Site
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
 
@@ -22,14 +23,18 @@ class ReplayedDocument(Destination):
     fixes = frozenset((Fix.POLICY, Fix.INTEGRITY))
     """These would shut out the replay's script, or its style sheets."""
 
-    def __init__(self, addresses: ReplayAddresses, player: str) -> None:
+    def __init__(self, addresses: ReplayAddresses, player: str, site: Site) -> None:
         """`player` is where Ruffle is, for a page that has Flash."""
         self._addresses = addresses
         self._player = player
+        self._site = site
         self.keeps = self._gets_there
 
     def targets(self, page: SavedPage) -> Mapping[str, str]:
         return {link.url: self._addresses.local(link.url) for link in page.document.links}
+
+    def holds(self, url: str, targets: Mapping[str, str]) -> bool:
+        return self._site.final(url) is not None
 
     def head(self, page: SavedPage, targets: Mapping[str, str]) -> HeadMarkup:
         addresses = self._addresses

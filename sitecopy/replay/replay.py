@@ -219,7 +219,7 @@ class Replay:
         page = saved_page(store, capture, parsed=parsed)
         if asked["sec-fetch-dest"] != "xslt":
             page = transformed(page, self._site.read)
-        return replace(page, body=rewrite(page, ReplayedDocument(addresses, player)))
+        return replace(page, body=rewrite(page, ReplayedDocument(addresses, player, self._site)))
 
     def _part(self, content: Content, span: range) -> Iterator[bytes]:
         bodies = self._site.store.bodies

@@ -57,9 +57,9 @@ class Recorder:
 
     def record(self, record: Record) -> None:
         """Make a record part of the copy. Nothing here waits, so none is ever half written."""
-        self.keep(record)
-        visit = record.visit
+        visit = record.visit  # first, since a download's name depends on the page that links to it
         visits.put(self._store, replace(visit, gap=GapKind.UNDECIDED) if record.waits else visit)
+        self.keep(record)
 
     def keep(self, record: Record) -> None:
         """Write all of a record but its visit."""

@@ -57,6 +57,7 @@ class GapKind(StrEnum):
 
     HELD_BACK = "held-back"
     LINKED_FILE = "linked-file"
+    STREAM = "stream"
     ROBOTS = "robots"
     NOFOLLOW = "nofollow"
     LOOP = "loop"

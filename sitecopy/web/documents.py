@@ -86,6 +86,8 @@ class Document:
     """False for a page that has no link which has a browser connect ahead."""
     browser_sign: str = ""
     """Why its scripts seem to load what only a browser would find."""
+    stream: str = ""
+    """A recording that this playlist names only by a protocol such as RTSP."""
     referrer_policy: str = ""
     """That of the meta element."""
     link_policies: dict[str, str] = field(default_factory=dict, hash=False)

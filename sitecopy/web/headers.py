@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC
 from email.message import Message
 from email.utils import parsedate_to_datetime
@@ -96,14 +96,28 @@ class RawHeaders:
     @property
     def filename(self) -> str:
         """The last segment of the name that Content-Disposition proposes (RFC 6266)."""
+        return self.filename_in(lambda: "")
+
+    def filename_in(self, page_charset: Callable[[], str]) -> str:
+        """As in a browser, a name that is not UTF-8 is in the linking page's charset."""
         value = self.get("content-disposition")
         if not value:
             return ""
+        label = "" if _is_utf_8(unquote_to_bytes(value.encode("latin-1"))) else page_charset()
+        label = "" if label.startswith("utf") else label
+        if label and not _is_utf_8(value.encode("latin-1")):
+            # Before it is parsed: in Shift_JIS and GBK a character may end in a backslash's byte.
+            value, label = (
+                text.decode(value.encode("latin-1"), label).encode().decode("latin-1"),
+                "",
+            )
         found = _disposition_parameters(value)
         name = ""
         if extended := re.fullmatch(r"([\w-]*)'[\w-]*'(.*)", found.get("filename*", "")):
             name = text.decode(unquote_to_bytes(extended[2].encode("latin-1")), extended[1])
-        name = name or text.decode(unquote_to_bytes(found.get("filename", "").encode("latin-1")))
+        name = name or text.decode(
+            unquote_to_bytes(found.get("filename", "").encode("latin-1")), label
+        )
         return re.split(r"[/\\]", name)[-1].strip()
 
     @property
@@ -148,6 +162,10 @@ def _one_content_type(value: str) -> ContentType:
     message["content-type"] = value.replace("*", "_")
     media_type = re.split(r"[;\s(]", value.strip(), maxsplit=1)[0].strip("\"'").lower()
     return ContentType(media_type, message.get_content_charset(""))
+
+
+def _is_utf_8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
 
 
 def _disposition_parameters(value: str) -> dict[str, str]:

@@ -44,6 +44,9 @@ def read(tmp_path):
         f"| Title | URL |\n| A | {A} |\n| B | {B} |",
         f"My export\n\nLanding page\n{A}\n{B}",
         f"URL    Title\n{A}  About us\n{B}  More",
+        f'{A} | About "us", #1 | Node.js\n\n{B} | {B}',
+        f"{A} |\r\n{B}\t|\tnotes.txt",
+        f"{A} - About us\n{B} — More; or less",
     ],
 )
 def test_only_the_url_column_of_a_table_counts(read, text):
@@ -66,6 +69,8 @@ def test_local_names_need_no_header_but_may_have_one(read, header):
         (f"Title,URL\nA,{A}\n{B}", "line 3: .* is not in column 2"),
         (f"URL,Title\n{A} {B},Both", "line 2: .* more than one URL"),
         (f"{A},My first post", "line 1: cannot tell whether ',My' is part of the URL"),
+        (f"{A}|My first post", "line 1: cannot tell whether '.My' is part of the URL"),
+        (f"{A} | {B}", "line 1: .* has two URLs"),
         ("URL,Title\n", "there is no URL in"),
         (b"PK\x03\x04\0\0", "save the list as CSV"),
         (gzip.compress(A.encode(), mtime=0)[:-9], "gzip file is damaged"),

@@ -1,4 +1,4 @@
-"""One URL a line, each with an optional local name."""
+"""One URL a line, each with an optional local name, or with a title after a mark such as |."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from sitecopy.config.url_lists.entries import FILE_NAME, WEB_URL, ListEntry, Lis
 from sitecopy.web import limits
 
 _ENDS_A_URL = re.compile(r"/\Z|\.[A-Za-z][A-Za-z0-9]{0,7}\Z|\A([^/]*//)?[^/]*\Z")
-_LAST_WORD = re.compile(r"([,;])([^\W\d_]+)[:!?]?\Z")
+_TITLED = re.compile(r"([^\s\"]+)\s+(?:[-|–—:·•»]|::|--|[-=]>)(?:\s+(.*))?")
+_LAST_WORD = re.compile(r"([,;|])([^\W\d_]+)[:!?]?\Z")
 
 
 def entries(lines: Sequence[str], skip: int = 0) -> list[ListEntry]:
@@ -21,7 +22,12 @@ def entries(lines: Sequence[str], skip: int = 0) -> list[ListEntry]:
         line = line.strip().strip(",;\u200b").strip()
         if not line or line.startswith("#") or re.fullmatch('"?sep=.?"?', line, re.IGNORECASE):
             continue
-        url, name = _columns(line)
+        if titled := _TITLED.fullmatch(line):
+            # A tab without a title has its own address for one.
+            url, title = titled[1], titled[2] or ""
+            line, name = f"{url}\t{title}", title if WEB_URL.match(title) and title != url else ""
+        else:
+            url, name = _columns(line)
         if url and not url.startswith("#"):
             rows.append((number, line, url, name))
     separators = {line[len(url)] for _, line, url, name in rows if name}

@@ -48,6 +48,9 @@ class OfflineFile(FolderFile):
             markup += head.forms(page, targets, src, page.capture.url)
         return HeadMarkup(markup + (self._runtime(page) if self._is_live else ""))
 
+    def holds(self, url: str, targets: Mapping[str, str]) -> bool:
+        return url in targets
+
     def finish(self, page: SavedPage, body: bytes, targets: Mapping[str, str]) -> bytes:
         if not page.is_html:
             is_sheet = page.capture.content.media_type == "text/css"

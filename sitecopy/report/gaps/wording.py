@@ -128,6 +128,11 @@ WORDING = {
         "Allow only those that you know to be safe.",
     ),
     Kind.LINKED_FILE: Wording("linked file", "outside the scope"),
+    Kind.STREAM: Wording(
+        "playlist",
+        "saved without a recording that is only streamed",
+        "A player such as VLC can record it.",
+    ),
     Kind.ROBOTS: Wording("URL", "left out by robots.txt"),
     Kind.NOFOLLOW: Wording("URL", "left out by nofollow"),
     Kind.LOOP: Wording(
