@@ -1,4 +1,4 @@
-"""The process that `pdf` starts: a PDF on standard input, a line of JSON for each link out."""
+"""The process that `pdf` starts: PDFs on standard input, and lines of JSON out."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 import pypdfium2
@@ -19,14 +19,18 @@ from sitecopy.links import strings
 from sitecopy.links.harvest import MAX_REFERENCES
 
 MAX_MEMORY = 2 << 30
+MAX_CHARACTERS = 2 << 20
+"""Of one file's text."""
 
 _LONGEST = 16 << 10
 _ON_A_DISK = re.compile(r"[a-zA-Z]:[/\\]|\\\\")
 _DEEPEST_BOOKMARK = 64
+# PDFium's signs for a hyphen at the end of a line.
+_BROKEN_WORD = re.compile(r"[\x02\ufffe](?:\r\n)?")
 
 
-def main(seconds: float) -> None:
-    """Ends after `seconds` at the latest, even if the crawl has been killed."""
+def main(task: str, seconds: float) -> None:
+    """Ends after `seconds` on one file at the latest, even if the crawl has been killed."""
     faulthandler.dump_traceback_later(seconds, exit=True)
     if sys.platform == "linux":
         import resource
@@ -35,6 +39,31 @@ def main(seconds: float) -> None:
         if not 0 <= hard < MAX_MEMORY:
             resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, hard))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if task == "links":
+        _report_links()
+        return
+    while length := sys.stdin.buffer.readline():  # each file comes after a line with its length
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        with suppress(pypdfium2.PdfiumError):
+            _report_text(sys.stdin.buffer.read(int(length)))
+        _report(end="")
+
+
+def _report_text(body: bytes) -> None:
+    with closing(pypdfium2.PdfDocument(body)) as document:
+        with suppress(UnicodeError):
+            _report(title=document.get_metadata_value("Title")[:_LONGEST])
+        room = MAX_CHARACTERS
+        for number in range(len(document)):
+            with suppress(pypdfium2.PdfiumError), closing(document[number]) as page:
+                text = page.get_textpage().get_text_range()[:room]
+                _report(text=_BROKEN_WORD.sub("", text))
+                room -= len(text)
+            if not room:
+                return
+
+
+def _report_links() -> None:
     seen: set[str] = set()
     try:
         document = pypdfium2.PdfDocument(sys.stdin.buffer.read())
