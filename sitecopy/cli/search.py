@@ -31,6 +31,11 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--limit", type=int, default=10, metavar="N", help="how many pages to show; 0 is all"
     )
+    parser.add_argument(
+        "--repeats",
+        action="store_true",
+        help="also the pages that have the words only in repeated or hidden text",
+    )
     parser.add_argument("--json", action="store_true", help="a JSON array, the best page first")
 
 
@@ -44,7 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
         site = snapshot.of_run(store, None)
         try:
             with _index_of(site) as index:
-                found = index.find(query)
+                listed, repeats = index.search(query)
+                found = listed + repeats if arguments.repeats else listed
                 shown = found[: arguments.limit or None]
                 rows = [_row(site, index.page(number), query) for number in shown]
         except DamagedIndex as error:
@@ -59,6 +65,8 @@ def run(arguments: argparse.Namespace) -> int:
             print(*(f"  {printable(str(line))}\n" for line in lines if line), sep="")
         rest = f"; --limit 0 shows the other {len(found) - len(rows):,}" * (len(found) > len(rows))
         say(f"Found {plural(len(found), 'page')} with {query!r}{rest}")
+        if repeats and not arguments.repeats:
+            say(f"--repeats adds {plural(len(repeats), 'page')} with it in repeated or hidden text")
     return Exit.OK if found else Exit.OTHER
 
 

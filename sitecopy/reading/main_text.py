@@ -127,10 +127,15 @@ def _all_but(main: turbohtml.Element, root: turbohtml.Element) -> list[turbohtml
     return [node for node in beside if isinstance(node, turbohtml.Element) and node not in path]
 
 
+def lines_of(element: turbohtml.Element) -> list[str]:
+    """One for each paragraph, heading, item or row. None is empty."""
+    lines = (" ".join(line.split()) for line in element.to_text(_LAYOUT).splitlines())
+    return list(filter(None, lines))
+
+
 def _read(tree: turbohtml.Document) -> PageText:
     title = title_of(tree)
-    lines = (" ".join(line.split()) for line in main_part(tree).to_text(_LAYOUT).splitlines())
-    return PageText(title, "\n".join(filter(None, lines)))
+    return PageText(title, "\n".join(lines_of(main_part(tree))))
 
 
 def _minor_parts(root: turbohtml.Element) -> list[turbohtml.Element]:

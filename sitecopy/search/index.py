@@ -8,6 +8,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import chain, repeat
 
 from sitecopy.search import words
 from sitecopy.search.files import File, data_file, script
@@ -29,6 +31,16 @@ _FOR_TITLE = 20
 """The part of a weight that only a term in the title gets."""
 
 
+class LineKind(Enum):
+    """A term that a page has in no line of its own gets the weight 0."""
+
+    OWN = auto()
+    QUOTED = auto()
+    """From a page that this one lists, or a label that most pages have."""
+    UNSHOWN = auto()
+    """The frame, or text that only a script can show. It is in no snippet."""
+
+
 @dataclass(frozen=True, slots=True)
 class Page:
     """One page to be found."""
@@ -39,6 +51,14 @@ class Page:
     text: str
     address: str = ""
     """Shown under the title."""
+    kinds: tuple[LineKind, ...] = ()
+    """For each line of the text. Any further lines are the page's own."""
+    known: frozenset[str] = frozenset()
+    """The terms of the page that this one is another view of. They get the weight 0."""
+
+    def text_of(self, *wanted: LineKind) -> str:
+        lines = zip(self.text.split("\n"), chain(self.kinds, repeat(LineKind.OWN)), strict=False)
+        return "\n".join(line for line, kind in lines if kind in wanted)
 
 
 def terms_path(number: int) -> str:
@@ -68,13 +88,26 @@ def search_files(pages: Iterable[Page], *, home: str) -> Iterator[File]:
     yield File(PAGE, templates.render("search/templates/search.html", home=home).encode())
 
 
+def whole_index(pages: Iterable[Page]) -> dict[str, object]:
+    """The index in one piece and with no snippets, for a document that holds it itself."""
+    listed = []
+    with Postings() as postings:
+        for number, page in enumerate(pages):
+            postings.add(number, _weights(page))
+            listed.append((page.href, page.address, page.title[:_LONGEST_TITLE]))
+        terms = [row for row, _ in _term_rows(postings)]
+    head = {"count": len(listed), "terms": [""], "rules": words.RULES}
+    return {"pages": listed, "files": {"head.js": head, "terms/0.js": terms}}
+
+
 _Row = tuple[object, ...]
 
 
 def _page_rows(pages: Iterable[Page], postings: Postings) -> Iterator[tuple[_Row, int]]:
     for number, page in enumerate(pages):
         postings.add(number, _weights(page))
-        kept = " ".join(page.text.split()).encode(errors="replace")[:_SNIPPET_BYTES]
+        shown = page.text_of(LineKind.OWN, LineKind.QUOTED)
+        kept = " ".join(shown.split()).encode(errors="replace")[:_SNIPPET_BYTES]
         title = page.title[:_LONGEST_TITLE]
         size = len(kept) + len(page.href) + len(page.address) + len(title)
         yield (page.href, page.address, title, kept.decode(errors="ignore")), size
@@ -101,11 +134,13 @@ def _shards(sized_rows: Iterable[tuple[_Row, int]]) -> Iterator[list[_Row]]:
 
 
 def _weights(page: Page) -> dict[str, int]:
-    counts = words.count_terms(page.text)
+    counts = words.count_terms(page.text_of(LineKind.OWN))
     damping = _K1 * (1 - _B + _B * counts.total() / _USUAL_LENGTH)
     most = LEVELS - 1 - _FOR_TITLE
     by_count = {n: math.ceil(most * n / (n + damping)) for n in set(counts.values())}
     weights = {term: by_count[n] for term, n in counts.items()}
     for term in words.count_terms(page.title):
         weights[term] = weights.get(term, 1) + _FOR_TITLE
-    return weights
+    weights |= dict.fromkeys(weights.keys() & page.known, 0)
+    repeated = words.count_terms(page.text_of(LineKind.QUOTED, LineKind.UNSHOWN))
+    return dict.fromkeys(repeated, 0) | weights

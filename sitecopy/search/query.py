@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sitecopy.search import words
 from sitecopy.search.files import read_data
@@ -27,6 +27,14 @@ class DamagedIndex(Exception):
     """A file of the index cannot be read. The message names it."""
 
 
+class Hits(NamedTuple):
+    """The numbers of the pages that have every term, the best first."""
+
+    listed: list[int]
+    """Those that have the rarest term in their own text; or else any term; or else one page."""
+    repeats: list[int]
+
+
 class Index:
     """Reads only the shards that a query needs. `directory` holds `search/`."""
 
@@ -35,17 +43,19 @@ class Index:
         self._head = self._read(HEAD)
 
     def find(self, query: str) -> list[int]:
-        """The numbers of the pages that have every term, the best first."""
-        scores: dict[int, int] | None = None
-        for term in words.query_terms(query):
-            weights = self._weights(term)
+        """The numbers of the pages to list, the best first."""
+        return self.search(query).listed
+
+    def search(self, query: str) -> Hits:
+        by_term = [self._weights(term) for term in words.query_terms(query)]
+        rarest = min(by_term, key=len, default={})
+        scores = dict.fromkeys(rarest, 0)
+        for weights in by_term:
             rarity = math.floor(100 * math.log(1 + self._head["count"] / (len(weights) + 0.5)))
-            earlier = dict.fromkeys(weights, 0) if scores is None else scores
-            scores = {
-                n: score + rarity * weights[n] for n, score in earlier.items() if n in weights
-            }
-        ranked = sorted((-score, number) for number, score in (scores or {}).items())
-        return [number for _, number in ranked]
+            scores = {n: score + rarity * weights[n] for n, score in scores.items() if n in weights}
+        ranked = sorted(scores, key=lambda number: (-scores[number], number))
+        listed = [n for n in ranked if rarest[n]] or [n for n in ranked if scores[n]] or ranked[:1]
+        return Hits(listed, sorted(scores.keys() - listed, key=lambda n: (-scores[n], n)))
 
     def page(self, number: int) -> Page:
         firsts = self._head["pages"]

@@ -153,7 +153,7 @@ def test_the_page_over_http_ranks_as_python_does(tab, serve, tmp_path):
         shows(tab, "“")
         if len(expected) > 20:
             tab.click("#more")
-            tab.wait_for_selector("li:nth-child(21)")
+            tab.wait_for_function("() => document.activeElement.matches('li:nth-child(21) a')")
         links = tab.eval_on_selector_all("li a", "links => links.map(link => link.pathname)")
         assert links == expected[:40] != []
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sitecopy.folder.offline.ledger import Ledger, LedgerEntry, edition
 from sitecopy.folder.offline.support import FOLDER, SupportFile, href_of
+from sitecopy.links.binaries import pdf
 from sitecopy.search import answers, index
 from sitecopy.search.pages import searchable_pages
 from sitecopy.search.survey import FormSurvey, survey_forms
@@ -23,7 +24,8 @@ _TO_ROOT = "../../"
 def stamp(site: Site) -> str:
     """Stands for all that these files are made from."""
     options = site.run.options
-    return f"{edition()} {options.search} {options.convert_links} {fingerprint(site)}"
+    settings = f"{options.search} {options.convert_links} {pdf.has_library()}"
+    return f"{edition()} {settings} {fingerprint(site)}"
 
 
 def records_in(ledger: Ledger) -> dict[str, LedgerEntry]:

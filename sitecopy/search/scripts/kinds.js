@@ -2,7 +2,6 @@
 
 const { rules } = settings;
 const SEARCH_NAME = new RegExp(rules.name, "i");
-const SITE_FIELD = new RegExp(rules.siteField);
 
 // A field called "action" or "id" hides the form's own property, and the offline runtime replaces
 // these methods with ones that show a script what it wrote.
@@ -18,6 +17,3 @@ function searchField(form) {
   const labels = [field.name, field.id, attribute(form, "id"), attribute(form, "class")];
   return labels.some((label) => SEARCH_NAME.test(label ?? "")) ? field : null;
 }
-
-/** Whether it tells a web search engine to look at one site only. */
-const namesSite = (form) => within(form, "input").some(({ name }) => SITE_FIELD.test(name));

@@ -32,22 +32,20 @@ async function weightsOf(head, term) {
   return weights;
 }
 
-/** The numbers of the pages that have every term, the best first. */
+/** The numbers of the pages that have every term, the best first, as `Hits` has them. */
 async function find(head, terms) {
-  let scores;
-  for (const weights of await Promise.all(terms.map((term) => weightsOf(head, term)))) {
+  const byTerm = await Promise.all(terms.map((term) => weightsOf(head, term)));
+  const [rarest = new Map()] = [...byTerm].sort((a, b) => a.size - b.size);
+  let scores = [...rarest.keys()].map((number) => ({ number, score: 0 }));
+  for (const weights of byTerm) {
     const rarity = Math.floor(100 * Math.log(1 + head.count / (weights.size + 0.5)));
-    scores = (scores ?? [...weights.keys()].map((number) => ({ number, score: 0 })))
+    scores = scores
       .filter(({ number }) => weights.has(number))
       .map(({ number, score }) => ({ number, score: score + rarity * weights.get(number) }));
   }
-  const ranked = (scores ?? []).sort((a, b) => b.score - a.score || a.number - b.number);
-  return ranked.map(({ number }) => number);
-}
-
-async function pageOf(head, number) {
-  const shard = head.pages.findLastIndex((first) => first <= number);
-  const rows = await load(`pages/${shard}.js`);
-  const [href, address, title, text] = rows[number - head.pages[shard]];
-  return { href, address, title, text };
+  scores.sort((a, b) => b.score - a.score || a.number - b.number);
+  const those = (fits) => scores.filter(fits).map(({ number }) => number);
+  const tests = [({ number }) => rarest.get(number), ({ score }) => score, (_, place) => !place];
+  const isListed = tests.find((fits) => scores.some(fits)) ?? tests[0];
+  return { listed: those(isListed), repeats: those((each, place) => !isListed(each, place)) };
 }

@@ -15,6 +15,13 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+async function pageOf(head, number) {
+  const shard = head.pages.findLastIndex((first) => first <= number);
+  const rows = await load(`pages/${shard}.js`);
+  const [href, address, title, text] = rows[number - head.pages[shard]];
+  return { href, address, title, text };
+}
+
 function marked(text, places, from = 0, to = text.length) {
   const nodes = [];
   for (const { start, end } of places.filter(({ end }) => end <= to)) {
@@ -51,25 +58,62 @@ function result({ href, address, title, text }, placesIn) {
   );
 }
 
+const pagesHave = (count) => (count > 1 ? `${count} pages have` : "1 page has");
+
+/** Keeps where the reader is in this entry of the history, for Back. */
+function remember(changes) {
+  try {
+    history.replaceState({ ...history.state, ...changes }, "");
+  } catch {
+    // A browser may ration these calls.
+  }
+}
+
 async function search(query) {
+  document.title = `${query} – ${document.title}`;
   status.textContent = "Searching…";
   const head = await load("head.js");
   const words = new Words(head.rules);
   const terms = words.terms(query);
-  const found = await find(head, terms);
-  const showMore = async () => {
-    more.hidden = true;
-    const numbers = found.slice(list.children.length, list.children.length + AT_A_TIME);
+  const { listed, repeats } = await find(head, terms);
+  const found = [...listed, ...repeats];
+  const linkAt = (place) => list.children[place]?.firstChild;
+
+  async function showUpTo(count) {
+    const numbers = found.slice(0, count);
     const pages = await Promise.all(numbers.map((number) => pageOf(head, number)));
+    const added = pages.slice(list.children.length);
     list.append(
-      ...pages.map((page) => result(page, (text) => words.places(text, terms, isPrefix))),
+      ...added.map((page) => result(page, (text) => words.places(text, terms, isPrefix))),
     );
-    more.hidden = list.children.length === found.length;
-  };
+    const shown = list.children.length;
+    more.hidden = shown === found.length;
+    more.textContent =
+      shown === listed.length
+        ? `Show ${repeats.length} more, with it in repeated or hidden text`
+        : "More results";
+  }
+
+  const nextStop = (shown) =>
+    Math.min(shown + AT_A_TIME, shown < listed.length ? listed.length : found.length);
+
+  async function showMore() {
+    const shown = list.children.length;
+    await showUpTo(nextStop(shown));
+    remember({ shown: list.children.length });
+    linkAt(shown).focus();
+  }
+
+  const { shown, top, left } = history.state ?? {};
+  await showUpTo(shown ?? nextStop(0));
+  status.textContent = `${found.length ? pagesHave(listed.length) : "No page has"} “${query}”.`;
+  if (top !== undefined) {
+    linkAt(left)?.focus({ preventScroll: true });
+    scrollTo(0, top);
+  }
   more.onclick = () => showMore().catch(fail);
-  await showMore();
-  const amount = found.length > 1 ? `${found.length} pages have` : "1 page has";
-  status.textContent = `${found.length ? amount : "No page has"} “${query}”.`;
+  list.onclick = ({ target }) =>
+    remember({ top: scrollY, left: [...list.children].indexOf(target.closest("li")) });
 }
 
 function fail(error) {

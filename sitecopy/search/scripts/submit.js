@@ -6,6 +6,7 @@ const page = JSON.parse(ownTag.dataset.page);
 const answerPage = new URL("index.html", ownTag.src).href;
 const openWindow = window.open.bind(window);
 const nativeSubmit = HTMLFormElement.prototype.submit;
+const SITE_FIELD = new RegExp(rules.siteField);
 /** How long after a submission, in milliseconds, a script's request is taken to belong to it. */
 const SOON = 1000;
 // A framework that takes over the whole document must not find an element that it did not make.
@@ -16,6 +17,9 @@ let last;
 
 const setting = (form, submitter, name) =>
   attribute(submitter, `form${name}`) ?? attribute(form, name) ?? "";
+
+/** Whether it tells a web search engine to look at one site only. */
+const namesSite = (form) => within(form, "input").some(({ name }) => SITE_FIELD.test(name));
 
 /** Where the form was sent on the original site. */
 function actionOf(form, submitter) {
