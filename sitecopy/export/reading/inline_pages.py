@@ -14,6 +14,7 @@ from sitecopy.export.reading.embedded import TOKEN, EmbeddedFiles
 from sitecopy.export.reading.omissions import Omission, Omissions
 from sitecopy.export.reading.still import StillDocument, still_page
 from sitecopy.export.secrets import secrets_of
+from sitecopy.search import forms
 from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture
 from sitecopy.web import urls
@@ -25,6 +26,8 @@ _USELESS = (
     "base, meta[charset], meta[http-equiv], picture > source,"
     " link:not([rel~=stylesheet i], [rel=icon i], [rel='shortcut icon' i]), link[rel~=alternate i]"
 )
+_TOGGLES = "[onclick], [role=button], [role=tab], [aria-expanded], [data-toggle], [data-bs-toggle]"
+_CONTROLS = f"form, button, input, select, [aria-controls], [data-sitecopy-control], {_TOGGLES}"
 _DEEPEST_FRAME = 3
 
 
@@ -51,6 +54,13 @@ class InlinePages:
         self._omissions = omissions
         self._largest_attachment = largest_attachment
         self._linked: dict[int, Capture] = {}
+        # Of the pages made so far:
+        self.has_controls = self.has_forms = self.has_fields = False
+
+    def address_of(self, url: str) -> str | None:
+        """That of the page in this file which `url` leads to."""
+        page = self._contents.page_at(url)
+        return f"#page-{self._numbers[page.id]}" if page and page.id in self._numbers else None
 
     def tree(self, page: Capture, depth: int = 0) -> turbohtml.Document:
         """It has tokens in place of its files. `depth` is the number of frames around it."""
@@ -62,6 +72,9 @@ class InlinePages:
             root.remove(_USELESS)
             for element in root.select("*"):
                 self._adapt(element, page, depth)
+            self.has_controls |= bool(root.select_one(_CONTROLS))
+            self.has_forms |= bool(root.select_one("form"))
+            self.has_fields |= bool(root.select_one(forms.RULES["typed"]))
         return tree
 
     def _reference(self, link: Link) -> str | None:
@@ -74,6 +87,11 @@ class InlinePages:
         return self._files.token(capture) if capture else None
 
     def _adapt(self, element: Element, page: Capture, depth: int) -> None:
+        _mark_control(element)
+        if element.tag == "option":
+            self._adapt_choice(element, page)
+        elif element.tag == "form" and (element.attr("method") or "").lower() != "post":
+            self._note_action(element, page)
         for name in list(element.attrs):
             value = element.attr(name) or ""
             is_hint = name not in _SHOWS_FILE and (TOKEN.search(value) or _PAGE.match(value))
@@ -110,6 +128,24 @@ class InlinePages:
             del link.attrs["href"]
         if depth:
             link.attrs["target"] = "_top"
+
+    def _note_action(self, form: Element, page: Capture) -> None:
+        action = form.attr("action") or ""
+        if found := _PAGE.fullmatch(action):
+            action = self._linked.get(int(found[1]), page).url
+        url = urls.resolve(action, page.url) or page.url
+        form.attrs["data-sitecopy-action"] = self._secrets.hide(url)
+
+    def _adapt_choice(self, option: Element, page: Capture) -> None:
+        """A choice whose value is a page's address leads to that page."""
+        value = option.attr("value") or ""
+        if found := _PAGE.fullmatch(value):
+            chosen, fragment = self._linked.get(int(found[1])), found[2]
+        else:
+            url = urls.resolve(value, page.url) if re.search("[/.?]", value) else None
+            chosen, fragment = self._contents.page_at(url) if url else None, value.partition("#")[2]
+        if chosen and chosen.id in self._numbers:
+            option.attrs["data-sitecopy-to"] = self._address(chosen, fragment)
 
     def _address(self, page: Capture, fragment: str | None) -> str:
         number = self._numbers.get(page.id)
@@ -156,6 +192,14 @@ class InlinePages:
         if file.content.size > self._largest_attachment:
             self._omissions.add(Omission.LINKED, file.url)
         return file.content.size <= self._largest_attachment
+
+
+def _mark_control(element: Element) -> None:
+    """Notes for the viewer that a script answered a click here, and the id that a link names."""
+    href = (element.attr("href") or "").strip()
+    is_dead = href.lower().startswith("javascript:") or (not href and "onclick" in element.attrs)
+    if is_dead or (href.startswith("#") and element.matches(_TOGGLES)):
+        element.attrs["data-sitecopy-control"] = href[1:] if href.startswith("#") else ""
 
 
 def _templates(root: turbohtml.Document | Element) -> list[Element]:

@@ -1,27 +1,26 @@
 """Pages with their styles and images, in one HTML file.
 
 The first page is the file's own markup, so it shows with no script. The others are data, and
-`viewer.js` puts one in its place when a link leads there.
+the viewer puts one in its place when a link leads there.
 """
 
 from __future__ import annotations
 
 import base64
 import hashlib
-import json
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import resources
 from pathlib import Path
 
 import turbohtml
 from turbohtml import E
 
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.export.reading import viewer
 from sitecopy.export.reading.contents import TableOfContents
 from sitecopy.export.reading.embedded import EmbeddedFiles, TooLarge
 from sitecopy.export.reading.inline_pages import InlinePages
-from sitecopy.export.reading.omissions import Omissions
+from sitecopy.export.reading.omissions import Omission, Omissions
 from sitecopy.reading.main_text import title_of
 from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture
@@ -80,19 +79,23 @@ def _write(
         _add_to_body(tree, _contents_link())
         others[f"page-{number}"] = markup = tree.html
         files.check(size := size + len(markup))
-    script = ""
     if others:
         listed = list(zip(titles, pages, strict=True))
         others["page-0"] = templates.render("export/reading/templates/contents.html", pages=listed)
-        script = resources.files(__package__).joinpath("viewer.js").read_text("utf-8")
         _add_to_body(first, _contents_link())
         _add_to_body(first, E.noscript(E.p("Open this file in a browser to see its other pages.")))
+    script = viewer.script() if others or inline.has_controls else ""
     _start_head(first, pages[0], script)
     text = files.expand(first.html)
-    if others:
-        data = {"pages": others, "files": files.needed_by("".join(others.values()))}
-        as_text = json.dumps(data, ensure_ascii=False).replace("<", "\\u003c")
-        text += f'<script type="application/json">{as_text}</script><script>{script}</script>'
+    if script:
+        needed = files.needed_by("".join(others.values()))
+        for search in (bool(others) and inline.has_fields, False):  # the index is first to go
+            data = viewer.data(site, inline, others, needed, search=search)
+            end = f'<script type="application/json">{data}</script><script>{script}</script>'
+            if not search or len(f"{text}{end}".encode(errors="replace")) <= room:
+                break
+            omissions.add(Omission.NO_SEARCH, pages[0].url)
+        text += end
     whole = text.encode(errors="replace")
     files.check(len(whole))
     path.write_bytes(whole)
