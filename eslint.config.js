@@ -9,7 +9,7 @@ export default [
   },
   {
     // These share one scope, so their names are checked in the scripts that they are joined into.
-    files: ["sitecopy/{folder,present,publish,replay,search}/**/*.js"],
+    files: ["sitecopy/{export,folder,present,publish,replay,search}/**/*.js"],
     rules: { "no-undef": "off", "no-unused-vars": "off", "no-redeclare": "off" },
   },
   {

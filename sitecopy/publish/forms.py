@@ -94,7 +94,8 @@ class Forms:
         return url if address.host else f"{self._addresses.base}{address}"
 
     def _searched(self) -> Iterator[index.Page]:
-        hrefs = {placed.capture.url: placed.href for placed in self._layout.pages()}
+        own = (placed for placed in self._layout.files() if not placed.address.host)
+        hrefs = {placed.capture.url: placed.href for placed in own}
         scrub = self._addresses.secrets.scrub_text
         for page in searchable_pages(self._site, hrefs.get):
             address = unquote(f"/{self._addresses.address(page.address)}")
