@@ -37,6 +37,8 @@ _PASSWORD = re.compile(
 )
 _MAGIC = {"gzip": codings.GZIP_MAGIC, "zstd": b"\x28\xb5\x2f\xfd"}
 _FORMER_CODINGS = ("x-archive-orig-", "x-orig-", "x-crawler-")
+_HOST_FIRST = re.compile(r"(?://)?((?:[\w-]+\.)+[\w-]+\.?|localhost)(:\d+)?(?=[/?#]|$)")
+_OF_ANOTHER_SCHEME = re.compile(r"<?(?!https?:)[a-z][a-z\d+.-]*:", re.IGNORECASE)
 _EDITS = {edit.value: edit for edit in Edit}
 
 
@@ -57,7 +59,10 @@ class IntakeTotals:
 
 def target_of(stated: str) -> str | None:
     """None for what is no web address, such as dns: and urn: names."""
-    url = urls.resolve(_bare(stated))
+    text = _bare(stated)
+    if host := _HOST_FIRST.match(text):  # some old writers left the scheme out
+        text = f"{'https' if host[2] == ':443' else 'http'}://{text.removeprefix('//')}"
+    url = urls.resolve(text)
     is_web = url and url.partition(":")[0] in urls.DEFAULT_PORTS and len(url) <= limits.URL_LENGTH
     return urls.without_userinfo(url) if url and is_web else None
 
@@ -74,9 +79,10 @@ class Intake:
         known = imports.flaws(self._store) | reading.flaws
         marks, passed, last = {flaw.mark for flaw in known}, set(), ""
         flaws: set[FileFlaw] = set()
+        seeds: list[Seed] = []
         for found in containers.contents(path):
             if isinstance(found, Seed):
-                reading.seeds += filter(None, [target_of(found.url)])
+                seeds.append(found)
                 continue
             if isinstance(found, WarcRecord):
                 if last in marks:
@@ -89,6 +95,7 @@ class Intake:
             if len(flaws) < _MOST_FLAWS:
                 flaws.add(FileFlaw(name, found.after, found.evidence))
         self._list(pairing.ready(is_end=True))
+        reading.seeds += _starts(seeds)
         reading.flaws |= flaws
         if not flaws:
             reading.mended |= {f for f in known if f.mark in passed and (f.mark or f.file == name)}
@@ -96,9 +103,11 @@ class Intake:
     def _take(self, record: WarcRecord, pairing: Pairing) -> str:
         """Gives what keeps a sound record from being understood, or ""."""
         stated = record.get("warc-target-uri")
-        url = target_of(stated)
+        url, is_web = target_of(stated), not _OF_ANOTHER_SCHEME.match(stated)
+        is_file_name = stated and ":" not in stated and not (url and "/" in stated)
+        if record.kind == "resource" and is_file_name:
+            return ""  # one of the crawler's own, such as crawl.log
         if url is None or record.kind not in (*_ANSWERS, "request"):
-            is_web = re.match(r"<?(?:https?:|$)", stated, re.IGNORECASE)
             return "a response has no valid URL" if is_web and record.kind in _ANSWERS else ""
         record_id = _bare(record.get("warc-record-id"))
         label = Label(
@@ -147,9 +156,14 @@ class Intake:
         is_partial = bool(record.get("warc-truncated") or record.get("warc-segment-number"))
         if entry.digest and not (record.block_check or is_partial):
             record.payload_check = digests.Check(entry.digest)
+        is_resource = not _holds_http(record, entry.url)
+        if (length := head.headers.content_length) is not None and not is_resource:
+            record.overhang = record.left - length
         with spooling.spooled(self._store, payload, head.headers) as body:
             if record.finish():
                 return entry
+            if is_resource:
+                head = replace(head, headers=_resource_headers(record, body.size))
             check = record.payload_check
             if check and not check.holds and not _has_digest(body, head.headers, entry.digest):
                 return replace(entry, fault="in the archive, its body does not match its digest")
@@ -179,6 +193,17 @@ class Intake:
             reading.new += imports.add(self._store, entry)
 
 
+def _starts(seeds: list[Seed]) -> list[str]:
+    """Of a crawl in several parts, the later ones begin at some page in the middle of the site."""
+    starts: list[str] = []
+    for seed in sorted(seeds, key=lambda seed: seed.is_guess):
+        if url := target_of(seed.url):
+            site = f"{urls.split(url).origin}/"
+            if not (seed.is_guess and any(start.startswith(site) for start in starts)):
+                starts.append(url)
+    return starts
+
+
 def _bare(text: str) -> str:
     return text[1:-1] if text.startswith("<") and text.endswith(">") else text
 
@@ -195,17 +220,26 @@ def _date(text: str) -> float | None:
 
 def _head(record: WarcRecord, url: str, fetched: float) -> Head | None:
     """A resource record has none, and gets one that states its type."""
-    kind, is_http = record.get("content-type"), url.startswith("http")
-    if kind.lower().startswith("application/http") or (is_http and record.kind != "resource"):
+    if _holds_http(record, url):
         head = messages.read_head(record, fetched)
     elif record.kind == "revisit":
         head = None
     else:
-        pairs = [("Content-Type", re.sub("[^ -~]", "", kind))] if kind else []
-        headers = RawHeaders([*pairs, ("Content-Length", str(record.left))])
-        head = Head(200, headers, fetched, "OK", "HTTP/1.1" if is_http else "FTP")
+        protocol = "HTTP/1.1" if url.startswith("http") else "FTP"
+        head = Head(200, _resource_headers(record, record.left), fetched, "OK", protocol)
     edit = _EDITS.get(record.get("sitecopy-edited"))
     return replace(head, edit=edit) if head and edit else head
+
+
+def _holds_http(record: WarcRecord, url: str) -> bool:
+    is_stated = record.get("content-type").lower().startswith("application/http")
+    return is_stated or (url.startswith("http") and record.kind != "resource")
+
+
+def _resource_headers(record: WarcRecord, size: int) -> RawHeaders:
+    kind = record.get("content-type")
+    pairs = [("Content-Type", re.sub("[^ -~]", "", kind))] if kind else []
+    return RawHeaders([*pairs, ("Content-Length", str(size))])
 
 
 def _start(body: Body) -> bytes:

@@ -42,6 +42,11 @@ class Check:
     def holds(self) -> bool:
         return self._hash.hexdigest() == self._wanted
 
+    def would_hold(self, rest: bytes) -> bool:
+        trial = self._hash.copy()
+        trial.update(rest)
+        return trial.hexdigest() == self._wanted
+
 
 def matches(digest: str, chunks: Iterable[bytes]) -> bool:
     check = Check(digest)

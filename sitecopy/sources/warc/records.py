@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from warcio.statusandheaders import StatusAndHeadersParser
 
-from sitecopy.sources.warc import digests
+from sitecopy.sources.warc import digests, ends
 from sitecopy.sources.warc.streams import RECORD_START, Damage, Stream
 from sitecopy.web import limits
 
@@ -57,6 +57,9 @@ class WarcRecord:
         """After `finish`: the first line after the record, or the damage that is there."""
         self.payload_check: digests.Check | None = None
         """If it is set, it is given whatever is read from then on."""
+        self.overhang: int | None = None
+        """If it is set: how many more bytes the header states than the HTTP message does."""
+        self._is_end_known = False
         self._stream = stream
         # wget gives a revisit the digest of some other block.
         stated = self.kind != "revisit" and digests.normal(self.get("warc-block-digest"))
@@ -67,10 +70,19 @@ class WarcRecord:
         return self._fields.get(name, "")
 
     def read(self, most: int = _PIECE) -> bytes:
+        if not self._is_end_known:
+            if self.left > ends.SLACK:
+                most = min(most, self.left - ends.SLACK)
+            elif not self.fault:
+                self._find_end()
         return self._take(self._stream.read, most)
 
     def readline(self, most: int = limits.HEADER_LENGTH) -> bytes:
-        return self._take(self._stream.readline, most)
+        line = self._take(self._stream.readline, most)
+        if not (self.left or self._is_end_known or self.fault or line.endswith(b"\n")):
+            self._find_end(is_in_line=True)
+            line += self._take(self._stream.readline, most - len(line))
+        return line
 
     def finish(self) -> str:
         """Read to the record's end. Gives what is wrong with the record, or ""."""
@@ -80,6 +92,18 @@ class WarcRecord:
         if self.following is None:
             self._check_end()
         return self.fault
+
+    def _find_end(self, *, is_in_line: bool = False) -> None:
+        self._is_end_known, check = True, self.block_check or self.payload_check
+        has_body = self.kind in ("response", "resource")
+        is_vouched_for = self._stream.is_gzipped and self.overhang is None
+        self.left = ends.true_end(
+            self._stream.peek(ends.LOOK_AHEAD),
+            self.left,
+            check,
+            None if self.overhang is None else self.left - self.overhang,
+            is_intact=bool(check) or is_vouched_for or is_in_line or not has_body,
+        )
 
     def _take(self, read: Callable[[int], bytes], most: int) -> bytes:
         if not self.left or self.fault:

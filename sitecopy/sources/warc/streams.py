@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, NamedTuple
@@ -66,6 +67,7 @@ class Stream:
         self._allowance = allowance
         self.is_gzipped = _is_gzipped(file)
         self._pieces = self._from(0)
+        self._ahead: deque[_Piece | Damage] = deque()
         self._position = Position(0, 0)
         self._data = b""
         self._at = 0
@@ -76,6 +78,7 @@ class Stream:
     def seek(self, position: Position) -> None:
         """Go back to a place that has been read without damage."""
         self._pieces = self._from(position.offset)
+        self._ahead.clear()
         self._data, self._at, left = b"", 0, position.within
         while left and (data := self.read(left)):
             left -= len(data)
@@ -86,6 +89,16 @@ class Stream:
             return b""
         data = self._data[self._at : self._at + most]
         self._at += len(data)
+        return data
+
+    def peek(self, size: int) -> bytes:
+        """The next bytes, which stay unread. Damage shows as a zero byte that ends them."""
+        data, index = self._data[self._at : self._at + size], 0
+        while len(data) < size and (index < len(self._ahead) or self._look_ahead()):
+            piece = self._ahead[index]
+            if isinstance(piece, Damage):
+                return data + b"\0"
+            data, index = data + piece.data[: size - len(data)], index + 1
         return data
 
     def readline(self, most: int) -> bytes:
@@ -111,18 +124,25 @@ class Stream:
         return b""
 
     def _advance(self) -> bool:
+        if not (self._ahead or self._look_ahead()):
+            return False
+        piece = self._ahead.popleft()
+        if isinstance(piece, Damage):
+            raise piece
+        self._position, self._data, self._at = piece.position, piece.data, 0
+        return True
+
+    def _look_ahead(self) -> bool:
         try:
             piece = next(self._pieces, None)
         except READ_ERRORS as error:
-            raise Damage(f"the rest cannot be read ({error})") from None
+            piece = Damage(f"the rest cannot be read ({error})")
         if piece is None:
             return False
-        if isinstance(piece, Damage):
-            raise piece
-        if not self._allowance.spend(len(piece.data)):
+        if isinstance(piece, _Piece) and not self._allowance.spend(len(piece.data)):
             self._pieces = iter(())
-            raise Damage("it unpacks to too many times its size, so the rest is left out")
-        self._position, self._data, self._at = piece.position, piece.data, 0
+            piece = Damage("it unpacks to too many times its size, so the rest is left out")
+        self._ahead.append(piece)
         return True
 
     def _from(self, offset: int) -> Iterator[_Piece | Damage]:
