@@ -14,6 +14,8 @@ LIVE = "none"
 WAYBACK = "web.archive.org"
 
 _WAYBACK_HOSTS = (WAYBACK, "archive.org", "www.archive.org", "wayback.archive.org", "wayback")
+_INDEX_PAUSE = 2.5
+"""The Wayback Machine's index takes 30 requests a minute, and clients are to keep a fifth under."""
 _DATES = (
     re.compile(r"(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?", re.ASCII),
     re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?", re.ASCII),
@@ -84,6 +86,11 @@ def address(value: object) -> str:
     if parts.authority in _WAYBACK_HOSTS:
         return f"https://{WAYBACK}{parts.path}"
     return url
+
+
+def index_pause(archive: str, wait: float) -> float:
+    """Between two searches. No `wait` shortens the Wayback Machine's, since that brings a block."""
+    return _INDEX_PAUSE * (1 if urls.split(archive).host == WAYBACK else min(wait, 1))
 
 
 def gentle_defaults(archive: str, given: Collection[str]) -> dict[str, float]:

@@ -1,6 +1,10 @@
 """Copying a site from a web archive: a real pywb, and a stand-in for the Wayback Machine."""
 
 import gzip
+import hashlib
+import itertools
+import re
+from urllib.parse import unquote
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
@@ -137,7 +141,12 @@ def real(tmp_path_factory):
     directory, live = tmp_path_factory.mktemp("pywb"), Origin(fallback=lambda _: page(text="live"))
     warc, index = directory / "site.warc.gz", directory / "index.cdxj"
     packed = Shot(live.url("/z.css"), "2009", PACKED, headers={"Content-Encoding": "gzip"})
-    write_warc(warc, [*history(live.base), packed])
+    popular = [
+        Shot("http://cdn.test/p.js", f"2001010101{n // 60:02}{n % 60:02}", "//")
+        for n in range(1001)
+    ]
+    popular += [Shot("http://cdn.test/p.js", year, f"// {year}") for year in ("2009", "2015")]
+    write_warc(warc, [*history(live.base), packed, *popular])
     run([replay_tool("cdx-indexer"), "--sort", "--cdxj", "--output", index, warc])
     with pywb(directory, [warc], index) as prefix:
         yield prefix, live
@@ -159,6 +168,11 @@ def test_a_copy_from_pywb_has_the_sites_own_bytes_headers_and_dates(real, out):
     assert records[live.url("/old")][1]["location"] == "/new.html"
     assert records[live.url("/z.css")][2] == PACKED
     assert not live.log
+
+
+def test_pywb_too_is_asked_for_the_nearest_captures_of_a_popular_url(real, out):
+    crawl("http://cdn.test/p.js", out, web_archive=real[0], at="2010", wait=0, recursive=False)
+    assert tree(out)["cdn.test/p.js"] == b"// 2009"
 
 
 def test_a_timemap_serves_where_there_is_no_cdx_api(real, serve, out):
@@ -188,6 +202,7 @@ def test_the_wayback_machines_index_is_read_to_its_end(serve, out, paging, typed
     crawl(SITE, out, web_archive=archive.url(typed), at="20090601", wait=0, code=8)
     check_copy(out)
     assert archive.most_busy <= 2
+    assert not any("lost.png" in target for target in archive.targets())
     assert not any(b"BANNER" in data for data in tree(out).values())
 
 
@@ -220,6 +235,7 @@ def test_a_later_run_stays_with_the_archive_and_fetches_nothing_that_it_has(serv
 def test_spellings_revisits_and_captures_that_cannot_be_replayed(serve, out):
     live = serve()
     links = ("http://gone.test/bare.html", "UP.html", "again.html", "x.html", "y.html", "z.html")
+    links += ("w.html",)
     www = "http://www.gone.test"
     wayback = Wayback(
         [
@@ -231,22 +247,55 @@ def test_spellings_revisits_and_captures_that_cannot_be_replayed(serve, out):
             Shot(f"{www}/again.html", "2002", "Not here", 404),
             Shot(f"{www}/again.html", "2008", page(text="again"), is_revisit=True),
             Shot(f"{www}/again.html", "2009", "Not here", 404, is_revisit=True),
-            *(Shot(f"{www}/{name}.html", "2003", page(text=f"old {name}")) for name in "xyz"),
-            *(Shot(f"{www}/{name}.html", f"20090{n}", "-") for n, name in enumerate("xyz", 2)),
+            *(Shot(f"{www}/{name}.html", "2003", page(text=f"old {name}")) for name in "xyzw"),
+            *(Shot(f"{www}/{name}.html", f"20090{n}", "-") for n, name in enumerate("xyzw", 2)),
         ]
     )
     wayback.broken = {
         "20090201000000": Answer("Sorry", status=404),
         "20090301000000": Answer("Sorry", status=500),
         "20090401000000": redirect(live.url("/z.html")),
+        "20090501000000": Answer(page(text="This URL has been excluded.")),
     }
     archive = serve(fallback=wayback)
     crawl("https://gone.test/", out, web_archive=archive.base, at="2009", wait=0, waitretry=0)
     assert sorted(texts(out, "www.gone.test").values()) == [
-        *("again", "bare", "home", "old x", "old y", "old z", "up")
+        *("again", "bare", "home", "old w", "old x", "old y", "old z", "up")
     ]
     assert exported(out)[f"{www}/again.html"][0] == "2008-01-01"
     assert not live.log
+
+
+@pytest.mark.parametrize("level", [0, 3])
+def test_a_page_is_saved_once_whatever_its_session_ids(serve, out, level):
+    def sid(seed):
+        return hashlib.md5(str(seed).encode()).hexdigest()
+
+    def topics(seed):
+        php = f"shop.php?PHPSESSID={sid(seed)}&item=1"
+        return [php, *(f"topic.php?t={n}&sid={sid(seed)}" for n in range(3))]
+
+    stories = [f"story.php?{name}={sid((name, n))}" for name in ("sid", "newsid") for n in range(2)]
+    shots = [Shot(f"{SITE}/", "2009", page(*topics("home"), *stories, text="home"))]
+    shots += [
+        Shot(f"{SITE}/{url}", f"200{n}", page(text=f"story {n}")) for n, url in enumerate(stories)
+    ]
+    for month, number in itertools.product(
+        ("200201", "200506", "200901", "200902", "2012"), range(4)
+    ):
+        body = page(*topics((month, number)), text=f"{number} of {month}")
+        shots.append(Shot(f"{SITE}/{topics(month)[number]}", month, body))
+    archive = serve(fallback=Wayback(shots, rows=100))
+    crawl(SITE, out, web_archive=archive.base, at="2009", wait=0, level=level)
+    assert sorted(texts(out).values()) == [
+        *(f"{n} of 200902" for n in range(4)),
+        "home",
+        *(f"story {n}" for n in range(4)),
+    ]
+    assert (len(replays(archive)), gaps(out)) == (9, {})
+    for name, data in tree(out / "gone.test").items():
+        for link in re.findall(r'<a href="([^"]+)"', data.decode()):
+            assert (out / "gone.test" / unquote(link)).is_file(), (name, link)
 
 
 def test_a_capture_that_is_only_a_beginning_is_passed_over(serve, out):
@@ -287,6 +336,7 @@ def test_a_capture_that_is_only_a_beginning_is_passed_over(serve, out):
     assert wanted.items() <= tree(out / "gone.test").items()
     assert [(gap["kind"], gap["count"]) for gap in status(out)["gaps"]] == [("partly-archived", 2)]
     wayback.shots.append(Shot("http://gone.test/only.txt", "2015", whole))
+    wayback.shots.sort(key=lambda shot: (shot.key, shot.stamp))
     crawl("http://gone.test/", out, no_clobber=True, **options)
     assert (out / "gone.test/only.txt").read_bytes() == whole
     assert [(gap["kind"], gap["count"]) for gap in status(out)["gaps"]] == [("partly-archived", 1)]

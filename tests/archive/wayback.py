@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import format_datetime, formatdate, parsedate_to_datetime
 from http.client import responses
-from urllib.parse import parse_qsl, urljoin, urlsplit
+from urllib.parse import parse_qsl, quote_plus, unquote_plus, urljoin, urlsplit
 
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
@@ -33,6 +33,7 @@ class Shot:
         self.body = self.body.encode() if isinstance(self.body, str) else self.body
         self.type = mimetypes.guess_type(urlsplit(self.url).path)[0] or "text/html"
         self.date = datetime.strptime(self.stamp + "Z", "%Y%m%d%H%M%S%z").astimezone(UTC)
+        self.key = url_key(self.url)
 
 
 def moved(url, stamp, location):
@@ -57,25 +58,26 @@ def write_warc(path, shots):
 
 
 def url_key(url):
-    host, _, rest = re.sub(r"^\w+://(www\.)?|:80(?=/)", "", url.lower()).partition("/")
+    url = re.sub(r"(phpsessid|sid)=\w{32}(&|$)", "", url.lower()).removesuffix("?")
+    host, _, rest = re.sub(r"^\w+://(www\.)?|:80(?=/)", "", url).partition("/")
     return f"{','.join(reversed(host.split('.')))})/{rest.rstrip('/')}"
 
 
 class Wayback:
-    """A `fallback` for an Origin, which answers as the Wayback Machine's documentation says.
+    """A `fallback` for an Origin, which answers as the Wayback Machine's open-source server does.
 
     `paging` is "resumeKey" or "page". `broken` maps a timestamp to the answer for its replay.
     """
 
     def __init__(self, shots, *, paging="resumeKey", rows=4, services=("cdx", "timemap", "gate")):
-        self.shots = sorted(shots, key=lambda shot: (url_key(shot.url), shot.stamp))
+        self.shots = sorted(shots, key=lambda shot: (shot.key, shot.stamp))
         self.paging, self.rows, self.services = paging, rows, services
         self.broken = {}
 
     def __call__(self, asked):
         path, _, query = asked.target.partition("?")
         if path == "/cdx/search/cdx" and "cdx" in self.services:
-            return self._cdx(dict(parse_qsl(query)))
+            return self.cdx(dict(parse_qsl(query)))
         if match := re.fullmatch(r"/web/(\d{14})(id_)?/(.*)", asked.target):
             return self._replay(*match.groups())
         if match := re.fullmatch(r"/web/timemap/link/(?:(\d+)/)?(.*)", asked.target):
@@ -87,22 +89,31 @@ class Wayback:
         return None
 
     def _of(self, url):
-        return [shot for shot in self.shots if url_key(shot.url) == url_key(url)]
+        key = url_key(url)
+        return [shot for shot in self.shots if shot.key == key]
 
     def _nearest(self, url, stamp):
         date = Shot(url, stamp).date
         return min(self._of(url), key=lambda s: (abs(s.date - date), s.url != url), default=None)
 
-    def _cdx(self, query):
+    def cdx(self, query):
         shots = self._of(query["url"])
         if query.get("matchType") == "prefix":
             shots = [s for s in self.shots if url_key(s.url).startswith(url_key(query["url"]))]
         if "showNumPages" in query:
             pages = -(-len(shots) // self.rows) if self.paging == "page" else 1
             return Answer(f"{pages}\n", "text/plain")
-        first = int(query.get("page", 0)) * self.rows
-        first += int(query.get("resumeKey", "test,x)/ 0!")[9:-1])
-        last = first + min(self.rows, int(query.get("limit", self.rows)))
+        start = unquote_plus(query.get("resumeKey", ""))  # for the second time
+        shots = [
+            shot
+            for shot in shots
+            if f"{shot.key} {shot.stamp}" >= start
+            and query.get("from", "") <= shot.stamp <= query.get("to", "9")
+            and query.get("filter") in (None, f"statuscode:{shot.status}")
+        ]
+        limit = min(self.rows, int(query.get("limit", self.rows)))
+        shots = shots[int(query.get("page", 0)) * self.rows :]
+        shots = shots[limit:] if limit < 0 else shots[:limit]
         table = [
             [
                 url_key(shot.url),
@@ -112,13 +123,13 @@ class Wayback:
                 hashlib.sha1(shot.body).hexdigest(),
                 "500",
             ]
-            for shot in shots[first:last]
+            for shot in shots
         ]
         if table:
             names = "urlkey timestamp original mimetype statuscode digest length"
             table.insert(0, names.split())
-        if self.paging == "resumeKey" and query.get("showResumeKey") and shots[last:]:
-            table += [[], [f"test%2Cx%29%2F+{last}%21"]]
+        if self.paging == "resumeKey" and query.get("showResumeKey") and len(shots) == limit:
+            table += [[], [quote_plus(f"{shots[-1].key} {shots[-1].stamp}!")]]
         return Answer(json.dumps(table), "application/json")
 
     def _timemap(self, first, url):

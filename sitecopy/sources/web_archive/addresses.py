@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -47,7 +48,21 @@ class Services:
 def read_stamp(stamp: str) -> float:
     """From 14 digits, or from the first of them. Raises ValueError."""
     whole = stamp[:14] + "00000101000000"[len(stamp) :]
-    return datetime.fromisoformat(f"{whole[:8]}T{whole[8:]}").replace(tzinfo=UTC).timestamp()
+    # Some crawls of 2000 have an extra "00" before the month or the day, and so no seconds.
+    for at in (4, 6):
+        if whole[at : at + 2] == "00":
+            with suppress(ValueError):
+                return _seconds(f"{whole[:at]}{whole[at + 2 :]}00")
+            whole = f"{whole[:at]}01{whole[at + 2 :]}"
+    return _seconds(whole)
+
+
+def _seconds(stamp: str) -> float:
+    return datetime.fromisoformat(f"{stamp[:8]}T{stamp[8:]}").replace(tzinfo=UTC).timestamp()
+
+
+def write_stamp(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y%m%d%H%M%S}"
 
 
 def raw_address(address: str) -> str:

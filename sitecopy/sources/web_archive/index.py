@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
 from sitecopy.config.options import Options
 from sitecopy.config.web_archives import Period
 from sitecopy.errors import Exit, FetchError, SitecopyError
+from sitecopy.export.cdxj import surt
 from sitecopy.sources.web_archive.addresses import Services
-from sitecopy.sources.web_archive.cdx import CdxIndex, NotAnIndex
+from sitecopy.sources.web_archive.cdx import CdxIndex, NotAnIndex, Withheld
 from sitecopy.sources.web_archive.client import ArchiveClient, Unavailable
 from sitecopy.sources.web_archive.mementos import Memento, Shortlist, key_of, server_of
+from sitecopy.sources.web_archive.session_ids import chosen_by_sid
 from sitecopy.sources.web_archive.timemaps import TimeGate, TimeMaps
 from sitecopy.util.text import plural
 from sitecopy.web import urls
@@ -44,7 +46,9 @@ class ArchiveIndex:
         self._listing = asyncio.Lock()
         self._lists: dict[str, dict[str, Shortlist]] = {}
         """By prefix, and then by key."""
-        self._known: dict[str, Shortlist] = {}
+        self._asked: dict[tuple[str, str], Shortlist] = {}
+        """By our key and by the archive's, of which either may join what the other keeps apart."""
+        self._named_by_sid: set[str] = set()
         self.unread: dict[str, str] = {}
         """For each prefix whose listing is not whole, the reason."""
 
@@ -63,22 +67,57 @@ class ArchiveIndex:
         if self.is_listing_wanted and not self._options.max_pages:
             for prefix in self._prefixes.get(server_of(url), ()):
                 await self._list(prefix, url)
-        if key not in self._known:
-            self._known[key] = await self.beyond(url, tried=())
-        return self._known[key]
+        found = self._from_lists(url, key)
+        if found is None:
+            if (keys := (key, surt(url))) not in self._asked:
+                found = await self.beyond(url, tried=())
+                for part in (listed[key] for listed in self._lists.values() if key in listed):
+                    found.is_listed = True
+                    for memento in part.mementos:
+                        found.add(memento)
+                self._asked[keys] = found
+            found = self._asked[keys]
+        found.is_sid_a_name = key in self._named_by_sid
+        return found
+
+    def note_links(self, links: Iterable[str]) -> None:
+        """Those of one page, before any of them is looked up."""
+        self._named_by_sid.update(map(key_of, chosen_by_sid(links)))
+
+    def _from_lists(self, url: str, key: str) -> Shortlist | None:
+        """A whole list also knows what the archive lacks. An empty one may be a failed search."""
+        whole = {prefix: one for prefix, one in self._lists.items() if prefix not in self.unread}
+        for found in whole.values():
+            if key in found:
+                return found[key]
+        for prefix, found in whole.items():
+            # An index files /docs/ as /docs, which is not under /docs/.
+            folder, path = (one.partition("?")[0] for one in (key_of(f"http://{prefix}"), key))
+            is_under = path.startswith(f"{folder}/") or path == folder == server_of(url)
+            if found and is_under and url.startswith("http"):
+                return Shortlist(self.period, is_listed=True)
+        return None
 
     async def beyond(self, url: str, tried: Sequence[Memento]) -> Shortlist:
         """The nearest captures but for those `tried`, and but for any other with the same body."""
         times, digests = {one.time for one in tried}, {one.digest for one in tried} - {""}
-        found = Shortlist(self.period)
-        async for memento in (await self._find(url)).of_url(url):
-            if memento.time not in times and memento.digest not in digests:
-                found.add(memento)
+        key, found = key_of(url), Shortlist(self.period)
+        found.is_sid_a_name = key in self._named_by_sid
+        try:
+            async for memento in (await self._find(url)).of_url(tried[0].url if tried else url):
+                # An index takes the end of newsid=... for a session id too.
+                is_new = memento.time not in times and memento.digest not in digests
+                if is_new and key_of(memento.url) == key:
+                    found.add(memento)
+        except Withheld as cause:
+            found.withheld = str(cause)
         return found
 
     async def listed(self, start: str) -> list[list[Memento]]:
         """For each URL that the index has beside this one, its good captures, nearest first."""
         found = await self._list(self.prefix_for(start), start)
+        for key in self._named_by_sid & found.keys():
+            found[key].is_sid_a_name = True
         return [page for each in found.values() for page in each.pages()]
 
     @cached_property
@@ -103,13 +142,13 @@ class ArchiveIndex:
         logger.info("Reading the web archive's list of %s", prefix)
         try:
             async for memento in service.under(f"http://{prefix}"):
-                found.setdefault(key_of(memento.url), Shortlist(self.period)).add(memento)
+                if (key := key_of(memento.url)) not in found:
+                    found[key] = Shortlist(self.period, is_listed=True)
+                found[key].add(memento)
         except FetchError as error:
             self.unread[prefix] = str(error)
         else:
             logger.info("It lists %s", plural(len(found), "URL"))
-            # A list that was cut at a silent limit may lack some captures of its last URL.
-            self._known.update(list(found.items())[:-1])
         return found
 
     async def _find(self, url: str) -> Service:
@@ -128,7 +167,7 @@ class ArchiveIndex:
         failures: list[FetchError] = []
         for endpoint, replay in services.cdx.items():
             with _noting(failures):
-                index = CdxIndex(client, endpoint, replay)
+                index = CdxIndex(client, endpoint, replay, self.period)
                 await index.probe(known[0])
                 return index
         self._cdx_fault = next(
@@ -140,6 +179,7 @@ class ArchiveIndex:
             for service in others:
                 with _noting(failures):
                     if [memento async for memento in service.of_url(url)]:
+                        client.marks_captures = True  # RFC 7089, 2.1.1
                         return service
         if any(failure.code is Exit.AUTH for failure in failures):
             raise FetchError("it wants a login; put user:password@ in its address", Exit.AUTH)

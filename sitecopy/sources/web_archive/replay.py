@@ -64,6 +64,8 @@ class Replayer:
     ) -> Reply:
         """A 304 says that `held` has the right body. Raises FetchError and Respelled."""
         known = await self._index.shortlist(job.url)
+        if may_respell and (name := known.name_for(job.url)) not in (job.url, *job.chain):
+            raise Respelled(name)
         mementos = known.for_url(job.url)
         dead_end: Reply | None = None
         troubles: list[FetchError] = []
@@ -72,9 +74,10 @@ class Replayer:
         async for memento in self._candidates(job.url, known):
             if dead_end and memento.is_redirect:
                 continue
-            is_circle = memento.url in job.chain and job.url in job.chain
-            if may_respell and memento.url != job.url and not (memento.is_redirect or is_circle):
-                raise Respelled(memento.url)
+            name = known.name_for(memento.url)
+            is_circle = name in job.chain and job.url in job.chain
+            if may_respell and name != job.url and not (memento.is_redirect or is_circle):
+                raise Respelled(name)
             watch = CutWatch()
             try:
                 reply = _from_copy(memento, held) or await self._replay(
@@ -102,7 +105,7 @@ class Replayer:
             if dead_end:
                 return dead_end
             errors = (f"its capture of {day(one.time)} is a {one.status}" for one in mementos)
-            raise NotArchived([*reasons, *errors, "it was never captured"][0])
+            raise NotArchived([*reasons, *errors, known.withheld or "it was never captured"][0])
         if troubles:
             used, cause = day(reply.head.fetched), printable(str(troubles[0]))
             logger.warning("%s is from %s, since for a nearer capture %s", job.url, used, cause)
@@ -162,6 +165,8 @@ class Replayer:
                 return onward
             if head.status != (200 if memento.status == UNKNOWN else memento.status):
                 raise _Useless(f"is not replayed: the archive answered {head.status}")
+            if self._client.marks_captures:
+                raise _Useless("is not replayed: the archive gives a page of its own in its place")
         stated = parse_date(head.headers.get("memento-datetime")) or addresses.time_in(address)
         time = stated or memento.time
         _check_identity(memento, known, heads.replayed_url(head.headers), time)

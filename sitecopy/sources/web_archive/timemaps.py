@@ -42,7 +42,7 @@ class TimeGate:
         address = self._prefix + url
         timemaps: list[str] = []
         for _ in range(MOST_HOPS):
-            head = await self._client.ask(address, head_only, self._headers)
+            head = await self._client.search(address, head_only, self._headers)
             links = list(web_links(", ".join(head.headers.get_all("link"))))
             timemaps += _timemaps(links, address)
             for memento in _mementos(links, address, url):

@@ -1,0 +1,56 @@
+"""The session ids in a site's URLs. Each visit of an archive's crawler was given a new one."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sitecopy.web import tokens, urls
+from sitecopy.web.tokens import TokenName
+
+_FIELD = re.compile(r"(?<=[?&;])([\w.-]+)=([^?&;/]*)(?:[&;]|(?=\?)|$)")
+_ID = re.compile("[0-9a-zA-Z]{32}")
+_SID = re.compile(rb"\bsid=[0-9a-z]{32}", re.IGNORECASE)
+# ASP.NET puts it in a folder of its own: /(S(...))/page.aspx
+_FOLDER = re.compile(r"/\((?:(?:[a-z]\(\w{24}\))+|\w{24})\)(?=/[^?]+\.aspx)", re.IGNORECASE)
+
+
+def without_session(url: str) -> str:
+    """Without a platform's session id, or a `sid` of the form that an archive's index drops."""
+    if "=" not in url and "(" not in url:
+        return url
+    parts = urls.split(url)
+    rest = parts.path + parts.query
+    bare = _FIELD.sub(lambda field: "" if _is_session(field) else field[0], _FOLDER.sub("", rest))
+    return url if bare == rest else parts.origin + bare.replace(";?", "?").rstrip("?&;")
+
+
+def has_sid(text: bytes) -> bool:
+    return _SID.search(text) is not None
+
+
+def chosen_by_sid(links: Iterable[str]) -> list[str]:
+    """Those of one page's links in which `sid` names a story or the like, and no session.
+
+    A visitor has one session, which is on links to many pages. These have several values for
+    one page, and no other page has those.
+    """
+    having: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for link in links:
+        for field in filter(_is_sid, _FIELD.finditer(link)):
+            having[field[2]][without_session(link)] = link
+    rivals: defaultdict[str, list[str]] = defaultdict(list)
+    for pages in having.values():
+        if len(pages) == 1:
+            bare, link = pages.popitem()
+            rivals[bare].append(link)
+    return [link for each in rivals.values() if len(each) > 1 for link in each]
+
+
+def _is_session(field: re.Match[str]) -> bool:
+    return _is_sid(field) or tokens.kind_of(field[1]) is TokenName.PLATFORM
+
+
+def _is_sid(field: re.Match[str]) -> bool:
+    return field[1].lower() == "sid" and bool(_ID.fullmatch(field[2]))
