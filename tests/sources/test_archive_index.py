@@ -249,6 +249,7 @@ def test_an_excluded_site_is_named_and_costs_the_others_nothing(clock, status, k
         (f"/t.do;jsessionid={A}.node1?t=1", "/t.do?t=1"),
         ("/t.cfm?CFID=12&CFTOKEN=345&t=1", "/t.cfm?t=1"),
         (f"/(S({A[:24]}))/t.aspx", "/t.aspx"),
+        *((same, same) for same in ("/t?citizenid=7", "/t?cfid=7")),
         *((same, same) for same in ("/t?sid=12", f"/t?newsid={A}", f"/t?id={A}&", "/A_(b)/")),
     ],
 )

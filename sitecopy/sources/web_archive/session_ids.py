@@ -10,6 +10,7 @@ from sitecopy.web import tokens, urls
 from sitecopy.web.tokens import TokenName
 
 _FIELD = re.compile(r"(?<=[?&;])([\w.-]+)=([^?&;/]*)(?:[&;]|(?=\?)|$)")
+_OF_A_PLATFORM = re.compile(tokens.any_name(TokenName.PLATFORM), re.IGNORECASE)
 _ID = re.compile("[0-9a-zA-Z]{32}")
 _SID = re.compile(rb"\bsid=[0-9a-z]{32}", re.IGNORECASE)
 # ASP.NET puts it in a folder of its own: /(S(...))/page.aspx
@@ -49,7 +50,9 @@ def chosen_by_sid(links: Iterable[str]) -> list[str]:
 
 
 def _is_session(field: re.Match[str]) -> bool:
-    return _is_sid(field) or tokens.kind_of(field[1]) is TokenName.PLATFORM
+    if field[1].lower() == "cfid":  # ColdFusion's never comes alone
+        return "cftoken=" in field.string.lower()
+    return _is_sid(field) or bool(_OF_A_PLATFORM.match(field[1]))
 
 
 def _is_sid(field: re.Match[str]) -> bool:
