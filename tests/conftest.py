@@ -55,6 +55,24 @@ def _own_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
 
 
+@pytest.fixture(scope="session")
+def _headless_shell(tmp_path_factory):
+    """A directory in which Chromium's build without windows, if installed, is called chromium."""
+    directory = tmp_path_factory.mktemp("shell")
+    if shell := shutil.which("chromium-headless-shell"):
+        (directory / "chromium").symlink_to(shell)
+    return directory
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _lighter_browser(request, _headless_shell):
+    """That build takes a fifth less time. A module marked `whole_chromium` gets the usual one."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not request.node.get_closest_marker("whole_chromium"):
+            patch.setenv("PATH", str(_headless_shell), prepend=os.pathsep)
+        yield
+
+
 @pytest.fixture
 def serve():
     """Starts an Origin, with the arguments of that class, for the length of the test."""

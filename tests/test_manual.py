@@ -15,6 +15,8 @@ from sitecopy.web import limits
 from tests.commands import ROOT, run
 from tests.origin import PNG, page
 
+pytestmark = pytest.mark.whole_chromium
+
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *MANUAL]
 

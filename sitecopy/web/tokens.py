@@ -40,7 +40,9 @@ NAMES = {
         r"|__eventvalidation|(?<![\w-])_token"
         r"|(?:authenticity|verification|edit|login|watch|patrol|security|form).?token"
     ),
-    TokenName.PLATFORM: r"phpsessid|jsessionid|aspsessionid|oscsid|zenid|\bcf(?:id|token)\b",
+    TokenName.PLATFORM: (
+        r"phpsessid|jsessionid|aspsessionid|(?<![a-z])(?:oscsid|zenid)|\bcf(?:id|token)\b"
+    ),
     TokenName.CREDENTIAL: (
         r"passw|secret(?!a)|authoriz|api.?key|\bjwt\b"
         r"|(?:access|auth|id|refresh|session|bearer|user).?token"

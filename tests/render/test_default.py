@@ -11,6 +11,8 @@ from sitecopy.links.js.reach import may_reach_further
 from tests.commands import crawl_command, follow_step, gaps, headline, run, sitecopy
 from tests.origin import PNG, Answer, page
 
+pytestmark = pytest.mark.whole_chromium
+
 TEXT = "<p>" + "Words that make this an ordinary page. " * 8
 MENU = "for (const n of [1, 2]) document.write('<a href=\"p' + n + '.html\">' + n + '</a>')"
 SITE = {
