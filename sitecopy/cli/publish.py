@@ -12,12 +12,18 @@ from sitecopy.errors import Exit
 from sitecopy.publish import rules
 from sitecopy.publish.addresses import base_url
 from sitecopy.publish.directory import NEW
+from sitecopy.publish.hosts import StaticHost
 from sitecopy.publish.publisher import Publication, publish
 from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
 from sitecopy.util.text import plural, say
 
-_RULES = {"nginx": rules.NGINX, "apache": rules.APACHE, "netlify": rules.REDIRECTS}
+_RULES = {
+    "nginx": rules.NGINX,
+    "apache": rules.APACHE,
+    "netlify": rules.REDIRECTS,
+    "cloudflare": rules.REDIRECTS,
+}
 
 
 def add_arguments(parser: Parser) -> None:
@@ -31,6 +37,11 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.add_argument(
         "--base-url", required=True, metavar="URL", help="where SITE will be on the web"
+    )
+    parser.add_argument(
+        "--host",
+        choices=[host.value for host in StaticHost],
+        help="fit the names and the rules to this host; by default the site suits any plain server",
     )
     parser.add_argument(
         "--banner", action="store_true", help="say on each page when the site was archived"
@@ -62,15 +73,16 @@ def run(arguments: argparse.Namespace) -> int:
             search=not arguments.no_search,
             behind_login=arguments.behind_login,
             exclude=arguments.exclude,
+            host=arguments.host and StaticHost(arguments.host),
         )
     if arguments.json:
         print(json.dumps(_as_json(done, out, base), indent=1))
     else:
-        say(*_lines(done, out, base))
+        say(*_lines(done, out, base, arguments.host))
     return Exit.OK
 
 
-def _lines(done: Publication, out: Path, base: str) -> Iterator[str]:
+def _lines(done: Publication, out: Path, base: str, host: str | None) -> Iterator[str]:
     counts = f"{plural(done.pages, 'page')} and {plural(done.files - done.pages, 'other file')}"
     yield f"Published {counts} in {out}, for {base}"
     if done.excluded:
@@ -78,7 +90,14 @@ def _lines(done: Publication, out: Path, base: str) -> Iterator[str]:
     yield from done.edits.lines()
     if done.edits.left:
         yield f"  Where publish now has another version, that is beside it as NAME{NEW}."
-    yield f"Rules: {rules.NGINX} (nginx), {rules.APACHE} (Apache), {rules.REDIRECTS} (Netlify)"
+    if host:
+        yield f"Rules: {_RULES[host]}"
+    else:
+        yield (
+            f"Rules: {rules.NGINX} (nginx), {rules.APACHE} (Apache), "
+            f"{rules.REDIRECTS} (Netlify, Cloudflare Pages)"
+        )
+    yield from (f"  {limit.text}" for limit in done.limits)
     yield f"Can I switch the server off? {done.findings.answer}"
     yield from done.findings.lines()
 
@@ -91,6 +110,7 @@ def _as_json(done: Publication, out: Path, base: str) -> dict[str, object]:
         "pages": done.pages,
         "files": done.files,
         "rules": _RULES,
+        "host_limits": [{"host": host.value, "summary": text} for host, text in done.limits],
         "behind_login": bool(done.login),
         "excluded": done.excluded,
         "edited": sorted(done.edits.left),

@@ -7,6 +7,7 @@ import re
 import sys
 import unicodedata
 from functools import lru_cache
+from pathlib import Path
 from urllib.parse import unquote
 
 from sitecopy.config.modes import conduct_of, layout_of
@@ -14,9 +15,21 @@ from sitecopy.config.options import Options
 from sitecopy.web import media, urls
 from sitecopy.web.headers import RawHeaders
 
-_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(?=\.|$)", re.I)
+DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(?=\.|$)", re.I)
 _EXTENSION = re.compile(r"(?<=.)(\.tar)?\.[A-Za-z0-9]{1,12}\Z")
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_WINDOWS_PATH = 259
+_LEAST_ROOM = 100
+"""Where `out` leaves less, names would no longer tell anything, and long paths must be enabled."""
+_WHILE_WRITTEN = 22
+"""For a serial number, and for the name of a file while it is written."""
+
+
+def room_below(directory: Path) -> int | None:
+    """How many characters a path below a directory may have, on a system that limits the whole."""
+    if sys.platform == "win32":
+        return max(_WINDOWS_PATH - len(str(directory.absolute())) - 1, _LEAST_ROOM)
+    return None
 
 
 def split_extension(name: str) -> tuple[str, str]:
@@ -59,11 +72,12 @@ class Naming:
             unsafe += "\x80-\x9f\u202a-\u202e"
         self._unsafe = re.compile(f"[{unsafe}]")
         self._high = re.compile("[^\0-\x7f]") if "ascii" in modes else None
-        # Room is left for a serial number, and for the name of a file while it is written. In
-        # all, a portable path stays clear of the 260 characters at which Windows stops.
         self._longest_name, self._longest_folder, self._longest_path = (
             (200, 160, 232) if self._portable else (228, 700, 928)
         )
+        if self._portable and (room := room_below(Path(options.out))):
+            self._longest_path = min(self._longest_path, room - _WHILE_WRITTEN)
+            self._longest_folder = min(self._longest_folder, self._longest_path - 45)
         crawls = options.recursive or options.page_requisites or options.force_directories
         self._fitted = lru_cache(maxsize=1024)(self._fit_directories)
         self.backups = options.backups
@@ -184,7 +198,7 @@ class Naming:
             name = self._high.sub(_percent, name)
         if self._windows:
             name = re.sub(r"[. ]\Z", "_" if self._portable else _percent, name)
-            if device := _DEVICE.match(name):
+            if device := DEVICE.match(name):
                 name = f"{device[0]}_{name[device.end() :]}"
         if name.endswith(".sitecopy-new"):
             name += "_"

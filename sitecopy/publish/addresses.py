@@ -1,4 +1,4 @@
-"""How the old site's URLs map to the new one's. site.js does the same in the browser."""
+"""How the old site's URLs map to the new one's. addresses.js does the same in the browser."""
 
 from __future__ import annotations
 
@@ -8,13 +8,15 @@ from urllib.parse import unquote, unquote_plus
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.publish import names
+from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.site.snapshot import Site
-from sitecopy.web import urls
+from sitecopy.web import tracking, urls
 from sitecopy.web.access.secrets import Secrets
 
 HOSTS = f"{names.OWN}hosts/"
 """Where the files of other hosts are."""
 
+_PLAIN_NAME = re.compile(r"[\w*-]+", re.ASCII)
 _PLAIN_PATH = re.compile(r"(?:/(?:[\w.~@+,=-]|%[89A-Fa-f][0-9A-Fa-f]|%20)+)*/", re.ASCII)
 
 
@@ -72,6 +74,8 @@ class NewAddresses:
     """The directory of the old site that `base` takes the place of."""
     secrets: Secrets
     """No address has one."""
+    ignored: str = tracking.NAMES
+    """A pattern for the names of the parameters that choose no page."""
 
     @classmethod
     def of(cls, site: Site, base: str, secrets: Secrets) -> NewAddresses:
@@ -89,7 +93,11 @@ class NewAddresses:
         origins += (urls.split(url).origin for url in starts if site.final(url) == first)
         # A site that was at /blog/ and is published at /blog/ keeps its addresses.
         root = path if parts.path.startswith(path) else "/"
-        return cls(base, first.url, tuple(dict.fromkeys(origins)), root, secrets)
+        ignored = [tracking.NAMES]
+        for each in Profiles.of(site).at(first.url):
+            plain = filter(_PLAIN_NAME.fullmatch, each.profile.ignore_parameters)
+            ignored += (name.replace("*", "[^&=]*") for name in plain)
+        return cls(base, first.url, tuple(dict.fromkeys(origins)), root, secrets, "|".join(ignored))
 
     @property
     def base_path(self) -> str:
@@ -106,6 +114,19 @@ class NewAddresses:
         return Address(
             parts.path[1:], query, HOSTS + re.sub(r"^\.|[^\w.-]", "_", parts.authority) + "/"
         )
+
+    def fields(self, address: Address) -> list[str]:
+        """Those of the query's fields that may choose a page, unescaped and in one order."""
+        fields = (unquote_plus(field, "latin-1") for field in address.query[1:].split("&"))
+        return sorted(field for field in fields if field and not self.is_ignored(field))
+
+    def is_ignored(self, field: str) -> bool:
+        return re.match(f"(?:{self.ignored})=", field, re.IGNORECASE | re.ASCII) is not None
+
+    def meaning(self, address: Address) -> str:
+        """A key that is the same for any order of the parameters, with or without ignored ones."""
+        fields = self.fields(address)
+        return address.bare.key + ("?" + "&".join(fields) if fields else "")
 
     def absolute(self, href: str) -> str:
         return urls.split(self.base).origin + href if href.startswith("/") else href

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder.edits import Edits
+from sitecopy.folder.naming import room_below
 from sitecopy.publish.listing import LIST, PublishedFiles
 from sitecopy.publish.names import OWN
 from sitecopy.store import runs
@@ -40,6 +42,10 @@ class Draft:
     def folds_case(self) -> bool:
         return self.root.with_name(self.root.name.upper()).exists()
 
+    @property
+    def longest_path(self) -> int:
+        return room_below(self.root) or sys.maxsize
+
     def write(self, file: str, chunks: Iterable[bytes]) -> None:
         path = self.root / file
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -52,6 +58,10 @@ class Draft:
 
     def write_text(self, file: str, text: str) -> None:
         self.write(file, [text.encode(errors="replace")])
+
+    def write_all(self, files: Iterable[tuple[str, str]]) -> None:
+        for file, text in files:
+            self.write_text(file, text)
 
 
 @contextmanager

@@ -122,7 +122,7 @@ class _Page(Destination):
         self.keeps = lambda link, _: link.guess or link.scripted
 
     def targets(self, page: SavedPage) -> Mapping[str, str]:
-        return {x.url: self._site.targets.of(x, page.capture.url) for x in page.document.links}
+        return self._site.targets.of_page(page.document.links, page.capture.url)
 
     def head(self, page: SavedPage, targets: Mapping[str, str]) -> HeadMarkup:
         site, placed, address = self._site, self._placed, self._placed.address
@@ -136,7 +136,9 @@ class _Page(Destination):
         is_moved = not (placed.is_at_address and address.path[-1:] in "/")
         markup = head.base(page, lambda url: f"{base}{site.addresses.address(url)}")
         shown = f"{base}{address}" if leads_back and is_moved else ""
-        markup += head.script(base + runtime.SCRIPT, address=shown)
+        file = "" if placed.is_at_address else placed.href
+        query = self._answerer(page)
+        markup += head.script(base + runtime.SCRIPT, address=shown, file=file, query=query)
         markup += site.forms.markup(placed, page, targets)
         if site.movies and not page.is_frozen and site.movies.are_in(page.document):
             markup += head.flash_player(f"{base}{OWN}{ruffle.DIRECTORY}/{ruffle.ENTRY}")
@@ -147,6 +149,13 @@ class _Page(Destination):
         return self._site.editor.edit(
             in_utf_8(body, document.charset), document.base or page.capture.url
         )
+
+    def _answerer(self, page: SavedPage) -> str:
+        """Who can answer a query that was not saved, in arrival.js's words, if that is known."""
+        if not page.runs_scripts:
+            return "nobody"
+        is_own = page.document.script_built or self._site.forms.answers_itself(self._placed)
+        return "script" if is_own else ""
 
 
 def _imports(addresses: NewAddresses, layout: SiteTree) -> dict[str, str]:

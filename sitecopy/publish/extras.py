@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from xml.sax.saxutils import escape
 
-from sitecopy.publish import runtime
-from sitecopy.publish.addresses import NewAddresses
-from sitecopy.publish.layout import Move, SiteTree, is_requisite
+from sitecopy.publish import names, runtime
+from sitecopy.publish.addresses import Address, NewAddresses
+from sitecopy.publish.layout import Move, Placed, SiteTree, is_requisite
+from sitecopy.publish.missing import MISSING
 from sitecopy.publish.names import OWN
 from sitecopy.util.templates import render
 
@@ -30,6 +31,7 @@ class Extras:
         """Each file's name and text."""
         layout = self._layout
         yield ".nojekyll", ""  # or GitHub Pages leaves out the names that begin with _
+        yield MISSING + names.INDEX, self._notice(None)
         if layout.claim("404.html"):
             yield "404.html", self._notice(None)
         if layout.claim(_SITEMAP):
@@ -38,11 +40,33 @@ class Extras:
             sitemap = self._addresses.base + _SITEMAP
             yield "robots.txt", f"User-agent: *\nDisallow:\n\nSitemap: {sitemap}\n"
         own = (move for move in layout.moves.values() if not move.address.host)
-        for move in own:
-            if move.address.query and is_requisite(move.media_type):
-                continue  # no reader goes there
-            if (file := layout.page_file(move.address)) and layout.claim(file):
-                yield file, self._notice(layout.moves.get(move.address.bare.key))
+        # No reader goes to a style sheet's query.
+        opened = (m.address for m in own if not (m.address.query and is_requisite(m.media_type)))
+        yield from self.leading_on(opened)
+
+    def leading_on(self, addresses: Iterable[Address]) -> Iterator[tuple[str, str]]:
+        """A page at the path of each, whose script finds where the address leads."""
+        layout = self._layout
+        for address in addresses:
+            if (file := layout.page_file(address)) and layout.claim(file):
+                key = address.bare.key
+                yield file, self._notice(layout.moves.get(key) or layout.spellings.get(key))
+
+    def spellings(self) -> Iterator[tuple[str, str | Placed]]:
+        """The likelier ones, for a server that would not show the site's 404 page.
+
+        Where a name differs from a page's only in case, its file is that page once more. So it
+        does not matter which of the two is kept by a host or a disk that takes them for one.
+        """
+        layout = self._layout
+        by_href = {placed.href: placed for placed in layout.files()}
+        taken = {names.folded(placed.file) for placed in layout.files()}
+        for move in (move for move in layout.spellings.values() if not move.is_rare):
+            file, page = layout.page_file(move.address), by_href.get(move.href)
+            if not file or names.folded(file) not in taken:
+                yield from self.leading_on([move.address])
+            elif page and names.folded(page.file) == names.folded(file) and layout.claim(file):
+                yield file, page
 
     def _notice(self, move: Move | None) -> str:
         base = self._addresses.base_path

@@ -6,15 +6,17 @@ to name the old host.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 from sitecopy.present import head
-from sitecopy.publish.addresses import NewAddresses
+from sitecopy.publish.addresses import Address, NewAddresses
 from sitecopy.publish.findings import CaveatKind, Caveats
 from sitecopy.publish.layout import Placed, SiteTree
 from sitecopy.publish.names import OWN
+from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.search import answers, forms, index
 from sitecopy.search.files import File
 from sitecopy.search.pages import searchable_pages
@@ -42,6 +44,9 @@ class Forms:
         self._findings = findings
         self.search_page = f"{addresses.base_path}{OWN}{index.PAGE}" if search else ""
         self._survey = survey_forms(site)
+        self._scripted = {layout.href(action) for action in self._survey.scripted}
+        profiles = Profiles.of(site).at(addresses.start)
+        self._searches = {url: None for each in profiles for url in each.searches(addresses.start)}
         self._answered = {
             (url.partition("?")[0], name)
             for url in self._hrefs(self._survey.results)
@@ -56,8 +61,19 @@ class Forms:
         for form in forms.forms_of(page.body, url, document.charset, document.base):
             if fault := self._fault(form):
                 self._findings.add(CaveatKind.DEAD_FORMS, form.action, f"{fault}, on {url}")
+            if form.kind is forms.FormKind.SEARCH and form.action not in self._survey.scripted:
+                self._searches.update(dict.fromkeys(_search_addresses(form)))
         src = f"{addresses.base_path}{OWN}{answers.SCRIPT}"
         return head.forms(page, targets, src, f"{addresses.base}{placed.address}", self._new_url)
+
+    def answers_itself(self, placed: Placed) -> bool:
+        """Whether the page's own script reads a form's query."""
+        return placed.href in self._scripted
+
+    def searches(self) -> dict[Address, str]:
+        """The search page, by each address of the old search that ends in the name of its field."""
+        found = map(self._addresses.address, self._searches if self.search_page else ())
+        return {address: self.search_page for address in found if not address.host}
 
     def files(self) -> Iterator[File]:
         addresses = self._addresses
@@ -99,3 +115,9 @@ class Forms:
         for page in searchable_pages(self._site, hrefs.get):
             address = unquote(f"/{self._addresses.address(page.address)}")
             yield replace(page, address=address, title=scrub(page.title), text=scrub(page.text))
+
+
+def _search_addresses(form: forms.Form) -> Iterator[str]:
+    for name in form.fields:
+        if len(form.fields) == 1 or re.search(forms.RULES["name"], name, re.IGNORECASE):
+            yield f"{form.action}?{quote(name, safe='')}"

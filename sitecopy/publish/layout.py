@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from urllib.parse import quote
 
 from sitecopy.publish import names
 from sitecopy.publish.addresses import Address, NewAddresses
-from sitecopy.publish.names import INDEX
+from sitecopy.publish.names import INDEX, NO_LIMITS, NameLimits
+from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture, Gone, Version
 from sitecopy.web import media, urls
@@ -39,6 +39,15 @@ class Move:
     """Where it leads: a path from the host's root, or another site's URL."""
     media_type: str
     """Of what is there."""
+    is_redirect: bool = False
+    """Whether the old server too led from this address to another."""
+    is_rare: bool = False
+    """For a spelling: whether it is worth no file and no rule of its own."""
+
+    @property
+    def escaped_href(self) -> str:
+        """With no character that a server's configuration gives a meaning."""
+        return quote(self.href, safe="/?&=#%:@+,[]")
 
 
 def is_requisite(media_type: str) -> bool:
@@ -63,13 +72,12 @@ class SiteTree:
         site: Site,
         addresses: NewAddresses,
         *,
-        folds_case: bool = False,
+        limits: NameLimits = NO_LIMITS,
         excluded: frozenset[str] = frozenset(),
     ) -> None:
-        """`folds_case`: the file system takes Tide and tide for one name."""
         self._site = site
         self._addresses = addresses
-        self._folds_case = folds_case
+        self._limits = limits
         self.excluded = excluded
         self._directories: set[str] = set()
         self._files: dict[str, Placed | None] = {}
@@ -77,6 +85,10 @@ class SiteTree:
         """By URL. Several may share a file."""
         self.moves: dict[str, Move] = {}
         """By the key of the address."""
+        self.spellings: dict[str, Move] = {}
+        """The same, for the addresses that no link has, and that a profile knows a page by."""
+        self.idle_queries: dict[Address, str] = {}
+        """The href for each address whose query changed nothing, or led back to its own path."""
         self.href = lru_cache(maxsize=1 << 15)(self._href)
         """What a link to a URL says, or None if the published site lacks it."""
         versions = [v for v in site.versions() if v.gone < Gone.DELETED and v.url not in excluded]
@@ -86,6 +98,7 @@ class SiteTree:
         for capture, address in bodies:
             self.placed[capture.url] = self._place(capture, address)
         self._find_moves(versions)
+        self._find_spellings()
 
     def files(self) -> Iterator[Placed]:
         return filter(None, self._files.values())
@@ -182,19 +195,38 @@ class SiteTree:
             address = self._addresses.address(url)
             if address.key not in answered and (move := self._move(url, address)):
                 self.moves.setdefault(address.key, move)
+            elif address.query and url not in self.placed and (href := self.href(url)):
+                self.idle_queries[address] = href
         front, start = Address(""), self._addresses.start
         if not self.served_at(front) and (move := self._move(start, front)):
             root = urls.split(start).origin + self._addresses.root
             self.moves.setdefault(front.key, Move(root, front, move.href, move.media_type))
 
+    def _find_spellings(self) -> None:
+        profiles, addresses = Profiles.of(self._site), self._addresses
+        saved = [
+            Move(url, placed.address, placed.href, placed.capture.content.media_type)
+            for url, placed in self.placed.items()
+        ]
+        saved += (move for move in self.moves.values() if move.is_redirect)
+        taken = {move.address.key for move in saved} | self.moves.keys()
+        pages = (move for move in saved if move.media_type in media.HTML and not move.address.host)
+        for page in pages:
+            for url, is_rare in profiles.spellings(page.url):
+                address = addresses.address(url)
+                if not (address.host or address.key in taken or url in self.excluded):
+                    move = Move(url, address, page.href, page.media_type, is_rare=is_rare)
+                    self.spellings.setdefault(address.key, move)
+
     def _move(self, url: str, address: Address) -> Move | None:
         if (placed := self._final(url)) is None:
             away = self._leads_away(url)
-            return Move(url, address, away, "text/html") if away else None
+            return Move(url, address, away, "text/html", is_redirect=True) if away else None
         there = self.served_at(address)
         if there and there.file == placed.file:
             return None
-        return Move(url, address, self.href(url) or "", placed.capture.content.media_type)
+        kind = placed.capture.content.media_type
+        return Move(url, address, self.href(url) or "", kind, is_redirect=url not in self.placed)
 
     def _leads_away(self, url: str) -> str | None:
         """The other site that a URL redirects to."""
@@ -220,12 +252,16 @@ class SiteTree:
         """The path that a server looks for on its disk, unless no such path may be there."""
         *directories, name = names.segments(address.path)
         path = "".join(f"{directory}/" for directory in directories)
-        if names.directory(directories) != path or (name and not names.is_usable(name)):
+        if self._directory(address) != address.host + path or (
+            name and not self._limits.allow(name)
+        ):
             return None
-        return address.host + path + name
+        whole = address.host + path + name
+        return whole if len(_index_of(whole)) <= self._limits.longest_path else None
 
     def _directory(self, address: Address) -> str:
-        return address.host + names.directory(names.segments(address.path)[:-1])
+        limits = replace(self._limits, longest_path=self._limits.longest_path - len(address.host))
+        return address.host + names.directory(names.segments(address.path)[:-1], limits)
 
     def _is_file(self, name: str, media_type: str) -> bool:
         is_free = self._key(name) not in self._directories
@@ -235,7 +271,7 @@ class SiteTree:
         self._directories.update(_parents(self._key(path)))
 
     def _key(self, path: str) -> str:
-        return unicodedata.normalize("NFD", path.casefold()) if self._folds_case else path
+        return names.folded(path) if self._limits.folds_case else path
 
 
 def _index_of(name: str) -> str:

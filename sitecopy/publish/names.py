@@ -5,8 +5,11 @@ from __future__ import annotations
 import hashlib
 import re
 import sys
+import unicodedata
+from dataclasses import dataclass
 from urllib.parse import unquote
 
+from sitecopy.folder.naming import DEVICE
 from sitecopy.web import media
 
 OWN = "_sitecopy/"
@@ -15,6 +18,8 @@ INDEX = "index.html"
 
 _LONGEST_NAME = 240
 _LONGEST_DIRECTORY = 600
+_LONGEST_MADE_UP = 74
+_MARKED_DIRECTORY = 14
 _UNWRITABLE = re.compile(
     r"[/\\\x00-\x1f\x7f\ud800-\udfff]" + (r'|[:*?"<>|]|[. ]\Z' if sys.platform == "win32" else "")
 )
@@ -37,6 +42,28 @@ _PROGRAM = re.compile(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class NameLimits:
+    """What the disk that is written to, and the host that was named, ask of names."""
+
+    folds_case: bool = False
+    """Tide and tide are one name."""
+    refused: str = ""
+    """Characters that no name may have."""
+    longest_path: int = sys.maxsize
+
+    def allow(self, name: str) -> bool:
+        return is_usable(name) and not any(mark in name for mark in self.refused)
+
+
+NO_LIMITS = NameLimits()
+
+
+def folded(path: str) -> str:
+    """The same for two paths that a disk or host which ignores case takes for one."""
+    return unicodedata.normalize("NFD", path.casefold())
+
+
 def segments(path: str) -> list[str]:
     """A URL's path as a server decodes it."""
     return [unquote(segment, errors="surrogateescape") for segment in path.split("/")]
@@ -44,7 +71,7 @@ def segments(path: str) -> list[str]:
 
 def is_usable(name: str) -> bool:
     """Whether a directory can have this name."""
-    if not name or _UNWRITABLE.search(name) or _RESERVED.fullmatch(name):
+    if not name or _UNWRITABLE.search(name) or _RESERVED.fullmatch(name) or DEVICE.match(name):
         return False
     return len(name.encode()) <= _LONGEST_NAME
 
@@ -58,13 +85,14 @@ def serves_as(name: str, media_type: str) -> bool:
     return media.from_name(name) not in (*media.HTML, "image/svg+xml")
 
 
-def directory(names: list[str]) -> str:
+def directory(names: list[str], limits: NameLimits = NO_LIMITS) -> str:
     """The directory for these segments, with its final slash, or "" for none."""
-    path = ""
+    path, room = "", limits.longest_path - _LONGEST_MADE_UP - _MARKED_DIRECTORY
     for name in names:
-        if len(path.encode()) > _LONGEST_DIRECTORY:
+        written = name if limits.allow(name) else _marked(name, name)
+        if len(path.encode()) > _LONGEST_DIRECTORY or len(path + written) >= room:
             return f"{path}{_marked('', '/'.join(names))}/"
-        path += f"{name if is_usable(name) else _marked(name, name)}/"
+        path += f"{written}/"
     return path
 
 

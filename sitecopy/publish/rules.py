@@ -8,14 +8,18 @@ from __future__ import annotations
 
 import re
 import string
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from urllib.parse import quote, unquote_plus, unquote_to_bytes
+from itertools import islice
+from urllib.parse import unquote_plus, unquote_to_bytes
 
-from sitecopy.publish.addresses import Address
+from sitecopy.publish.addresses import Address, NewAddresses
+from sitecopy.publish.hosts import StaticHost
 from sitecopy.publish.layout import Move, SiteTree
 from sitecopy.publish.names import OWN
+from sitecopy.publish.queries import KnownQueries
+from sitecopy.publish.redirects_file import RedirectsFile
 
 NGINX = f"{OWN}nginx.conf"
 APACHE = ".htaccess"
@@ -25,7 +29,8 @@ _LONGEST = 3800
 """nginx reads no word of more than 4,096 bytes."""
 _PLAIN = frozenset((string.ascii_letters + string.digits + "_-").encode())
 _EXACT = re.compile(r"[\w/.~:,@+=() -]*")
-_TRACKING = r"(?:&(?:utm_\w+|fbclid|gclid)=[^&]*)*"
+_MOST_SPELLINGS = 600
+"""Apache reads every rule for each request. A browser finds the other spellings by script."""
 # Types that a browser insists on, and that a server's own table may lack.
 _TYPES = {"mjs": "text/javascript", "xsl": "text/xml", "vtt": "text/vtt", "rss": "text/xml"}
 
@@ -36,33 +41,75 @@ class _Rule:
     query: str
     """A pattern for the query; empty for any."""
     target: str
+    passes_query: bool = False
+    """The request's query goes along, so that the page can tell whether it answers that."""
 
 
 class Rules:
-    """One permanent redirect for each move."""
+    """One permanent redirect for each move, and for the likeliest spellings."""
 
-    def __init__(self, base_path: str, layout: SiteTree) -> None:
-        self._base = base_path
+    def __init__(
+        self,
+        addresses: NewAddresses,
+        layout: SiteTree,
+        queries: KnownQueries,
+        host: StaticHost | None = None,
+    ) -> None:
+        self._addresses = addresses
+        self._base = addresses.base_path
         self._by_path: defaultdict[bytes, list[_Rule]] = defaultdict(list)
         self.served: list[Move] = []
         self.unserved: list[tuple[Move, str]] = []
         """Each with the cause. Neither list has what only the old pages' own code asked for."""
+        likely = (move for move in layout.spellings.values() if not move.is_rare)
         moves = [move for move in layout.moves.values() if not move.address.host]
-        addresses = [m.address for m in moves] + [p.address for p in layout.placed.values()]
-        queried = {address.bare.key for address in addresses if address.query}
-        # A rule for any query must come after those for one.
-        for move in sorted(moves, key=lambda move: not move.address.query):
-            address = move.address
-            query = _query_pattern(address.query) if address.query or address.key in queried else ""
-            rule = _Rule(address, query, quote(move.href, safe="/?&=#%:@+,[]"))
-            if not (fault := self._fault(rule, layout)):
-                self._by_path[unquote_to_bytes(address.path)].append(rule)
-            if address.query and move.media_type.endswith(("/css", "script")):
+        moves += islice(likely, _MOST_SPELLINGS)
+        known = {m.address for m in moves} | {p.address for p in layout.placed.values()}
+        self._queried = {address.bare.key for address in known if address.query}
+        self._meanings = Counter(map(addresses.meaning, known))
+        ruled = []
+        for move in moves:
+            rules = self._rules_for(move)
+            if not (fault := self._fault(rules[0], layout)):
+                self._by_path[unquote_to_bytes(move.address.path)] += rules
+                ruled.append(move)
+            is_code = move.address.query and move.media_type.endswith(("/css", "script"))
+            if is_code or move.address.key in layout.spellings:
                 continue
             if fault:
                 self.unserved.append((move, fault))
             else:
                 self.served.append(move)
+        for rules in self._by_path.values():  # a rule for no query may take an ignored one too
+            rules.sort(key=lambda rule: not rule.address.query)
+        self.redirects = RedirectsFile(addresses, layout, queries, ruled, host)
+
+    def _rules_for(self, move: Move) -> list[_Rule]:
+        address, target = move.address, move.escaped_href
+        strict = _Rule(address, self._query_pattern(address), target)
+        if address.query or address.key in self._queried:
+            return [strict]
+        if move.media_type != "text/html" or not target.startswith("/"):
+            return [_Rule(address, "", target)]
+        if "?" in target:
+            return [strict]
+        passing = _Rule(address, "", target.partition("#")[0], passes_query=True)
+        return [strict, passing] if "#" in target else [passing]
+
+    def _query_pattern(self, address: Address) -> str:
+        """Matches the query however it is escaped or ordered, and with any ignored parameters.
+
+        Where another saved address would match too, it matches the query only as it is written.
+        """
+        addresses, written = self._addresses, address.query[1:].split("&")
+        kept = [f for f in written if f and not addresses.is_ignored(unquote_plus(f, "latin-1"))]
+        ignored = f"((?:(?i:{addresses.ignored})=[^&]*+&?)*+)"
+        each = "".join(rf"(?=(?:.*&)?{_escapable(field)}(?:&|\z))" for field in kept)
+        loose = rf"^{each}{ignored}(?:[^&]++&?(?1)){{{len(kept)}}}\z"
+        is_alone = self._meanings[addresses.meaning(address)] == 1 and len({*kept}) == len(kept)
+        if not address.query or (is_alone and len(loose) <= _LONGEST):
+            return loose
+        return rf"^{_escapable(address.query[1:])}\z"
 
     def _fault(self, rule: _Rule, layout: SiteTree) -> str:
         address, path = rule.address, unquote_to_bytes(self._base + rule.address.path)
@@ -78,7 +125,7 @@ class Rules:
         return ""
 
     def files(self) -> dict[str, str]:
-        lines = {NGINX: self._nginx(), APACHE: self._apache(), REDIRECTS: self._redirects()}
+        lines = {NGINX: self._nginx(), APACHE: self._apache(), REDIRECTS: self.redirects.lines()}
         return {file: "\n".join(text) + "\n" for file, text in lines.items()}
 
     def _nginx(self) -> Iterator[str]:
@@ -93,7 +140,8 @@ class Rules:
             place = f'= "{text}"' if _EXACT.fullmatch(text) else f'~ "^{_pattern(base + path)}\\z"'
             yield f"location {place} {{"
             for rule in rules:
-                action = f'return 301 "{rule.target}";'
+                query = "$is_args$args" if rule.passes_query else ""
+                action = f'return 301 "{rule.target}{query}";'
                 yield (
                     f'    if ($args ~ "{rule.query}") {{ {action} }}'
                     if rule.query
@@ -115,27 +163,17 @@ class Rules:
                 if rule.query:
                     yield f"RewriteCond %{{QUERY_STRING}} {rule.query}"
                 target = rule.target.replace("%", r"\%")
-                yield f"RewriteRule ^{_pattern(path)}\\z {target} [R=301,NE,QSD,L]"
+                flags = "R=301,NE,L" if rule.passes_query else "R=301,NE,QSD,L"
+                yield f"RewriteRule ^{_pattern(path)}\\z {target} [{flags}]"
         yield "</IfModule>"
-
-    def _redirects(self) -> Iterator[str]:
-        yield "# Written by sitecopy publish, in Netlify's format."
-        for rules in self._by_path.values():
-            for rule in rules:
-                fields = [field.partition("=") for field in rule.address.query[1:].split("&")]
-                if rule.address.query and not all(name and value for name, _, value in fields):
-                    continue  # the format has no way to say that
-                query = [f"{_word(name)}={_word(value)}" for name, _, value in fields if name]
-                path = self._base + _without_placeholders(quote(rule.address.path, safe="/%@+,="))
-                yield " ".join([path, *query, _without_placeholders(rule.target), "301!"])
 
 
 def _pattern(text: bytes) -> str:
     return "".join(chr(b) if b in _PLAIN or b == ord("/") else rf"\x{b:02x}" for b in text)
 
 
-def _query_pattern(query: str) -> str:
-    """Matches the query however it is escaped, and with the marks that shared links get."""
+def _escapable(query: str) -> str:
+    """A pattern for a query, or a field of one, however it is escaped."""
 
     def spellings(byte: int) -> str:
         if byte in _PLAIN:
@@ -148,15 +186,4 @@ def _query_pattern(query: str) -> str:
     def word(match: re.Match[str]) -> str:
         return "".join(map(spellings, unquote_to_bytes(match[0].replace("+", " "))))
 
-    if not query:
-        return rf"^{_TRACKING.replace('&', '&?', 1)}\z"
-    return rf"^{re.sub('[^&=]+', word, query[1:])}{_TRACKING}\z"
-
-
-def _word(text: str) -> str:
-    return quote(unquote_plus(text, "latin-1"), safe="", encoding="latin-1")
-
-
-def _without_placeholders(url: str) -> str:
-    """`:name` would stand for any text."""
-    return re.sub(r":(?!//|\d+/)", "%3A", url)
+    return re.sub("[^&=]+", word, query)

@@ -1,54 +1,12 @@
-// Leads the URLs that scripts build, and old addresses with a query, to the published files.
-// addresses.py and runtime.py work out the same keys.
+// Leads the URLs that scripts build to the published files.
 
-const ownScript = document.currentScript;
-const BASE = location.origin + settings.basePath;
 const WHOLE_URL = String.raw`(?<=^|[\s"'(=,])(?:https?:)?//`;
 const FROM_ROOT = String.raw`(?<=^|["'(]|,\s?)/(?![*/])`;
 const URLS = new RegExp(String.raw`(?:${WHOLE_URL}|${FROM_ROOT})[^\s"'<>()\\,]+`, "gi");
-const TRACKING = /(?<=[?&])(?:utm_\w+|fbclid|gclid)=[^&]*&?/g;
-const openRequest = XMLHttpRequest.prototype.open;
-const shards = new Map();
-ownScript.remove();
-
-/** The path below the base that a URL of the old site or the new one stands for, else null. */
-function ownPath({ origin, pathname }) {
-  const isNew = origin === location.origin || origin === settings.origin;
-  if (isNew && pathname.startsWith(settings.basePath)) {
-    return pathname.slice(settings.basePath.length);
-  }
-  const isOwn = (isNew || settings.origins.includes(origin)) && pathname.startsWith(settings.root);
-  return isOwn ? pathname.slice(settings.root.length) : null;
-}
-
-function unescaped(text) {
-  return text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
-}
-
-/** A script's setter cannot wait, so neither can this. */
-function readShard(number) {
-  try {
-    const request = new XMLHttpRequest();
-    openRequest.call(request, "GET", `${BASE}${settings.moves}${number}.json`, false);
-    request.send();
-    return new Map(JSON.parse(request.responseText));
-  } catch {
-    return new Map();
-  }
-}
-
-function inTable(key) {
-  if (!settings.shards) return undefined;
-  const hash = [...key].reduce((sum, each) => (sum * 31 + each.charCodeAt(0)) >>> 0, 0);
-  const number = hash % settings.shards;
-  if (!shards.has(number)) shards.set(number, readShard(number));
-  return shards.get(number).get(key);
-}
 
 /** The file of an address that a plain server would not find, if the site has it. */
 function moved(path, query) {
-  const wanted = query.replace(TRACKING, "").replace(/[?&]$/, "");
-  const href = inTable(unescaped(path + wanted.replaceAll("+", " ")));
+  const href = lookUp(settings.moves, path, query);
   return href && new URL(href, BASE).href;
 }
 
@@ -74,7 +32,7 @@ function converted(value, convert) {
 /** The nearest saved size of a picture that the site lacks in this one, as a list of at most one. */
 function otherSizes(url) {
   const { picture, width, mayDiffer } = sized(url);
-  const sizes = mayDiffer && inTable(settings.sizes + picture);
+  const sizes = mayDiffer && inTable(settings.moves, settings.sizes + picture);
   return sizes && !sizes.some(([, saved]) => saved === url) ? [nearestSize(width, sizes)] : [];
 }
 
@@ -105,22 +63,6 @@ function localPage(value, event) {
     if (!href && url.search) offerToForms(url, true);
     return href ?? (isLeft(url) ? undefined : rebased(url));
   });
-}
-
-// A plain server ignores the query, and adds a slash to the name of a directory.
-const here = ownPath(location) ?? "";
-const meant =
-  location.search &&
-  (moved(here, location.search) ?? moved(here.replace(/\/$/, ""), location.search));
-const { address, target } = ownScript.dataset;
-const isMisled = meant && new URL(meant).pathname !== location.pathname;
-const destination = isMisled ? meant : target;
-if (destination) {
-  location.replace(destination.includes("#") ? destination : destination + location.hash);
-} else if (address) {
-  // The page's scripts know it by its old address, and resolve their URLs against that.
-  const query = address.includes("?") ? "" : location.search;
-  history.replaceState(history.state, "", address + query + location.hash);
 }
 
 new PerformanceObserver((list) => {

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from sitecopy.publish.addresses import NewAddresses
 from sitecopy.publish.findings import CaveatKind, Caveats
 from sitecopy.publish.layout import SiteTree
+from sitecopy.publish.missing import MissingPages, Omission
 from sitecopy.report.gaps import is_gap_rule
 from sitecopy.scope import actions
 from sitecopy.site.snapshot import Site
@@ -27,22 +29,40 @@ _CHOSEN_RULES = (
 """By these the user has said what is not wanted."""
 
 
-class Targets:
-    """A link to content that the copy lacks keeps pointing at the server that has it, and is noted.
+_BOUNDARY_RULES = ("no_parent", "span_hosts", "domains")
+"""What these refuse is another site on the old host, which may well stay."""
 
-    A link to the old software's machinery does not: nobody will copy that, and the old host's name
-    may pass to a stranger.
+
+class Targets:
+    """A link to a page that the copy lacks leads to a notice, and is noted.
+
+    A file that pages load keeps pointing at the server that has it. The old software's machinery
+    does not: nobody will copy that, and the old host's name may pass to a stranger.
     """
 
     def __init__(
-        self, site: Site, addresses: NewAddresses, layout: SiteTree, findings: Caveats
+        self,
+        site: Site,
+        addresses: NewAddresses,
+        layout: SiteTree,
+        findings: Caveats,
+        missing: MissingPages,
     ) -> None:
+        self._missing = missing
+        self._notice = lru_cache(maxsize=1 << 15)(self._find_notice)
         self._site = site
         self._addresses = addresses
         self._layout = layout
         self._findings = findings
         self._fate = lru_cache(maxsize=1 << 15)(self._find_fate)
         self._old_site = _old_site_pattern(addresses)
+
+    def of_page(self, links: Sequence[Link], page: str) -> dict[str, str]:
+        """By URL. A URL has one target in a page, so one that is also loaded gets no notice."""
+        found = {link.url: self.of(link, page) for link in links}
+        clicked = {x.url for x in links if x.role is Role.PAGE and x.tag in ("a", "area")}
+        clicked -= {x.url for x in links if x.role in (Role.ASSET, Role.FRAME)}
+        return found | {url: href for url in clicked if (href := self._notice(url))}
 
     def of(self, link: Link, page: str) -> str:
         """A path from the new host's root, or a whole URL."""
@@ -89,6 +109,23 @@ class Targets:
         """With the new base for the old one in every whole URL, as JSON may escape it too."""
         base = self._addresses.base.removesuffix("/").encode()
         return self._old_site.sub(lambda match: base.replace(b"/", match[1]), text)
+
+    def _find_notice(self, url: str) -> str | None:
+        address = self._addresses.address(url)
+        if address.host or self._layout.href(url):
+            return None
+        rule = self._fate(url)
+        if rule in _BOUNDARY_RULES:
+            return None
+        why: str = Omission.UNSAVED
+        if rule is None:
+            why = Omission.ABSENT
+        elif rule in _CHOSEN_RULES:
+            why = Omission.EXCLUDED
+        elif rule in _CLUTTER_RULES:
+            visit = visits.get(self._site.store, self._site.end_of(url) or url)
+            why = self._missing.reason_of_clutter(visit.detail if visit else "")
+        return self._missing.href(address, why)
 
     def _find_fate(self, url: str) -> str | None:
         """The rule that left a URL out, if any. None if it is not to be had anywhere."""

@@ -10,10 +10,10 @@ from sitecopy.config.options import Options
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.scope.loops import stamps
 from sitecopy.site.refusal import Refusal
-from sitecopy.web import tokens, urls
+from sitecopy.web import tokens, tracking, urls
 
 _NO_CHOICE = re.compile(
-    r"(?:utm|mc|pk|mtm)_\w+|\w*clid|_ga|ref(?:err?er)?|source|campaign|(?:use)?skin|theme", re.I
+    rf"{tracking.NAMES}|ref(?:err?er)?|source|campaign|(?:use)?skin|theme", re.I
 )
 """These say where a reader came from, or how the page is to look."""
 

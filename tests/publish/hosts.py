@@ -2,6 +2,7 @@
 
 import functools
 import http.client
+import json
 import os
 import shutil
 import socket
@@ -16,6 +17,7 @@ from urllib.parse import urljoin, urlsplit
 
 from tests.commands import wait_until
 
+PHONE = {"width": 360, "height": 640}
 NGINX = """
 daemon off; master_process off; pid {work}/pid; error_log {work}/errors;
 events {{}}
@@ -113,6 +115,16 @@ def running(name, work, path="/"):
             yield f"http://127.0.0.1:{port}"
         finally:
             server.terminate()
+
+
+def on_netlify(root, targets):
+    """The rule of `root`/_redirects that Netlify's own matcher finds for each target, or None."""
+    requests = [target.partition("?")[::2] for target in targets]
+    asked = json.dumps({"rules": (root / "_redirects").read_text("utf-8"), "requests": requests})
+    command = ["node", Path(__file__).with_name("netlify.cjs")]
+    done = subprocess.run(command, input=asked, capture_output=True, text=True, check=False)
+    assert not done.stderr, done.stderr
+    return dict(zip(targets, json.loads(done.stdout), strict=True))
 
 
 def get(origin, target):

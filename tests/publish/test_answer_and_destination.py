@@ -118,4 +118,4 @@ def test_no_link_leads_to_the_old_softwares_own_pages(serve, out, tmp_path):
     done = publish(out, tmp_path / "site")
     assert "off? Yes, if you need none of its software's own pages.\n" in done.stdout
     assert origin.url("/wp-login.php") in done.stdout
-    assert b'href="/wp-login.php"' in tree(tmp_path / "site")["index.html"]
+    assert b'page=wp-login.php"' in tree(tmp_path / "site")["index.html"]

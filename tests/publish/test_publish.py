@@ -151,7 +151,7 @@ def test_a_url_stays_text_in_redirects(site):
     lines = site.files["_redirects"].decode().splitlines()[1:]
     assert "/old/ p=1 /old/about/ 301!" in lines
     for line in lines:
-        assert re.fullmatch(r"/old/[\w/%.,=@+~-]*( [\w%.~-]+=[\w%.~-]+)* [^\s*$]+ 301!", line)
+        assert re.fullmatch(r"/old/[^\s*#]*( [\w%.~-]+=[^\s:]\S*)* [^\s*$]+ (301!?|200!)", line)
 
 
 def test_nothing_of_the_site_becomes_active_on_the_host(site):

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from tests.commands import ROOT, gaps, rows, sitecopy, status
 from tests.origin import PNG
-from tests.publish.hosts import get, plain
+from tests.publish.hosts import PHONE, get, plain, with_rules
 from tests.real_sites.wiki import PASSWORD, USER, Wiki
 from tests.render.reader import shows
 
@@ -22,6 +22,14 @@ ARTICLES = {
     "Orphan": "Castaway, to which no page links",
 }
 REDIRECTS = {"Zurich": "#REDIRECT [[Zürich]]"}
+SPELLINGS = {
+    "/w/index.php?title=Tide": "Tide",
+    "/wiki/": "Main_Page",
+    "/wiki/tide": "Tide",
+    "/wiki/Main%20Page": "Main_Page",
+    "/w/index.php?utm_source=mail&title=Category%3APorts": "Category:Ports",
+    "/wiki/z%C3%BCrich": "Zürich",
+}
 ORIGINAL_IMAGE = "/images/e/e8/Chart.png"
 
 
@@ -66,6 +74,28 @@ def check_the_old_addresses(host):
     assert (image.type, image.body) == ("image/png", PNG)
 
 
+def check_the_readers_paths(tab, host, *, has_rules):
+    for address, title in SPELLINGS.items():
+        tab.goto(host + address, wait_until="commit")
+        shows(tab, first_word(title))
+        assert not has_rules or first_word(title).encode() in get(host, address).body, address
+    for address in ("/w/index.php?title=Special:Search&search=", "/wiki/Special:Search?search="):
+        tab.goto(f"{host}{address}ebbing", wait_until="commit")
+        tab.locator("a[href='/wiki/Tide']").wait_for()
+    tab.goto(f"{host}/w/index.php?action=history&title=Tide", wait_until="commit")
+    tab.click("#nearest a[href='/wiki/Tide']")
+    tab.wait_for_load_state()
+    shows(tab, first_word("Tide"))
+    links = tab.evaluate("[...document.links].map((a) => a.getAttribute('href'))")
+    own = {link.partition("#")[0] for link in links if link.startswith("/")}
+    assert {link: get(host, link).status for link in own} == dict.fromkeys(own, 200)
+    tab.locator("#ca-history a").dispatch_event("click")  # a phone has it in a menu
+    assert "history" in tab.locator("#why:not(:empty)").inner_text()
+    assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    tab.get_by_role("link", name="Tide - Harbour Wiki").click()
+    shows(tab, first_word("Tide"))
+
+
 def check_the_search_box(tab, start):
     tab.goto(start)
     tab.wait_for_function("window.mw?.loader.getState('mediawiki.page.ready') == 'ready'")
@@ -96,3 +126,9 @@ def test_the_recipe_retires_a_wiki(tmp_path, chromium):
         shows(tab, "Lakeside")
         check_the_search_box(tab, f"{host}/")
         check_the_search_box(tab, (tmp_path / "wiki/index.html").as_uri())
+    with chromium.new_page(viewport=PHONE) as tab:
+        with plain(tmp_path / "site") as host:
+            check_the_readers_paths(tab, host, has_rules=False)
+        for server in ("nginx", "apache2"):
+            with with_rules(server, tmp_path / "site") as host:
+                check_the_readers_paths(tab, host, has_rules=True)

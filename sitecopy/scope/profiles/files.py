@@ -20,6 +20,7 @@ from sitecopy.scope.profiles.model import (
     ClutterKind,
     Excerpt,
     Find,
+    OtherSpelling,
     Profile,
     Same,
     StandIn,
@@ -29,10 +30,11 @@ from sitecopy.scope.profiles.placeholders import PLACEHOLDER, expression
 from sitecopy.util.paths import user_path
 from sitecopy.util.text import suggestion
 
-_Table = TypeVar("_Table", Profile, Value, Clutter, Same, Excerpt, Find, StandIn)
+_Table = TypeVar("_Table", Profile, Value, Clutter, Same, OtherSpelling, Excerpt, Find, StandIn)
 _RULES: dict[str, Any] = {
     "clutter": Clutter,
     "same": Same,
+    "spelling": OtherSpelling,
     "excerpt": Excerpt,
     "find": Find,
     "stand_in": StandIn,
@@ -155,6 +157,10 @@ def check(profile: Profile) -> None:
     _groups(profile.beside, names, "beside")
     for url in profile.lists:
         _require_known(url, names, "lists")
+    for url in profile.searches:
+        _require_known(url, names, "searches")
+        if not re.search(r"\?[^?&=]+\Z", url):
+            raise _Fault("searches must each end in ? and the name of the field, as /find?q does")
     for key in _RULES:
         for index, rule in enumerate(getattr(profile, key)):
             where, groups = _place(key, index), []

@@ -67,6 +67,9 @@ class Profiles:
                 url = installation.plain(url)
         return url
 
+    def spellings(self, url: str) -> Iterator[tuple[str, bool]]:
+        return (other for each in self.at(url) for other in each.spellings(url).items())
+
     def excerpt_named(self, url: str) -> str:
         named = next(filter(None, (each.excerpt_named(url) for each in self.at(url))), "")
         return named if named and self._merges and not self._is_wanted(url) else ""

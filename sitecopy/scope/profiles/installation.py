@@ -11,7 +11,7 @@ from functools import cache
 
 from sitecopy.scope.canonical import without_parameters
 from sitecopy.scope.profiles import placeholders
-from sitecopy.scope.profiles.model import Clutter, ClutterKind, Find, Profile
+from sitecopy.scope.profiles.model import Clutter, ClutterKind, Find, OtherSpelling, Profile
 from sitecopy.site.refusal import Refusal
 from sitecopy.web import urls
 from sitecopy.web.documents import Link, Role
@@ -34,7 +34,9 @@ class Installation:
         self._own_paths: dict[str, None] | None = {} if sees_pages else None
         self.profile = profile
         self.server = server
-        self.values = {name: value.default for name, value in profile.values.items()} | dict(values)
+        self.values = dict(values)
+        for name, value in profile.values.items():
+            self.values.setdefault(name, placeholders.address(value.default, self.values))
         self._compiled = cache(lambda text: re.compile(placeholders.expression(text, self.values)))
 
     def read(self, url: str, source: Callable[[], str], *, needs_sign: bool) -> None:
@@ -103,6 +105,21 @@ class Installation:
         plain = without_parameters(address, mark + query, self.profile.ignore_parameters)
         return urls.resolve(plain) or url
 
+    def spellings(self, url: str) -> dict[str, bool]:
+        """The page's other URLs, each with whether it is rare, as all are that take two rules."""
+        found = {url: False}
+        for rule in self.profile.spelling if self.owns(url) else ():
+            for known in list(found):
+                match = self._search(rule.match, _target(known))
+                if match and (other := self._url(rule.url, _respelt(rule, match), url)):
+                    found.setdefault(other, rule.rare or known != url)
+        del found[url]
+        return found
+
+    def searches(self, page: str) -> Iterator[str]:
+        """The addresses of the software's search, each ending in the name of its field."""
+        return filter(None, (self._url(each, {}, page) for each in self.profile.searches))
+
     def lists(self, page: str) -> Iterator[Link]:
         found = filter(None, (self._url(template, {}, page) for template in self.profile.lists))
         return (Link(url, Role.SITEMAP, guess=True) for url in found)
@@ -153,6 +170,15 @@ class Installation:
     def _url(self, template: str, groups: Mapping[str, str | None], base: str) -> str | None:
         url = urls.resolve(placeholders.address(template, {**self.values, **groups}), base)
         return urls.without_userinfo(url) if url and url.startswith("http") else None
+
+
+def _respelt(rule: OtherSpelling, match: re.Match[str]) -> dict[str, str]:
+    groups = match.groupdict("")
+    if rule.spaces:
+        groups = {name: text.replace("_", " ") for name, text in groups.items()}
+    if rule.lower_first:
+        groups = {name: text[:1].lower() + text[1:] for name, text in groups.items()}
+    return groups
 
 
 def _target(url: str) -> str:

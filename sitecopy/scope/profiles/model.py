@@ -45,6 +45,19 @@ class Same:
 
 
 @dataclass(frozen=True, slots=True)
+class OtherSpelling:
+    """The software also answers `url` with the page whose URL has `match`."""
+
+    match: str
+    url: str
+    spaces: bool = False
+    """The groups get spaces for their underscores."""
+    lower_first: bool = False
+    """The groups begin with a small letter."""
+    rare: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Excerpt:
     """URLs that `match` name a part of a page: of the one whose source has that `id` `shown`."""
 
@@ -93,8 +106,10 @@ class Profile:
     beside: str = ""
     ignore_parameters: tuple[str, ...] = ()
     lists: tuple[str, ...] = ()
+    searches: tuple[str, ...] = ()
     clutter: tuple[Clutter, ...] = ()
     same: tuple[Same, ...] = ()
+    spelling: tuple[OtherSpelling, ...] = ()
     excerpt: tuple[Excerpt, ...] = ()
     find: tuple[Find, ...] = ()
     stand_in: tuple[StandIn, ...] = ()
