@@ -81,7 +81,7 @@ function explain(path, query, why) {
 /** Says so on the page itself, unless its scripts ask for each of these parameters. */
 function warnUnlessRead(names, query) {
   const unread = new Set(names);
-  for (const method of ["get", "getAll", "has"]) {
+  for (const method of ["get", "getAll", "has", "delete"]) {
     wrap(URLSearchParams.prototype, method, 0, (name) => (unread.delete(name), name));
   }
   const warn = () => {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from sitecopy.publish.addresses import Address, NewAddresses
 from sitecopy.publish.layout import SiteTree, is_requisite
@@ -17,32 +17,21 @@ class KnownQueries:
     """A query counts unless it gave the very page that its path gives without it."""
 
     def __init__(self, site: Site, addresses: NewAddresses, layout: SiteTree) -> None:
-        self._addresses = addresses
         moves = (*layout.moves.values(), *layout.spellings.values())
         lacking = visits.of_run(site.store, site.run.id, Outcome.REFUSED, Outcome.FAILED)
         known = [move.address for move in moves if not is_requisite(move.media_type)]
         known += (addresses.address(visit.url) for visit in lacking if "?" in visit.url)
         self._paths: set[str] = set()
-        self._by_field: defaultdict[tuple[str, str], list[frozenset[str]]] = defaultdict(list)
         counts: Counter[str] = Counter()
         for address in known:
-            if not address.host and (fields := frozenset(addresses.fields(address))):
-                path = _path(address)
-                self._paths.add(path)
-                counts.update(sorted(field.partition("=")[0] for field in fields))
-                for field in fields:
-                    self._by_field[path, field].append(fields)
+            if not address.host and (fields := addresses.fields(address)):
+                self._paths.add(_path(address))
+                counts.update(field.partition("=")[0] for field in fields)
         self.names = sorted(name for name, _ in counts.most_common(_MOST_NAMES))
         """Of the parameters by which the old server chose what to send."""
 
     def has_any_at(self, address: Address) -> bool:
         return _path(address) in self._paths
-
-    def has_longer(self, address: Address) -> bool:
-        """Whether another address has all of this one's parameters, and more."""
-        own = frozenset(self._addresses.fields(address))
-        sharing = (self._by_field.get((_path(address), field), []) for field in own)
-        return any(own < other for other in min(sharing, key=len, default=[]))
 
 
 def _path(address: Address) -> str:

@@ -100,9 +100,8 @@ class RedirectsFile:
             return ""
         # Answered in place, an address keeps what the rule did not ask about, and the page's
         # script can tell whether that chooses another page.
-        is_final = move.is_redirect and not self._queries.has_longer(move.address)
-        status = "301!" if is_final or not move.href.startswith("/") else "200!"
-        target = _target(move) if status == "301!" else _file(move)
+        is_in_place = move.href.startswith("/") and move.media_type == "text/html"
+        target, status = (_file(move), "200!") if is_in_place else (_target(move), "301!")
         query = (f"{name}={value}" for name, value in fields.items())
         return " ".join([self._source(move), *query, target, status])
 

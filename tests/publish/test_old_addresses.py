@@ -138,7 +138,7 @@ def test_netlifys_matcher_leads_each_address_to_its_page(site, name):
         file = root / unquote(match["to"].partition("?")[0]).lstrip("/")
         assert word(saved) in (file / "index.html" if file.is_dir() else file).read_text(), asked
         assert match["force"]
-    assert found["/post?p=1"]["status"] == 301
+    assert found["/former"]["status"] == 301
     # The address stays, so the page's script sees that it is not the page that was asked for.
     assert found["/topic.php?t=5&start=30"]["status"] == 200
 

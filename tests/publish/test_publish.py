@@ -149,7 +149,8 @@ def test_the_rules_answer_all_the_rest(site, server):
 
 def test_a_url_stays_text_in_redirects(site):
     lines = site.files["_redirects"].decode().splitlines()[1:]
-    assert "/old/ p=1 /old/about/ 301!" in lines
+    assert "/old/ p=1 /old/about/ 200!" in lines
+    assert "/old/feed/ /old/feed/index.xml 301!" in lines
     for line in lines:
         assert re.fullmatch(r"/old/[^\s*#]*( [\w%.~-]+=[^\s:]\S*)* [^\s*$]+ (301!?|200!)", line)
 
