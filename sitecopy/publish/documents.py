@@ -10,6 +10,7 @@ from functools import cached_property
 from sitecopy.folder.offline import ruffle
 from sitecopy.folder.offline.movies import Movies
 from sitecopy.links import sitemap
+from sitecopy.links.find import may_be_playlist
 from sitecopy.present import head
 from sitecopy.present.head import HeadMarkup
 from sitecopy.present.markup import in_utf_8
@@ -25,6 +26,7 @@ from sitecopy.publish.targets import Targets
 from sitecopy.site.page import SavedPage, saved_page, transformed
 from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, renderings
+from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Use
 from sitecopy.web import limits, media, urls
 from sitecopy.web.documents import Role
@@ -62,6 +64,7 @@ class PublishedSite:
         """A file's content. What has no link or token in it is published as it came."""
         capture, store, scrub = placed.capture, self.site.store, self.addresses.secrets.scrub
         is_text = media.is_text(capture.content.media_type) or may_be_sitemap(capture)
+        is_text |= _is_playlist(capture) and captures.parsed(store, capture) is not None
         if not is_text or capture.content.size > limits.DOCUMENT_SIZE:
             return store.bodies.decoded(capture.content)
         page = saved_page(store, capture, renderings.get(store, capture, self.site.run.id))
@@ -105,7 +108,9 @@ class _File(Destination):
 
     def targets(self, page: SavedPage) -> Mapping[str, str]:
         site, links = self._site, page.document.links if page.document.plan else ()
-        spelt = site.addresses.absolute if self._is_about_site else str  # a feed is read elsewhere
+        # A feed is read elsewhere, and so is a list that a media player is handed.
+        is_for_player = _is_playlist(page.capture) and b"#EXT-X-" not in page.body
+        spelt = site.addresses.absolute if self._is_about_site or is_for_player else str
         return {link.url: spelt(site.targets.of(link, page.capture.url)) for link in links}
 
     def finish(self, page: SavedPage, body: bytes, targets: Mapping[str, str]) -> bytes:
@@ -122,7 +127,10 @@ class _Page(Destination):
         self.keeps = lambda link, _: link.guess or link.scripted
 
     def targets(self, page: SavedPage) -> Mapping[str, str]:
-        return {x.url: self._site.targets.of(x, page.capture.url) for x in page.document.links}
+        return self._site.targets.of_page(page.document.links, page.capture.url)
+
+    def holds(self, url: str, targets: Mapping[str, str]) -> bool:
+        return bool(self._site.tree.href(url))
 
     def head(self, page: SavedPage, targets: Mapping[str, str]) -> HeadMarkup:
         site, placed, address = self._site, self._placed, self._placed.address
@@ -136,7 +144,9 @@ class _Page(Destination):
         is_moved = not (placed.is_at_address and address.path[-1:] in "/")
         markup = head.base(page, lambda url: f"{base}{site.addresses.address(url)}")
         shown = f"{base}{address}" if leads_back and is_moved else ""
-        markup += head.script(base + runtime.SCRIPT, address=shown)
+        file = "" if placed.is_at_address else placed.href
+        query = self._answerer(page)
+        markup += head.script(base + runtime.SCRIPT, address=shown, file=file, query=query)
         markup += site.forms.markup(placed, page, targets)
         if site.movies and not page.is_frozen and site.movies.are_in(page.document):
             markup += head.flash_player(f"{base}{OWN}{ruffle.DIRECTORY}/{ruffle.ENTRY}")
@@ -147,6 +157,17 @@ class _Page(Destination):
         return self._site.editor.edit(
             in_utf_8(body, document.charset), document.base or page.capture.url
         )
+
+    def _answerer(self, page: SavedPage) -> str:
+        """Who can answer a query that was not saved, in arrival.js's words, if that is known."""
+        if not page.runs_scripts:
+            return "nobody"
+        is_own = page.document.script_built or self._site.forms.answers_itself(self._placed)
+        return "script" if is_own else ""
+
+
+def _is_playlist(capture: Capture) -> bool:
+    return may_be_playlist(capture.content.media_type, capture.url, capture.content.size)
 
 
 def _imports(addresses: NewAddresses, layout: SiteTree) -> dict[str, str]:

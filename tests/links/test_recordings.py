@@ -6,7 +6,7 @@ import pytest
 
 from sitecopy.links.find import can_hold_links
 from sitecopy.web.documents import Role
-from tests.commands import crawl, gaps, headline
+from tests.commands import crawl, gaps, headline, sitecopy
 from tests.links.reading import SITE, find, saved, urls
 from tests.origin import Answer, page
 
@@ -61,7 +61,7 @@ def test_any_text_is_read_and_rewritten():
             assert bool(document.links) == ("S1" in saved(text, "audio/x-scpls"))
 
 
-def test_a_copy_has_the_recordings_and_names_the_stream(serve, out):
+def test_a_copy_has_the_recordings_and_names_the_stream(serve, out, tmp_path):
     site = serve(
         {
             "/": page("/a.pls", "/b.ram"),
@@ -76,3 +76,7 @@ def test_a_copy_has_the_recordings_and_names_the_stream(serve, out):
         assert (playlist.parent / playlist.read_text().split("=")[1].strip()).read_text() == "SOUND"
         assert list(gaps(out)) == ["stream"]
         assert not headline(out).startswith("Complete")
+    sitecopy(
+        "publish", out, "--out", tmp_path / "site", "--base-url", "http://new.test/", code=None
+    )
+    assert "=http://new.test/sound/a.mp3" in (tmp_path / "site" / "a.pls").read_text()
