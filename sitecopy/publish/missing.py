@@ -12,7 +12,7 @@ from sitecopy.scope.profiles.in_force import Profiles
 MISSING = f"{OWN}missing/"
 
 
-class Omission(StrEnum):
+class Absence(StrEnum):
     """Why the published site lacks a page, where no profile says. notice.js knows the last two."""
 
     ACTION = "action"
@@ -22,10 +22,10 @@ class Omission(StrEnum):
 
 
 _REASONS = {
-    Omission.ACTION: "The link did something on the old server, which an archive cannot do.",
-    Omission.ABSENT: "The site no longer had it, or it was kept out of the archive.",
-    Omission.EXCLUDED: "It was left out when the archive was made.",
-    Omission.UNSAVED: "It was not saved when the archive was made.",
+    Absence.ACTION: "The link did something on the old server, which an archive cannot do.",
+    Absence.ABSENT: "The site no longer had it, or it was kept out of the archive.",
+    Absence.EXCLUDED: "It was left out when the archive was made.",
+    Absence.UNSAVED: "It was not saved when the archive was made.",
 }
 
 
@@ -47,7 +47,7 @@ class MissingPages:
 
     def reason_of_clutter(self, detail: str) -> str:
         """`detail` is that of the visit which refused the URL."""
-        return self._of_profiles.get(detail, Omission.ACTION)
+        return self._of_profiles.get(detail, Absence.ACTION)
 
     def href(self, address: Address, why: str) -> str:
         page = quote(str(address), safe="/:?=")

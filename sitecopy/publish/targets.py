@@ -9,7 +9,7 @@ from functools import lru_cache
 from sitecopy.publish.addresses import NewAddresses
 from sitecopy.publish.findings import CaveatKind, Caveats
 from sitecopy.publish.layout import SiteTree
-from sitecopy.publish.missing import MissingPages, Omission
+from sitecopy.publish.missing import Absence, MissingPages
 from sitecopy.report.gaps import is_gap_rule
 from sitecopy.scope import actions
 from sitecopy.site.snapshot import Site
@@ -117,11 +117,11 @@ class Targets:
         rule = self._fate(url)
         if rule in _BOUNDARY_RULES:
             return None
-        why: str = Omission.UNSAVED
+        why: str = Absence.UNSAVED
         if rule is None:
-            why = Omission.ABSENT
+            why = Absence.ABSENT
         elif rule in _CHOSEN_RULES:
-            why = Omission.EXCLUDED
+            why = Absence.EXCLUDED
         elif rule in _CLUTTER_RULES:
             visit = visits.get(self._site.store, self._site.end_of(url) or url)
             why = self._missing.reason_of_clutter(visit.detail if visit else "")

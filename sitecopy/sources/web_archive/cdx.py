@@ -39,7 +39,7 @@ class NotAnIndex(FetchError):
     """The answer is in no dialect of the CDX API."""
 
 
-class Withheld(FetchError):
+class ExcludedByArchive(FetchError):
     """The archive has excluded a site or a URL, and will not say what it has of it."""
 
 
@@ -112,7 +112,7 @@ class CdxIndex:
         """Learns the index's dialect. Raises NotAnIndex."""
         try:
             batch = await self._batch({"url": url, "matchType": "exact", "limit": 1})
-        except Withheld:
+        except ExcludedByArchive:
             batch = CdxPage([], is_table=True)
         self._resumes = batch.is_table
         self._client.marks_captures |= batch.is_table  # pywb can be set not to
@@ -308,4 +308,4 @@ def _check_access(answer: Text) -> None:
     stated = answer.head.headers.get("x-archive-wayback-runtime-error")
     if cause := _CAUSE_OF_REFUSAL.search(stated + answer.text[:1000]):
         why = "because of its robots.txt" if cause[1] else "as it does when an owner asks"
-        raise Withheld(f"the archive has excluded this site or page, {why}", Exit.SERVER)
+        raise ExcludedByArchive(f"the archive has excluded this site or page, {why}", Exit.SERVER)

@@ -13,7 +13,7 @@ from sitecopy.config.web_archives import Period
 from sitecopy.errors import Exit, FetchError, SitecopyError
 from sitecopy.export.cdxj import surt
 from sitecopy.sources.web_archive.addresses import Services
-from sitecopy.sources.web_archive.cdx import CdxIndex, NotAnIndex, Withheld
+from sitecopy.sources.web_archive.cdx import CdxIndex, ExcludedByArchive, NotAnIndex
 from sitecopy.sources.web_archive.client import ArchiveClient, Unavailable
 from sitecopy.sources.web_archive.mementos import Memento, Shortlist, key_of, server_of
 from sitecopy.sources.web_archive.session_ids import chosen_by_sid
@@ -109,7 +109,7 @@ class ArchiveIndex:
                 is_new = memento.time not in times and memento.digest not in digests
                 if is_new and key_of(memento.url) == key:
                     found.add(memento)
-        except Withheld as cause:
+        except ExcludedByArchive as cause:
             found.withheld = str(cause)
         return found
 
