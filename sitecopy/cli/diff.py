@@ -10,8 +10,7 @@ from collections.abc import Iterator
 
 from sitecopy.cli.parser import Parser
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.history.difference import Comparison
-from sitecopy.site import snapshot
+from sitecopy.history.difference import Comparison, changes_between
 from sitecopy.site.snapshot import Site
 from sitecopy.store import history
 from sitecopy.store.catalog import Store
@@ -44,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         if typed is not None:
             _show_text(old, new, typed, of_source=arguments.source, as_json=arguments.json)
         else:
-            changes = _changes(old, new, of_source=arguments.source)
+            changes = changes_between(old, new, of_source=arguments.source)
             (_list_json if arguments.json else _list)(changes, old.run.id, new.run.id)
     return Exit.OK
 
@@ -65,13 +64,6 @@ def _sites(store: Store, numbers: list[int]) -> tuple[Site, Site]:
     if not earlier:
         raise SitecopyError(f"{store.folder} has only run {new.id}, so there is nothing to compare")
     return Site(store, history.kept_run(store, earlier[0])), Site(store, new)
-
-
-def _changes(old: Site, new: Site, *, of_source: bool) -> Iterator[Change | None]:
-    """None stands for a URL that differs only outside its main text."""
-    for change in snapshot.changes(old.store, old.run.id, new.run.id):
-        is_compared = change.kind is ChangeKind.CHANGED and not of_source
-        yield None if is_compared and Comparison(old, new, change.url).has_same_text else change
 
 
 def _list(changes: Iterator[Change | None], old: int, new: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from sitecopy.config import cookie_files, netrc, userfiles
@@ -10,9 +11,11 @@ from sitecopy.config.configure import Config
 from sitecopy.config.options import Options
 from sitecopy.config.storage_state import load_storage_state
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.web import urls
 from sitecopy.web.access.cookies import Cookies
 from sitecopy.web.access.credentials import Credentials, Login
-from sitecopy.web.access.proxies import Proxies
+from sitecopy.web.access.overrides import overrides_of
+from sitecopy.web.access.proxies import Proxies, hides_names, is_socks
 from sitecopy.web.access.tls import Tls
 from sitecopy.web.access.tls_demands import Demands
 
@@ -70,7 +73,16 @@ def _cookies(options: Options) -> Cookies:
 
 def _proxies(options: Options) -> Proxies:
     login = Login(options.proxy_user, options.proxy_password) if options.proxy_user else None
-    return Proxies(options.proxy, login, is_off=options.no_proxy)
+    proxies = Proxies(options.proxy, login, is_off=options.no_proxy)
+    for host, scheme in product(overrides_of(options.resolve), ("http", "https")):
+        proxy = proxies.for_url(urls.split(f"{scheme}://{host}/"))
+        if proxy and (hides_names(proxy) or not is_socks(proxy)):
+            raise SitecopyError(
+                f"resolve cannot place {host}, since the proxy looks names up itself; "
+                "give no_proxy=true, or a socks5:// proxy",
+                Exit.USAGE,
+            )
+    return proxies
 
 
 def _tls(options: Options) -> Tls:

@@ -79,10 +79,14 @@ class _Starts:
     relative_links: tuple[str, ...] = ()
 
 
+def option_name(typed: object) -> str:
+    return str(typed).lower().replace("-", "_")
+
+
 def read_values(values: Mapping[str, object], where: str = "") -> dict[str, Any]:
     result = {}
     for given, value in values.items():
-        name = str(given).lower().replace("-", "_")
+        name = option_name(given)
         spec = SPECS.get(name)
         if spec is None:
             hint = suggestion(name, SPECS)

@@ -6,6 +6,7 @@ It never holds a secret, only where one came from.
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from sitecopy.config.options import PATHS, SPECS
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.web import tokens, urls
 from sitecopy.web.access.credentials import Credentials
+from sitecopy.web.tokens import TokenName
 
 ALL = "all"
 LOGIN_LINK = "login link"
@@ -37,11 +39,15 @@ _SECRETS = ("user", "password", "post_data", "proxy_user", "proxy_password")
 _LOGIN_FILES = ("load_cookies", "storage_state", "certificate", "private_key", "post_file")
 _WAYS_IN = ("user", "login_url", "load_cookies", "storage_state")
 _OF_A_LOGIN = (*_WAYS_IN, *_LOGIN_FILES, "header", "password", "post_data", LOGIN_LINK)
-_NEEDED = (*_LOGIN_FILES, "login_url", "proxy")
+_NEEDED = (*_LOGIN_FILES, "login_url", "proxy", "resolve")
 """Without one of these a run would be another visitor's, or come from another address."""
 _FOR_ITS_MAKER = frozenset(
-    (*PATHS, *_NEEDED, "pinnedpubkey", "follow_actions", "follow_logout", "interact", "posts")
-) | {"allow_private", "no_check_certificate", "auth_no_challenge", "hard_links", "no_proxy"}
+    (
+        *(*PATHS, *_NEEDED, "pinnedpubkey", "follow_actions", "follow_logout", "interact", "posts"),
+        *("allow_private", "no_check_certificate", "auth_no_challenge", "hard_links", "no_proxy"),
+        "on_finish",
+    )
+)
 """These run a program, use a file of this machine, or lift a guard."""
 _OF_THE_START = ("start", "input_file", "base", "force_html", "input_encoding")
 
@@ -172,6 +178,8 @@ def _secrets_among(values: Mapping[str, Any]) -> list[str]:
     names = [name for name in _SECRETS if values.get(name)]
     if len(_public_headers(values.get("header", ()))) < len(values.get("header", ())):
         names.append("header")
+    if _names_a_secret(values.get("on_finish", "")):
+        names.append("on_finish")
     return names + [name for name in ("login_url", "proxy") if _has_secret(values.get(name, ""))]
 
 
@@ -200,6 +208,15 @@ def _may_have_token(typed: str) -> bool:
     """Only the site's answer can tell for sure."""
     rest = typed.split("//")[-1].partition("/")[2]
     return tokens.looks_random(rest) or any(map(str.isdigit, rest))
+
+
+def _names_a_secret(command: str) -> bool:
+    """As a web hook's address does. A path may be called anything."""
+    return any(
+        _has_secret(word) if "://" in word else tokens.kind_of(word) is TokenName.CREDENTIAL
+        for word in re.split(r"""[\s"';|<>]+""", command)
+        if "://" in word or not re.search(r"[/\\]|\.\w+$", word)
+    )
 
 
 def _has_secret(address: str) -> bool:

@@ -7,6 +7,8 @@ import math
 import re
 from collections.abc import Callable
 
+from sitecopy.web import urls
+
 TRUE = ("1", "true", "yes", "on")
 FALSE = ("0", "false", "no", "off")
 _SIZE_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
@@ -110,6 +112,28 @@ def pairs(value: object) -> tuple[str, ...]:
     if not all(re.fullmatch(r"[^=\s]+=[^=\s]+", pair) for pair in found):
         raise ValueError("ALIAS=HOST, such as www.example.org=example.org")
     return found
+
+
+def addresses(value: object) -> tuple[str, ...]:
+    """As HOST=ADDRESS, with an IPv6 address in brackets. curl's HOST:PORT:ADDRESS will do too."""
+    if isinstance(value, dict):
+        value = [f"{host}={address}" for host, address in value.items()]
+    found = []
+    for pair in commas(value):
+        host, _, address = re.sub(r"^([^=:]+):\d+:", r"\1=", pair).partition("=")
+        address = address.strip()
+        address = f"[{address}]" if address.count(":") > 1 and address[0] != "[" else address
+        names = [_host(host.strip()), _host(address)]
+        if not all(names) or re.fullmatch(r"[\d.]+|\[.*", names[0]):
+            raise ValueError("HOST=ADDRESS with no port, such as example.org=192.0.2.7")
+        found.append("=".join(names))
+    return tuple(found)
+
+
+def _host(typed: str) -> str:
+    """Empty unless it is a host alone."""
+    url = re.fullmatch(r"[\w.-]+|\[[\w:.]+\]", typed) and urls.from_user(f"http://{typed}/")
+    return urls.split(url).host if url else ""
 
 
 def viewport(value: object) -> tuple[int, int]:

@@ -192,6 +192,8 @@ class Options:
     quota: int = PACE(0, v.size, "Start no more downloads after this many bytes.")
     max_time: float = PACE(0.0, v.seconds, "Stop after this long.")
     max_pages: int = PACE(0, v.count, "Stop after this many pages and their requisites.")
+    min_free_space: int = PACE(500 << 20, v.size,
+        "Stop, able to resume, before the disk has less room than this; 0 never does.", wget=0)
     max_file_size: int = PACE(0, v.size, "Leave out larger files.")
     max_tiles: int = PACE(TILES, v.count, "Of one zoomable image. Finer levels are left out.")
     max_stream_size: int = PACE(4 << 30, v.size, "Give up on a body of unstated length past this.")
@@ -261,6 +263,8 @@ class Options:
     ftps_implicit: bool = ACCESS(False, v.flag, "ftps:// speaks TLS from the first byte.")
     ip_version: str = ACCESS("any", v.one_of("any", "4", "6", "prefer-4", "prefer-6"),
         "The kind of address to connect to: any, 4, 6, prefer-4 or prefer-6.")
+    resolve: _List = ACCESS((), v.addresses,
+        "HOST=ADDRESS pairs: find HOST, with or without www, at that address and not by DNS.")
     allow_private: bool = ACCESS(False, v.flag,
         "Let a public site lead to loopback, private and link-local addresses.")
 
@@ -307,6 +311,9 @@ class Options:
     warc_dedup: str = OUTPUT("", v.text,
         "Refer to the records that this CDX file lists, in place of storing their bodies again.")
     warc_digests: bool = OUTPUT(True, v.flag, "Give its records digests.")
+    on_finish: str = OUTPUT("", v.text,
+        "A shell command to run at the end, with the run's status as JSON on its input.",
+        secret=True)
     server_response: bool = OUTPUT(False, v.flag, "Log the headers of each HTTP response.")
     quiet: bool = OUTPUT(False, v.flag, "Print no progress and no summary.")
     verbose: bool = OUTPUT(True, v.flag, "Log a line for each URL where there is no terminal.")

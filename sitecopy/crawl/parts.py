@@ -23,6 +23,7 @@ from sitecopy.crawl.guarding import PageGuard
 from sitecopy.crawl.holdings import AliasTargets
 from sitecopy.crawl.parser import BodyParser
 from sitecopy.crawl.plugins import PluginLinks
+from sitecopy.crawl.room import Room
 from sitecopy.crawl.starts import Starts
 from sitecopy.crawl.tally import Tally
 from sitecopy.crawl.transforms import TransformLinks
@@ -40,6 +41,7 @@ from sitecopy.scope.robots import Robots
 from sitecopy.scope.roots import Roots
 from sitecopy.scope.traps import Traps
 from sitecopy.store.spool import Partials
+from sitecopy.web.access.overrides import overrides_of
 
 
 class Crawl:
@@ -103,6 +105,7 @@ class Crawl:
         self.tripwire = Tripwire(site, self.actions, memo)
         self.tally = Tally()
         self.budget = Budget(options, self.tally, run.allowance)
+        self.room = Room(options.min_free_space, control, store.folder, store.path)
         self.partials = Partials(store.path / "partial")
         self.robots = Robots(options.robots_agent)
         self.traps = Traps(
@@ -121,6 +124,7 @@ class Crawl:
             allow_private=options.allow_private,
             ip_version=options.ip_version,
             is_name_hidden=who.proxies.hides_name_of,
+            overrides=overrides_of(options.resolve),
         )
         self.starts = Starts(site, roots, who.credentials, self.guard, concealment, self.config)
         with control.guard():

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import re
 import socket
+import subprocess
 import threading
 import time
 from contextlib import suppress
@@ -14,6 +16,9 @@ from pathlib import Path
 from sitecopy.util import atomic
 from sitecopy.util.paths import user_path
 
+logger = logging.getLogger("sitecopy")
+
+_FAILURES = {0: "", 126: "the program cannot be run", 127: "the program was not found"}
 _BEAT_SECONDS = 2.0
 _VALID_SECONDS = 10.0
 
@@ -33,6 +38,7 @@ class Status:
             "started": time.time(),
             **dict.fromkeys(("out", "run", "exit_code", "stopped_by", "error", "totals")),
             "complete": False,
+            "changed": None,
             "gaps": None,
             "profiles": None,
             "patterns": None,
@@ -57,11 +63,29 @@ class Status:
                 self._ended.set()
             now = time.time()
             valid_until = None if self._ended.is_set() else now + _VALID_SECONDS
-            data = json.dumps(self._facts | {"updated": now, "valid_until": valid_until}, indent=1)
+            self._facts |= {"updated": now, "valid_until": valid_until}
+            data = json.dumps(self._facts, indent=1)
             for path in self.paths:
                 with suppress(OSError):  # a full disk is reported by what it keeps from being saved
                     path.parent.mkdir(parents=True, exist_ok=True)
                     atomic.write(path, data.encode())
+
+    def hand_over(self, command: str) -> bool:
+        """Run `on_finish`, if any. False if it fails, which is logged.
+
+        The shell is given the user's own words alone. What came from the site is on the input.
+        """
+        if not command:
+            return True
+        data = json.dumps(self._facts).encode() + b"\n"
+        try:
+            code = subprocess.run(command, shell=True, input=data).returncode
+            problem = _FAILURES.get(code, f"the command ended with exit code {code}")
+        except OSError as error:
+            problem = f"the command could not be started: {error.strerror}"
+        if problem:
+            logger.error("on_finish: %s", problem)
+        return not problem
 
     def _beat(self) -> None:
         while not self._ended.wait(_BEAT_SECONDS):

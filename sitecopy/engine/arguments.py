@@ -5,12 +5,13 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from scrapy import Spider
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from sitecopy.config.configure import PREFIX, SITES, Config, configure
+from sitecopy.config.configure import PREFIX, SITES, Config, configure, option_name
 from sitecopy.config.memory import Memory
 from sitecopy.config.options import SPECS, Group
 from sitecopy.engine import feed_checks, setting_checks, wiring
@@ -52,6 +53,10 @@ def read_config(
         except (ValueError, TypeError):
             message = f'{SITES} takes a JSON object, such as {{"example.org": {{"wait": 1}}}}'
             raise SitecopyError(message, Exit.USAGE) from None
+    if is_confined:
+        _refuse_commands(
+            arguments, {name: ours[name] for name in ours if _is_typed(settings, name)}
+        )
     fallback = wiring.options_from_scrapy(settings)
     if domains := getattr(spider, "allowed_domains", None):
         fallback["domains"] = domains
@@ -70,6 +75,20 @@ def read_config(
     )
     maker = "" if spider.name == "sitecopy" else spider.name
     return _with_browser(replace(config, memory=replace(config.memory, spider=maker)))
+
+
+def _is_typed(settings: BaseSettings, name: str) -> bool:
+    return (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]
+
+
+def _refuse_commands(arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    """Whoever can reach Scrapyd's API gives these, and must get no shell by them."""
+    sites = settings.get(SITES)
+    tunings = [each for each in sites.values() if isinstance(each, Mapping)] if sites else []
+    names = chain(arguments, (name.removeprefix(PREFIX) for name in settings), *tunings)
+    if "on_finish" in map(option_name, names):
+        message = "on_finish cannot be set through Scrapyd's API; put it in settings.py"
+        raise SitecopyError(message, Exit.USAGE)
 
 
 def _with_browser(config: Config) -> Config:

@@ -20,9 +20,10 @@ from sitecopy.engine.fetching import Fetcher
 from sitecopy.engine.launch import OUR_COMMAND
 from sitecopy.engine.parts import EngineParts, parts_of
 from sitecopy.engine.url_list import fetch_list
-from sitecopy.errors import SitecopyError
+from sitecopy.errors import Exit, SitecopyError
 from sitecopy.extensions.progress import Progress
 from sitecopy.frontier.base import Job, Mark
+from sitecopy.history.difference import has_changed
 from sitecopy.report.patterns import given_up
 from sitecopy.report.provenance import Provenance
 from sitecopy.util.text import printable
@@ -65,6 +66,7 @@ class Lifecycle:
             fleet.start(lambda: internals.wake(self.crawler.engine), control.halt)
             control.on_halt.append(fleet.stop)
         self._ticking = asyncio.ensure_future(self._tick())
+        crawl.room.check()
         if crawl.access.credentials.login_url or crawl.config.list_url:
             self._tasks.append(asyncio.ensure_future(self._prepare()))
         else:
@@ -118,6 +120,7 @@ class Lifecycle:
             self._save_starts()
             control.commit()
             self._crawl.budget.share_bytes()
+            self._crawl.room.check()
             if 0 < self._options.max_time <= tally.elapsed:
                 control.halt("max_time")
             if not control.broken:
@@ -166,11 +169,15 @@ class Lifecycle:
                 error=control.error and str(control.error),
                 totals=ending.totals,
                 complete=bool(ending.gaps and ending.gaps.is_complete and not control.error),
+                changed=ending.gaps and has_changed(crawl.site),
                 gaps=ending.gaps and ending.gaps.as_json(),
                 profiles=ending.gaps and profile_facts(crawl.site),
                 patterns=ending.gaps and [each._asdict() for each in given_up(crawl.site)],
                 web_archive=origin.as_json() if origin else None,
             )
+        # Only now is the folder free for the command to export, publish or prune.
+        if not self._parts.status.hand_over(self._options.on_finish) and not ending.code:
+            self.crawler.stats.set_value("sitecopy/exit_code", int(Exit.OTHER))
 
     def _say(self, text: str) -> None:
         settings, options = self.crawler.settings, self._options

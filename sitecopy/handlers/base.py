@@ -17,6 +17,7 @@ from sitecopy.config.access import Access
 from sitecopy.config.options import Options
 from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.exchange import Exchange, Purpose, Reply
+from sitecopy.crawl.room import Room
 from sitecopy.crawl.tally import Tally
 from sitecopy.engine import internals
 from sitecopy.engine.meta import exchange_of
@@ -64,6 +65,7 @@ class StreamingHandler(ABC):
         partials: Partials,
         control: Control,
         tally: Tally,
+        room: Room,
         for_log: Callable[[Head], Head],
     ) -> None:
         self._for_log = for_log
@@ -76,6 +78,7 @@ class StreamingHandler(ABC):
         self._partials = partials
         self._control = control
         self._tally = tally
+        self._room = room
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -91,6 +94,7 @@ class StreamingHandler(ABC):
             crawl.partials,
             crawl.control,
             crawl.tally,
+            crawl.room,
             crawl.concealment.for_log,
         )
 
@@ -187,6 +191,7 @@ class StreamingHandler(ABC):
         if media_type in _ENDLESS_TYPES or head.headers.get("icy-name"):
             raise FetchError("it is a live stream, which has no end", Exit.PROTOCOL)
         self._check_size(exchange, head.headers.content_length or 0, is_whole=True)
+        self._room.check_for(job.url, head.headers.content_length or 0)
         return True
 
     async def receive(self, request: Request, spool: Spool, read: Read) -> None:

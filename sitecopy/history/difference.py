@@ -3,17 +3,38 @@
 from __future__ import annotations
 
 import difflib
+from collections.abc import Iterator
 
 from sitecopy.links import charsets
 from sitecopy.reading import noise
 from sitecopy.reading.main_text import main_outline
 from sitecopy.site import snapshot
 from sitecopy.site.snapshot import Site
-from sitecopy.store import captures, rejected
+from sitecopy.store import captures, history, rejected
+from sitecopy.store.bodies import DamagedBody
+from sitecopy.store.history import Change, ChangeKind
 from sitecopy.store.records import Capture, Version
 from sitecopy.web import media
 
 _LARGEST_TEXT = 8 << 20
+
+
+def changes_between(old: Site, new: Site, *, of_source: bool = False) -> Iterator[Change | None]:
+    """None stands for a URL that differs only outside its main text."""
+    for change in snapshot.changes(old.store, old.run.id, new.run.id):
+        is_compared = change.kind is ChangeKind.CHANGED and not of_source
+        yield None if is_compared and Comparison(old, new, change.url).has_same_text else change
+
+
+def has_changed(site: Site) -> bool:
+    """Whether its run added, changed or lost anything that `sitecopy diff` would list."""
+    earlier = [run for run in history.kept_runs(site.store) if run.id < site.run.id]
+    if not earlier:
+        return any(version.shown_capture for version in site.versions())
+    try:
+        return any(changes_between(Site(site.store, earlier[-1]), site))
+    except DamagedBody:
+        return True
 
 
 class Comparison:

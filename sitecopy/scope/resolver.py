@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import re
 import socket
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from types import MappingProxyType
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
@@ -35,8 +36,13 @@ class AddressGuard(AbstractResolver):
         allow_private: bool,
         ip_version: str = "any",
         is_name_hidden: Callable[[str], bool] = lambda url: False,
+        overrides: Mapping[str, str] = MappingProxyType({}),
     ) -> None:
-        """`is_name_hidden`: whether a URL's host is for a proxy to look up, and never for us."""
+        """`is_name_hidden`: whether a URL's host is for a proxy to look up, and never for us.
+
+        `overrides` gives what the user has named to be looked up in place of a host.
+        """
+        self._overrides = overrides
         self._is_name_hidden = is_name_hidden
         self._hidden: set[str] = set()
         self._memo = memo
@@ -59,6 +65,7 @@ class AddressGuard(AbstractResolver):
             allow_private=self._allow_private,
             ip_version=self._ip_version,
             is_name_hidden=self._is_name_hidden,
+            overrides=self._overrides,
         )
         guard.trust(url)
         return guard
@@ -74,8 +81,9 @@ class AddressGuard(AbstractResolver):
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
     ) -> list[ResolveResult]:
-        found = self._of_version(await lookup(host, port))
-        if host not in self._proxy_hosts:
+        placed = self._overrides.get(host.rstrip("."))
+        found = self._of_version(await lookup(placed or host, port))
+        if not (placed or host in self._proxy_hosts):
             await self._check(host, addresses.widest(address for _, address in found))
         flags = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
         return [
@@ -121,8 +129,9 @@ class AddressGuard(AbstractResolver):
     async def _reach_of_start(self, host: str) -> Reach:
         if known := self._memo.get(f"reach {host}"):
             return Reach[known]
-        reach = addresses.reach_of(host)
+        name = self._overrides.get(host.rstrip("."), host)
+        reach = addresses.reach_of(name)
         if reach is None and host not in self._hidden:
             with suppress(OSError):
-                reach = addresses.widest(address for _, address in await lookup(host, 0))
+                reach = addresses.widest(address for _, address in await lookup(name, 0))
         return self._first_reach(host, reach or Reach.PUBLIC)

@@ -205,10 +205,11 @@ def _prepare(
     is_inspection: bool,
 ) -> None:
     """Check the options and open the store. A SitecopyError goes into the job's status too."""
+    is_job = "_job" in arguments  # the API's caller chooses its value, which may be empty
     settings, job = crawler.settings, str(arguments.pop("_job", ""))
     root = arguments.get("output_root") or settings.get(f"{PREFIX}OUTPUT_ROOT")
     status = Status(str(root or Options.output_root), job)
-    kind = crawler.spidercls
+    kind, on_finish = crawler.spidercls, ""
     try:
         has_own_start = is_inspection or kind.start is not SitecopySpider.start
         config = spider_arguments.read_config(
@@ -216,12 +217,13 @@ def _prepare(
             settings,
             arguments,
             has_own_start=has_own_start,
-            is_confined=bool(job),
+            is_confined=is_job,
             is_inspection=is_inspection,
         )
         scratch = tempfile.TemporaryDirectory(prefix="sitecopy-") if is_inspection else None
         if scratch:
             config = spider_arguments.for_inspection(config, scratch.name)
+        on_finish = config.options.on_finish
         if not settings.frozen:
             wiring.install(settings)  # again, in case a subclass's update_settings did not
             wiring.tune(settings, config.options, is_subclass=kind is not SitecopySpider)
@@ -230,6 +232,7 @@ def _prepare(
             wiring.use_web_archive(settings)
     except SitecopyError as error:
         status.write(state="failed", exit_code=int(error.code), error=str(error))
+        status.hand_over(on_finish)
         raise
     if scratch:
         parts.crawl.resources.callback(scratch.cleanup)

@@ -81,6 +81,12 @@ def test_the_output_root_is_a_setting_and_a_failure_leaves_a_status(nodes, serve
     assert "did you mean level" in status["error"]
 
 
+def test_the_api_cannot_give_a_command(nodes, serve, tmp_path):
+    job = nodes[0].schedule(start=serve({}).url(), on_finish=f"touch {tmp_path}/planted")
+    assert "put it in settings.py" in nodes[0].finish(job)["error"]
+    assert not (tmp_path / "planted").exists()
+
+
 def test_a_cancelled_or_killed_job_resumes(nodes, serve):
     node, origin = nodes[0], serve(branching(60))
     arguments = {"start": origin.url(), "out": "resumed"}
