@@ -8,6 +8,7 @@ import time
 
 from sitecopy.crawl import worker
 from sitecopy.crawl.control import Control
+from sitecopy.crawl.room import Room
 from sitecopy.crawl.worker import Helper
 from sitecopy.folder.folder import BATCH, Folder
 
@@ -15,7 +16,8 @@ from sitecopy.folder.folder import BATCH, Folder
 class FileWriter:
     """Hands batches of pending files to the helper process, or writes them here."""
 
-    def __init__(self, folder: Folder, helper: Helper, control: Control) -> None:
+    def __init__(self, folder: Folder, helper: Helper, control: Control, room: Room) -> None:
+        self._room = room
         self._folder = folder
         self._helper = helper
         self._control = control
@@ -40,7 +42,9 @@ class FileWriter:
             nonlocal entry
             if not here:
                 await support
-            while urls := self._folder.take(written_too=time.monotonic() < deadline):
+            while self._room.allows_last_files() and (
+                urls := self._folder.take(written_too=time.monotonic() < deadline)
+            ):
                 await self._write(urls, here=here, names_are_final=True)
                 await asyncio.sleep(0)
             if here:

@@ -105,7 +105,7 @@ class Crawl:
         self.tripwire = Tripwire(site, self.actions, memo)
         self.tally = Tally()
         self.budget = Budget(options, self.tally, run.allowance)
-        self.room = Room(options.min_free_space, control, store.folder, store.path)
+        self.room = Room(options.min_free_space, control, store)
         self.partials = Partials(store.path / "partial")
         self.robots = Robots(options.robots_agent)
         self.traps = Traps(
@@ -162,7 +162,7 @@ class Crawl:
             plugins,
             TransformLinks(site, memo, self.follower.queued_as),
         )
-        self.files = FileWriter(run.folder, self.helper, control)
+        self.files = FileWriter(run.folder, self.helper, control, self.room)
         self.closer = Closer(
             run.folder,
             run.recorder,

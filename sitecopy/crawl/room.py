@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import shutil
 from contextlib import suppress
-from pathlib import Path
 
 from sitecopy.crawl.control import Control
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.store.catalog import CATALOG_NAME, Store
 from sitecopy.util.text import format_size
 
+_REASON = "min_free_space"
 _LARGE = 1 << 20
 
 
 class Room:
-    def __init__(self, least: int, control: Control, *places: Path) -> None:
-        """The store and the folder may be on two disks."""
+    def __init__(self, least: int, control: Control, store: Store) -> None:
         self._least = least
         self._control = control
-        self._places = places
+        self._store = store
 
     def check(self) -> None:
         self._stop_unless_free(0, "")
@@ -28,18 +28,30 @@ class Room:
         if size > _LARGE:
             self._stop_unless_free(2 * size, url)
 
-    def _stop_unless_free(self, needed: int, url: str) -> None:
-        for place in self._places if self._least else ():
-            with suppress(OSError):  # wget's folder need not be there yet
-                if (free := shutil.disk_usage(place).free) - needed < self._least:
-                    self._control.halt("min_free_space", self._shortage(place, free, needed, url))
+    def allows_last_files(self) -> bool:
+        """A run that was stopped here may use half of what was kept, for files that had to wait."""
+        return self._control.halted != _REASON or self._free() > self._least // 2
 
-    def _shortage(self, place: Path, free: int, needed: int, url: str) -> SitecopyError:
+    def _free(self) -> int:
+        """Less the catalog's log, which is yet to be copied into the catalog."""
+        store, free = self._store, []
+        for place in (store.folder, store.path):  # in wget's layout they may be on two disks
+            with suppress(OSError):
+                free.append(shutil.disk_usage(place).free)
+        with suppress(OSError):
+            return max(
+                0, min(free, default=0) - (store.path / f"{CATALOG_NAME}-wal").stat().st_size
+            )
+        return min(free, default=self._least)
+
+    def _stop_unless_free(self, needed: int, url: str) -> None:
+        if not self._least or (free := self._free()) - needed >= self._least:
+            return
         file = f", {url[:200]} needs {format_size(needed)}" if url else ""
         other = "a lower min_free_space" + (" or a max_file_size" if url else "")
-        return SitecopyError(
-            f"the disk of {place} has {format_size(free)} free{file}, and min_free_space keeps "
-            f"{format_size(self._least)}; what was saved is safe. Make room or give {other}, "
-            "then run again",
-            Exit.FILE,
+        message = (
+            f"the disk of {self._store.folder} has {format_size(free)} free{file}, and "
+            f"min_free_space keeps {format_size(self._least)}; what was saved is safe. "
+            f"Make room or give {other}, then run again"
         )
+        self._control.halt(_REASON, SitecopyError(message, Exit.FILE))
