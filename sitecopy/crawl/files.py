@@ -5,10 +5,10 @@ from __future__ import annotations
 import asyncio
 import math
 import time
+from collections.abc import Callable
 
 from sitecopy.crawl import worker
 from sitecopy.crawl.control import Control
-from sitecopy.crawl.room import Room
 from sitecopy.crawl.worker import Helper
 from sitecopy.folder.folder import BATCH, Folder
 
@@ -16,8 +16,14 @@ from sitecopy.folder.folder import BATCH, Folder
 class FileWriter:
     """Hands batches of pending files to the helper process, or writes them here."""
 
-    def __init__(self, folder: Folder, helper: Helper, control: Control, room: Room) -> None:
-        self._room = room
+    def __init__(
+        self,
+        folder: Folder,
+        helper: Helper,
+        control: Control,
+        has_room: Callable[[], bool] = lambda: True,
+    ) -> None:
+        self._has_room = has_room
         self._folder = folder
         self._helper = helper
         self._control = control
@@ -42,7 +48,7 @@ class FileWriter:
             nonlocal entry
             if not here:
                 await support
-            while self._room.allows_last_files() and (
+            while self._has_room() and (
                 urls := self._folder.take(written_too=time.monotonic() < deadline)
             ):
                 await self._write(urls, here=here, names_are_final=True)

@@ -162,7 +162,7 @@ class Crawl:
             plugins,
             TransformLinks(site, memo, self.follower.queued_as),
         )
-        self.files = FileWriter(run.folder, self.helper, control, self.room)
+        self.files = FileWriter(run.folder, self.helper, control, self.room.allows_last_files)
         self.closer = Closer(
             run.folder,
             run.recorder,
