@@ -1,21 +1,19 @@
 """Workers run through the real command, and sites that make them share the work."""
 
-import subprocess
 import threading
 import time
 from collections import Counter
 
 from tests.commands import ROOT, crawl_command, sitecopy, wait_until
+from tests.launcher import Forked
 from tests.origin import page
 
 
 class Worker:
     def __init__(self, start, out, **options):
         self.out, self._log = out, out.with_suffix(".log")
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                crawl_command(start, out, **options), cwd=ROOT, stdout=log, stderr=log
-            )
+        self._log.write_text("")
+        self.process = Forked(crawl_command(start, out, **options), ROOT, self._log, self._log)
 
     @property
     def output(self):
