@@ -18,11 +18,12 @@ from sitecopy.scope.chain import Scope
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.site.other_names import OtherNames
 from sitecopy.site.snapshot import Site
-from sitecopy.store import runs, visits
+from sitecopy.store import rejected, runs, servers, visits
+from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import SAVED, Outcome
 from sitecopy.util.text import say
-from sitecopy.web import urls
+from sitecopy.web import certificates, urls
 from sitecopy.web.documents import Link, Role
 
 _VERDICTS = {
@@ -40,6 +41,7 @@ _LABELS = {
     "referrer": "Linked from",
     "path": "File",
     "edited": "Edited",
+    "address": "Server",
 }
 
 
@@ -57,6 +59,8 @@ def run(arguments: argparse.Namespace) -> int:
             typed = urls.split(site.run.options.start[0]).origin + typed
         url = site.name_of(urls.without_userinfo(checked_url(typed)))
         facts = _explain(site, OtherNames(site).held_as(url))
+        address, chain = _server_of(site, str(facts["url"]))
+        facts |= {"address": address or None, "certificates": list(map(asdict, chain))}
         commands = Commands.of(site)
         found = [gap for gap in all_gaps(site) if gap.url == facts["url"]]
     facts["gaps"] = [
@@ -75,11 +79,27 @@ def run(arguments: argparse.Namespace) -> int:
             if facts.get(name):
                 label = "Leads to" if (name, facts["outcome"]) == ("detail", "redirect") else label
                 say(f"  {label + ':':15}{facts[name]}")
+        for certificate in chain:
+            say(f"  {'Certificate:':15}{certificate}")
         for gap in found:
             evidence = "" if gap.evidence == facts.get("detail") else f": {gap.evidence}"
             say(f"  {'Gap:':15}{gap.kind}{evidence}")
         say(*(f"  {'To include it:':15}{line}" for line in lines))
     return Exit.OTHER if facts["outcome"] == "unknown" else Exit.OK
+
+
+def _server_of(site: Site, url: str) -> tuple[str, list[certificates.CertificateFacts]]:
+    """Where the answer that the copy holds came from or, if it holds none, the one set aside."""
+    version, aside = site.version(url), rejected.get(site.store, site.run.id, url)
+    capture = (version and (version.redirect or version.capture)) or (aside and aside.capture)
+    if not capture:
+        return "", []
+    server = servers.get(site.store, capture.id)
+    try:
+        pem = b"".join(site.store.bodies.chunks(server.chain)) if server.chain else b""
+    except DamagedBody:  # which verify reports
+        pem = b""
+    return server.address, certificates.described(pem)
 
 
 def _explain(site: Site, url: str) -> dict[str, object]:

@@ -16,13 +16,14 @@ from sitecopy.export import cdx, cdxj, payloads, records
 from sitecopy.export.records import Extent, RecordWriter, WrittenRecord
 from sitecopy.export.warc_style import USUAL, WarcStyle
 from sitecopy.site.snapshot import Site
-from sitecopy.store import posts, rejected, visits
+from sitecopy.store import posts, rejected, servers, visits
 from sitecopy.store.about import About
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.export_index import ExportIndex, Original
 from sitecopy.store.records import Capture, Gone, Outcome, Version
 from sitecopy.web import limits, statuses
 from sitecopy.web.posts import Post
+from sitecopy.web.servers import CHAIN_FIELD, CHAIN_URN
 
 SOFTWARE = f"sitecopy/{__version__}"
 SET_ASIDE = "urn:sitecopy:set-aside:"
@@ -70,6 +71,8 @@ def most_bytes(site: Site) -> int:
         head, content = capture.head, capture.content
         total += max(content.size, site.store.bodies.size(content.payload))
         total += len(bytes(head.headers)) + len(records.request_block(capture, post))
+        if certificates := servers.get(site.store, capture.id).chain:
+            total += site.store.bodies.size(certificates)
         total += 4 * len(capture.url) + _MOST_WARC_HEADERS
     return total
 
@@ -125,6 +128,7 @@ class _WarcPart:
         self._writer = RecordWriter(
             file, compress=name.lower().endswith(".gz"), digests=style.has_digests
         )
+        self._chains: set[str] = set()
         self._info_id = records.new_id()
         self._writer.write(self._info(site))
 
@@ -133,6 +137,7 @@ class _WarcPart:
         return self._writer.size
 
     def add(self, capture: Capture, post: Post | None) -> None:
+        self._add_chain(capture)
         if capture.url.startswith(SET_ASIDE):
             self._write(capture, self._set_aside(capture))
             return
@@ -151,6 +156,27 @@ class _WarcPart:
                 "Content-Type": "application/http; msgtype=request",
             }
             self._writer.write(WrittenRecord(header, records.request_block(capture, post)))
+
+    def _add_chain(self, capture: Capture) -> None:
+        """Once in each file, and under a name that no replay tool takes for a page's."""
+        key = servers.get(self._site.store, capture.id).chain
+        if not key or key in self._chains:
+            return
+        self._chains.add(key)
+        try:
+            pem = b"".join(self._bodies.chunks(key))
+        except DamagedBody as error:
+            cause = "its server's certificates are damaged; sitecopy verify --repair drops them"
+            raise SitecopyError(f"cannot export {capture.url}: {cause}", error.code) from None
+        header = {
+            "WARC-Type": "metadata",
+            "WARC-Record-ID": records.new_id(),
+            "WARC-Date": records.warc_date(capture.head.fetched),
+            "WARC-Target-URI": CHAIN_URN + key,
+            "WARC-Warcinfo-ID": self._info_id,
+            "Content-Type": "application/pem-certificate-chain",
+        }
+        self._writer.write(WrittenRecord(header, pem))
 
     def _write(self, capture: Capture, record: WrittenRecord) -> Extent:
         try:
@@ -193,12 +219,15 @@ class _WarcPart:
         return WrittenRecord(header, records.fields(facts) + added.encode())
 
     def _header(self, kind: str, capture: Capture) -> dict[str, str]:
+        server = servers.get(self._site.store, capture.id)
         return {
             "WARC-Type": kind,
             "WARC-Record-ID": records.new_id(),
             "WARC-Date": records.warc_date(capture.head.fetched),
             "WARC-Target-URI": capture.url,
             "WARC-Warcinfo-ID": self._info_id,
+            "WARC-IP-Address": server.address,
+            CHAIN_FIELD: CHAIN_URN + server.chain if server.chain and kind != "request" else "",
             "Sitecopy-Edited": capture.head.edit,
         }
 

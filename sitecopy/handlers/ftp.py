@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from functools import partial
@@ -28,6 +29,7 @@ from sitecopy.store.spool import Body, Spool
 from sitecopy.web import ftp_listing, urls
 from sitecopy.web.access.credentials import Login
 from sitecopy.web.headers import RawHeaders
+from sitecopy.web.servers import UNKNOWN, Server
 
 _ANONYMOUS = Login("anonymous", "sitecopy@")
 _IMPLICIT_TLS_PORT = 990
@@ -63,6 +65,10 @@ def _answer_for(refusal: FtpRefusal, url: urls.Parts) -> Reply:
     raise (TransientError if is_passing else FetchError)(message, Exit.SERVER)
 
 
+def _sent_by(server: Server, reply: Reply) -> Reply:
+    return Reply(replace(reply.head, server=server), reply.body)
+
+
 def _is_no_try(error: BaseException, pool: Pool, is_reused: bool) -> bool:
     """Whether our other sessions caused it, or the server ended one that was idle or old."""
     if not isinstance(error, FtpRefusal):
@@ -89,12 +95,12 @@ class FtpHandler(StreamingHandler):
             raise FetchError("an FTP path cannot hold a line break")
         if url.origin not in self._pools:
             self._pools[url.origin] = Pool(url.origin, self.transport.idle)
-        pool = self._pools[url.origin]
+        pool, server = self._pools[url.origin], UNKNOWN
         try:
             while True:
                 with self._network():
                     client, is_reused = await pool.take(partial(self._connect, url))
-                had = exchange.transferred
+                had, server = exchange.transferred, client.peer
                 try:
                     if path.endswith("/"):
                         reply = await self._list(client, path)
@@ -106,9 +112,9 @@ class FtpHandler(StreamingHandler):
                         raise
                 else:
                     pool.give_back(client)
-                    return reply
+                    return _sent_by(server, reply)
         except FtpRefusal as refusal:
-            return _answer_for(refusal, url)
+            return _sent_by(server, _answer_for(refusal, url))
 
     @contextmanager
     def _network(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ import aioftp
 from aioftp.common import Code, SSLSessionBoundContext, StreamIO
 
 from sitecopy.errors import Exit, FetchError
-from sitecopy.web import limits
+from sitecopy.web import limits, servers
 from sitecopy.web.access.credentials import Login
 from sitecopy.web.ftp_entries import Listing, read_list, read_mlsd
 
@@ -80,6 +80,8 @@ class FtpClient(aioftp.Client):
         self._data: StreamIO | None = None
         self._early_end: list[str] | None = None
         self._is_connected = False
+        self.peer = servers.UNKNOWN
+        """Of the control connection. Transfers go to its address, and resume its TLS session."""
 
     async def open(
         self,
@@ -109,6 +111,7 @@ class FtpClient(aioftp.Client):
         if tls:
             async with asyncio.timeout(self.connection_timeout):
                 await self.stream.writer.start_tls(tls, server_hostname=name)
+        self.peer = servers.at_end_of(self.stream.writer.transport)
         if is_implicit:
             await self.command(None, "2xx", "1xx")
 

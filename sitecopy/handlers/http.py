@@ -28,6 +28,7 @@ from sitecopy.web import limits, overruns, urls
 from sitecopy.web.access.proxies import is_socks
 from sitecopy.web.access.redaction import RECORDED_HEADERS
 from sitecopy.web.headers import RawHeaders
+from sitecopy.web.servers import UNKNOWN, Server
 
 _CONTENT_RANGE = re.compile(r"bytes[ =](\d{1,18})-(\d{1,18})/(\d{1,18}|\*)")
 _BODY_PATIENCE = 1.0
@@ -112,7 +113,8 @@ class HttpHandler(StreamingHandler):
             middlewares=leniency.digest_middlewares(digest) if digest else (),
         ) as response:
             assert isinstance(response, leniency.Response)
-            head = head_of(response, request.method)
+            server = _origin_server(response.peer, parts, proxy)
+            head = head_of(response, request.method, server)
             self.headers_received(request, head, sent)
             if start and (head.status == 416 or 200 <= head.status < 300):
                 return await self._tail(request, exchange, response, head, spool)
@@ -155,7 +157,7 @@ class HttpHandler(StreamingHandler):
         else:
             return None
         assert spool.head is not None
-        whole = replace(spool.head, request_headers=head.request_headers)
+        whole = replace(spool.head, request_headers=head.request_headers, server=head.server)
         await self.receive(request, spool, partial(leniency.read, response.content))
         expected = total or whole.headers.content_length or spool.size
         if spool.size > expected:
@@ -287,7 +289,14 @@ def _header_text(value: bytes) -> str:
     return value.decode("utf-8", "surrogateescape")  # which `leniency` sends as these bytes
 
 
-def head_of(response: aiohttp.ClientResponse, method: str) -> Head:
+def _origin_server(peer: Server, url: urls.Parts, proxy: str) -> Server:
+    """Through a proxy the address is the proxy's, and so is any TLS but that in a tunnel."""
+    if not proxy:
+        return peer
+    return replace(peer, address="") if url.scheme == "https" else UNKNOWN
+
+
+def head_of(response: aiohttp.ClientResponse, method: str, server: Server = UNKNOWN) -> Head:
     pairs = [
         (name.decode("latin-1"), value.decode("latin-1")) for name, value in response.raw_headers
     ]
@@ -307,6 +316,7 @@ def head_of(response: aiohttp.ClientResponse, method: str) -> Head:
         protocol,
         method,
         asked.encode(errors="surrogateescape"),
+        server=server,
     )
 
 

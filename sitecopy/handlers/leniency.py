@@ -18,6 +18,7 @@ from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from aiohttp.http import HttpProcessingError
 
+from sitecopy.web import servers
 from sitecopy.web.access import challenges
 from sitecopy.web.framing import Framing
 from sitecopy.web.open_files import IdleConnections
@@ -44,11 +45,16 @@ class _Protocol(ResponseHandler):
     """Passes a connection's bytes through a Framing before aiohttp's strict parser sees them."""
 
     framing: Framing | None = None
+    peer = servers.UNKNOWN
     _is_reused = False
 
     def __init__(self, loop: asyncio.AbstractEventLoop, *, ignores_length: bool) -> None:
         super().__init__(loop)
         self._ignores_length = ignores_length
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.peer = servers.at_end_of(transport)  # once, and while it is still open
+        super().connection_made(transport)
 
     def set_response_params(self, **arguments: Any) -> None:
         self._is_reused = self.framing is not None
@@ -96,13 +102,15 @@ class _Protocol(ResponseHandler):
 
 
 class Response(aiohttp.ClientResponse):
-    """Knows how its bytes were framed."""
+    """Knows how its bytes were framed, and who is at the other end of its connection."""
 
     framing: Framing
+    peer: servers.Server
 
     async def start(self, connection: Connection) -> Self:
         assert isinstance(connection.protocol, _Protocol) and connection.protocol.framing
         self.framing = connection.protocol.framing
+        self.peer = connection.protocol.peer
         await super().start(connection)
         return self
 

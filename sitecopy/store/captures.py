@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sitecopy.store import faults
+from sitecopy.store import faults, servers
 from sitecopy.store.catalog import Store
 from sitecopy.store.link_lines import pack_links, unpack_links
 from sitecopy.store.records import Capture, Content, Edit, Head
@@ -91,6 +91,7 @@ def add(store: Store, capture: Capture) -> Capture:
     assert number is not None
     if head.edit:
         store.db.execute("INSERT OR REPLACE INTO edits VALUES (?, ?)", (number, head.edit))
+    servers.put(store, number, head.server)
     return Capture(number, capture.url, capture.run, head, content, capture.likeness)
 
 

@@ -17,6 +17,7 @@ from sitecopy.store import (
     posts,
     renderings,
     runs,
+    servers,
     visits,
 )
 from sitecopy.store.bodies import DamagedBody
@@ -65,7 +66,11 @@ class Carrier:
     def capture(self, capture: Capture) -> Capture:
         """The capture as the copy's run can record it: with no id, and its body in the store."""
         self._body(capture.content.payload, capture.head.headers.last_modified)
-        return replace(capture, id=0, run=self._run)
+        server = servers.get(self._from, capture.id)
+        if server.chain:
+            with suppress(DamagedBody):  # which is no reason to lose the page
+                self._body(server.chain)
+        return replace(capture, id=0, run=self._run, head=replace(capture.head, server=server))
 
     def derived(self, theirs: Capture, ours: Capture) -> bool:
         """Carry what parsing and rendering made of a body that both have. True if that is news."""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 
 from sitecopy.config.options import Options
 from sitecopy.web.headers import RawHeaders
+from sitecopy.web.servers import UNKNOWN, Server
 
 
 class RunState(StrEnum):
@@ -63,6 +64,8 @@ class Head:
     method: str = "GET"
     request_headers: bytes = b""
     edit: Edit = Edit.NONE
+    server: Server = field(default=UNKNOWN, compare=False)
+    """On its way into the store. That of a stored capture is read with `servers.get`."""
 
     def as_sent(self) -> bytes:
         """The status line, the headers and the empty line. FTP has none."""

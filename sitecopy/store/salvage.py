@@ -41,6 +41,7 @@ _DROP_DANGLING = (
     "UPDATE gaps SET referrer = NULL WHERE referrer NOT IN (SELECT id FROM urls)",
     "DELETE FROM versions WHERE target NOT IN (SELECT id FROM urls)",
     "UPDATE visits SET referrer = NULL WHERE referrer NOT IN (SELECT id FROM urls)",
+    "UPDATE servers SET certificates = NULL WHERE certificates NOT IN (SELECT sha256 FROM bodies)",
     "DELETE FROM renderings WHERE body NOT IN (SELECT sha256 FROM bodies)",
     f"UPDATE versions SET redirect = NULL WHERE {_LOST_CAPTURE.format('redirect')}",
     # Emptied, not deleted: an older version must not be written over the folder's file.

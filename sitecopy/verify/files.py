@@ -17,7 +17,7 @@ from sitecopy.folder.offline.ledger import Ledger, edition
 from sitecopy.folder.offline.needs import is_script
 from sitecopy.links.find import can_hold_links, find_links
 from sitecopy.site.snapshot import Site
-from sitecopy.store import renderings
+from sitecopy.store import renderings, servers
 from sitecopy.store.bodies import DamagedBody, file_digest
 from sitecopy.store.files import Files
 from sitecopy.store.records import Capture
@@ -36,6 +36,7 @@ class FaultKind(StrEnum):
     MISSING_FILE = "missing-file"
     CHANGED_FILE = "changed-file"
     DAMAGED_ORIGINAL = "damaged-original"
+    DAMAGED_CERTIFICATES = "damaged-certificates"
     BROKEN_LINK = "broken-link"
     FAILED_REQUEST = "failed-request"
     SCRIPT_ERROR = "script-error"
@@ -106,6 +107,9 @@ class _Checker:
             is_there = self._check_hash(url, path)
             if is_there and options.convert_links and not is_script(capture):
                 self._check_links(path, capture.content.media_type)
+        for url in servers.damaged_chains(self._site.store).values():
+            detail = "its server's certificates are lost, and a repair can only drop them"
+            self._fault(FaultKind.DAMAGED_CERTIFICATES, self._site.path_for(url) or url, detail)
         if layout_of(options).has_own_files:
             self._check_entry_page()
             self._check_support()

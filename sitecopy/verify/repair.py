@@ -7,7 +7,7 @@ from collections import defaultdict
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.folder import Folder
 from sitecopy.site.snapshot import Site
-from sitecopy.store import captures, renderings
+from sitecopy.store import captures, renderings, servers
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Choice, Rendering, with_repairs
 from sitecopy.verify.files import FaultKind, Inspection, saved_files
@@ -23,6 +23,8 @@ def repair(site: Site, inspection: Inspection, edits: Edits) -> bool:
     for fault in inspection.faults:
         if fault.kind is FaultKind.DAMAGED_ORIGINAL:
             must_fetch = True
+        elif fault.kind is FaultKind.DAMAGED_CERTIFICATES:
+            servers.forget_damaged_chains(store)
         elif fault.kind is FaultKind.FAILED_REQUEST:
             # With no URL, the page asked for a file by a name that only the runtime can map.
             links = wanted[fault.path]

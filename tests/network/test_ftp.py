@@ -11,7 +11,7 @@ from pyftpdlib.handlers import FTPHandler, TLS_FTPHandler
 from pyftpdlib.ioloop import IOLoop
 from pyftpdlib.servers import FTPServer
 
-from tests.commands import crawl, gaps, run, sitecopy, start_crawl, tree, wait_until
+from tests.commands import crawl, gaps, run, sitecopy, start_crawl, tree, wait_until, why
 from tests.origin import page
 
 FILES = {"pub/a.txt": b"a\r\n", "pub/sub/é #1.bin": os.urandom(3 << 20), "other.txt": b"other"}
@@ -99,6 +99,7 @@ def test_resume(ftp, out):
     crawl(url, out, unset="limit_rate")
     assert any(line.startswith("REST ") for line in server.commands)
     assert (out / server.directory / "pub/sub/é #1.bin").read_bytes() == FILES["pub/sub/é #1.bin"]
+    assert (why(out, url)["address"], why(out, url)["certificates"]) == ("127.0.0.1", [])
 
 
 @pytest.fixture
@@ -119,6 +120,10 @@ def test_ftps_with_a_login(ftp, out, tmp_path, certificates):
     crawl(url, out, user="ann", password="wrong", code=6, **trust)
     crawl(url, out, user="ann", password="pw", **trust)
     assert FILES.items() <= tree(out / server.directory).items()
+    for path in ("", "pub/a.txt"):  # by a new session and by a used one, which resume their TLS
+        facts = why(out, url + path)
+        assert facts["address"] == "127.0.0.1"
+        assert facts["certificates"][0]["pem"] in (tmp_path / "s.pem").read_text()
 
 
 class ImplicitTls(TLS_FTPHandler):
@@ -140,6 +145,7 @@ def test_ftps_implicit(ftp, out, tmp_path, certificates):
     crawl(url, out, ftps_implicit=True, **trust)
     assert FILES.items() <= tree(out / server.directory).items()
     assert not any(line.startswith("AUTH") for line in server.commands)
+    assert why(out, url)["certificates"][0]["pem"] in (tmp_path / "s.pem").read_text()
 
 
 def test_a_line_that_cannot_be_read_is_a_gap_and_deletes_nothing(ftp, out):
