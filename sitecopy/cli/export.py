@@ -11,12 +11,13 @@ from sitecopy.config import option_values
 from sitecopy.config.configure import checked_url
 from sitecopy.config.options import SPECS, Group, Options
 from sitecopy.errors import Exit, SitecopyError
-from sitecopy.export import export
+from sitecopy.export import export, zipped
 from sitecopy.export.reading.omissions import Omissions
 from sitecopy.folder.edits import Edits
 from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
 from sitecopy.util.text import format_size, say
+from sitecopy.web.signing import keys
 
 
 def add_arguments(parser: Parser) -> None:
@@ -43,6 +44,12 @@ def add_arguments(parser: Parser) -> None:
         metavar="URL",
         help="for .md and .html: export only this page; can be repeated",
     )
+    parser.add_argument(
+        "--sign",
+        type=path_for("--sign"),
+        metavar="KEY",
+        help="for .wacz: sign it with the ECDSA private key in this file",
+    )
     for name in Options().of(Group.ABOUT):
         parser.add_argument(f"--{name}", metavar="TEXT", help=SPECS[name].help)
 
@@ -53,6 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
     except ValueError as error:
         raise SitecopyError(f"--max-size {arguments.max_size}: {error}", Exit.USAGE) from None
     pages = [checked_url(typed, "--page: ") for typed in arguments.page]
+    key = None if arguments.sign is None else keys.signing_key(arguments.sign)
     omissions, edits = Omissions(), Edits()
     with Store.open(arguments.folder) as store:
         site = snapshot.of_run(store, arguments.run)
@@ -66,8 +74,15 @@ def run(arguments: argparse.Namespace) -> int:
             pages=pages,
             omissions=omissions,
             edits=edits,
+            key=key,
         )
     for path in written:
         say(f"Wrote {path} ({format_size(path.stat().st_size)})")
+    if key:
+        say(f"Signed by the key {keys.fingerprint(key.public_key())}.")
+        if key.curve.name != "secp384r1":
+            say("ReplayWeb.page can check only a signature by a P-384 key, which this is not.")
+    if written[0].name.lower().endswith(".zip"):
+        say(f"To check it once it is unpacked: sha256sum -c {zipped.manifest_name(written[0])}")
     say(*edits.lines(), *omissions.lines())
     return Exit.OK

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
 from dataclasses import asdict
 
-from sitecopy.cli.parser import Parser
+from sitecopy.cli.parser import Parser, path_for
 from sitecopy.config.options import SPECS, Group, Options
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.folder.edits import Edits
@@ -29,18 +30,28 @@ _MOST_NOTES = 10
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_folder()
     add = parser.add_argument
+    add("folder", type=path_for("DIR"), metavar="DIR", help="the copy's folder, or a .wacz file")
     add("--browser", action="store_true", help="also open each page from disk, with no network")
     add("--pages", type=int, metavar="N", help="open only the first N pages")
     add("--browser-path", default="", metavar="FILE", help="Chromium or Chrome, if not on PATH")
     add(
         "--repair", action="store_true", help="write damaged files again, and fetch what is lacking"
     )
+    add("--key", help="for a .wacz: demand this signer, by a public key's file or a fingerprint")
     add("--json", action="store_true", help="print the result as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.folder.lower().endswith(".wacz") and not os.path.isdir(arguments.folder):
+        from sitecopy.cli import verify_wacz
+
+        return verify_wacz.run(arguments)
+    if os.path.isfile(arguments.folder):
+        message = f"{arguments.folder}: verify takes a copy's folder, or a file named *.wacz"
+        raise SitecopyError(message, Exit.USAGE)
+    if arguments.key is not None:
+        raise SitecopyError("--key is only for a .wacz file", Exit.USAGE)
     if arguments.pages is not None and (arguments.pages < 1 or not arguments.browser):
         raise SitecopyError("--pages takes a number above 0, and needs --browser", Exit.USAGE)
     if arguments.browser:

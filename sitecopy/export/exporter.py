@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import Enum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export.reading.omissions import Omissions
 from sitecopy.export.warc_style import USUAL, WarcStyle
 from sitecopy.folder.edits import Edits
 from sitecopy.site.snapshot import Site
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
 
 
 class ExportFormat(Enum):
@@ -48,12 +52,14 @@ def export(
     omissions: Omissions | None = None,
     style: WarcStyle = USUAL,
     edits: Edits | None = None,
+    key: EllipticCurvePrivateKey | None = None,
 ) -> list[Path]:
     """Write the site in the format that `path` names. Gives the files written, the index last.
 
     `max_size` splits a WARC, and bounds an HTML file. An export for reading has only `pages`, if
     any are given, and adds what it lacks to `omissions`. If anything fails, the files that were
     there stay as they were. One that we did not write is renamed, and added to `edits`.
+    `key` signs a WACZ.
     """
     form = ExportFormat.of(path.name)
     if form is None:
@@ -63,6 +69,8 @@ def export(
         raise SitecopyError(f"{path}: only a WARC can be split by size", Exit.USAGE)
     if pages and not form.is_for_reading:
         raise SitecopyError(f"{path}: --page is only for a .md or .html file", Exit.USAGE)
+    if key and form is not ExportFormat.WACZ:
+        raise SitecopyError(f"{path}: --sign is only for a .wacz file", Exit.USAGE)
     if path.is_dir():
         raise SitecopyError(f"cannot write {path}: it is a folder", Exit.FILE)
     from sitecopy.export.placing import ExportFiles, drafting
@@ -75,7 +83,7 @@ def export(
             if form.is_for_reading:
                 _write_for_reading(site, drafts[0], form, max_size, pages, omissions or Omissions())
             else:
-                drafts = _write(site, drafts[0], form, max_size, style)
+                drafts = _write(site, drafts[0], form, max_size, style, key)
             placed = placer.place(drafts, path.parent)
             if max_size and form in (ExportFormat.WARC, ExportFormat.WARC_GZ):
                 from sitecopy.export.warc_files import later_parts
@@ -108,7 +116,12 @@ def _write_for_reading(
 
 
 def _write(
-    site: Site, path: Path, form: ExportFormat, max_size: int, style: WarcStyle
+    site: Site,
+    path: Path,
+    form: ExportFormat,
+    max_size: int,
+    style: WarcStyle,
+    key: EllipticCurvePrivateKey | None,
 ) -> list[Path]:
     # Every crawl imports this module, and few of them export.
     from sitecopy.export.wacz import write as write_wacz
@@ -118,7 +131,7 @@ def _write(
     if form is ExportFormat.ZIP:
         write_zip(site, path)
     elif form is ExportFormat.WACZ:
-        write_wacz(site, path, max_size)
+        write_wacz(site, path, max_size, key)
     else:
         return write_warc_files(site, path, len(form.value), max_size, style)
     return [path]

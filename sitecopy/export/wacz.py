@@ -14,6 +14,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
+
 from sitecopy.export import index_blocks
 from sitecopy.export.records import warc_date
 from sitecopy.export.warc import SOFTWARE, most_bytes, standing
@@ -23,6 +25,7 @@ from sitecopy.store import history
 from sitecopy.store.about import About
 from sitecopy.store.export_index import ExportIndex
 from sitecopy.web import media
+from sitecopy.web.signing import keys, signatures
 
 _MOST_WITHOUT_ZIP64 = 1 << 30
 _TIMESTAMP_FIELD = 0x5455
@@ -72,7 +75,9 @@ class _Package:
         self.resources.append({"name": name, "path": path, "hash": digest, "bytes": hashed.size})
 
 
-def write(site: Site, path: Path, max_size: int) -> None:
+def write(
+    site: Site, path: Path, max_size: int, key: EllipticCurvePrivateKey | None = None
+) -> None:
     with zipfile.ZipFile(path, "x") as archive, closing(ExportIndex()) as index:
         package = _Package(archive, is_large=most_bytes(site) > _MOST_WITHOUT_ZIP64)
         write_warc(
@@ -81,11 +86,14 @@ def write(site: Site, path: Path, max_size: int) -> None:
         _add_index(package, index_blocks.blocks(index))
         with package.add("pages/pages.jsonl") as file:
             file.writelines(json.dumps(page).encode() + b"\n" for page in _pages(site))
-        description = json.dumps(_description(site, package.resources), indent=2).encode()
-        digest = {
-            "path": "datapackage.json",
-            "hash": f"sha256:{hashlib.sha256(description).hexdigest()}",
-        }
+        facts = _description(site, package.resources)
+        if key:
+            facts[signatures.SIGNED_BY] = keys.fingerprint(key.public_key())
+        description = json.dumps(facts, indent=2).encode()
+        hashed = f"sha256:{hashlib.sha256(description).hexdigest()}"
+        digest: dict[str, object] = {"path": "datapackage.json", "hash": hashed}
+        if key:
+            digest["signedData"] = signatures.sign(key, hashed, str(facts["created"]))
         archive.writestr("datapackage.json", description)
         archive.writestr("datapackage-digest.json", json.dumps(digest, indent=2))
 

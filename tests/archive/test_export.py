@@ -180,7 +180,9 @@ def test_a_wacz_is_valid_and_its_index_leads_to_its_records(story, warc, tmp_pat
 def test_a_zip_is_the_folder_of_the_run(story, tmp_path):
     sitecopy("export", story.folder, tmp_path / "site.zip", "--run", 2)
     with zipfile.ZipFile(tmp_path / "site.zip") as archive:
-        assert {name: archive.read(name) for name in archive.namelist()} == story.trees[2]
+        files = {name: archive.read(name) for name in archive.namelist()}
+    assert files.pop("manifest-sha256.txt").count(b"\n") == len(files)
+    assert files == story.trees[2]
     assert [path.name for path in tmp_path.iterdir()] == ["site.zip"]
 
 

@@ -13,7 +13,7 @@ from sitecopy.store import runs
 from sitecopy.store.catalog import Store
 from sitecopy.web.codings import zstd
 from tests.archive.tools import fetch, private_crawl, pywb, watched
-from tests.commands import ROOT, sitecopy
+from tests.commands import ROOT, run, sitecopy
 from tests.origin import PNG, Answer, Origin, page
 
 CODINGS = {
@@ -28,6 +28,12 @@ TEXTS = {f"/coded{number}": f"Sent as {name}" for number, name in enumerate(CODI
 TEXTS |= {target: f"At {target}" for target in ("/a/", "/a-1", "/a-2", "/a-3", "/a.html")}
 # These keep it out of the index's first block, which the home page has loaded.
 TEXTS |= {f"/{digit}": f"At /{digit}" for digit in range(4)}
+READ_THE_SIGNATURES_VERDICT = """async () => {
+    const result = (ask) => new Promise((done) => (ask.onsuccess = () => done(ask.result)));
+    const { name } = (await indexedDB.databases()).find(({ name }) => name.startsWith("db:"));
+    const checks = (await result(indexedDB.open(name))).transaction("verification");
+    return (await result(checks.objectStore("verification").get("signature")))?.matched;
+}"""
 START_THE_WORKER = """async () => {
     const registration = await navigator.serviceWorker.register("/replay/sw.js?serveIndex=1");
     while (registration.active?.state !== "activated") await new Promise((r) => setTimeout(r, 50));
@@ -93,14 +99,16 @@ def check_in_replayweb(serve, chromium, package, base):
             assert text in shown.evaluate(read, target)
         shown.locator("a[href$=coded3]").click()
         shown.get_by_text("Sent as zstd").wait_for()
+        return tab.evaluate(READ_THE_SIGNATURES_VERDICT)
 
 
-def test_replayweb_page_shows_a_wacz(copy, serve, chromium, tmp_path):
+def test_replayweb_page_shows_a_wacz_and_accepts_its_signature(copy, serve, chromium, tmp_path):
     folder, base = copy
-    sitecopy("export", folder, tmp_path / "site.wacz")
+    run(["openssl", "ecparam", "-name", "secp384r1", "-genkey", "-out", tmp_path / "key.pem"])
+    sitecopy("export", folder, tmp_path / "site.wacz", "--sign", tmp_path / "key.pem")
     with zipfile.ZipFile(tmp_path / "site.wacz") as package:
         assert max(member.extract_version for member in package.infolist()) < zipfile.ZIP64_VERSION
-    check_in_replayweb(serve, chromium, tmp_path / "site.wacz", base)
+    assert check_in_replayweb(serve, chromium, tmp_path / "site.wacz", base) is True
 
 
 def test_replayweb_page_shows_a_wacz_with_zip64_and_many_index_blocks(

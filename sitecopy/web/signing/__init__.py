@@ -1,0 +1,1 @@
+"""The signature of a WACZ, and the keys that make and check it."""
