@@ -22,7 +22,7 @@ COMMANDS = {
     "list": "List the URLs of a copy and their files",
     "why": "Say why a URL is, or is not, in a copy",
     "rebuild": "Write the folder again from the store, with no network",
-    "verify": "Check a copy's hashes and links, and try it in a browser",
+    "verify": "Check a copy's hashes and links, and try it in a browser; or check a WACZ",
     "serve": "Replay a copy on loopback, as its server sent it",
     "search": "Find the pages of a copy that hold some words",
     "publish": "Write a copy as a site for a static host, under its old addresses",

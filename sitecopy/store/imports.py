@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Edit, Head
 from sitecopy.web.headers import RawHeaders
+from sitecopy.web.servers import Server
 
 
 class EntryKind(StrEnum):
@@ -110,18 +111,20 @@ def _facts(entry: Entry) -> str:
     sent = [head.status, head.reason, head.protocol, head.headers.pairs, head.edit]
     asked = [head.method, head.request_headers.decode("latin-1"), entry.posted]
     location = head.headers.location  # apart, for `steps` to compare
-    return json.dumps([*sent, *asked, location, entry.media_type, entry.fault, entry.reference])
+    rest = [location, entry.media_type, entry.fault, entry.reference]
+    return json.dumps([*sent, *asked, *rest, head.server.address, head.server.chain])
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:
     key, url, fetched, kind, record_id, digest, payload, facts, _ = row
     status, reason, protocol, pairs, edit, method, asked, posted, *rest = json.loads(facts)
-    _, media_type, fault, reference = rest
+    _, media_type, fault, reference, *came_from = rest  # format 2 has no server
+    server = Server(*came_from)
     headers, asked = RawHeaders(map(tuple, pairs)), asked.encode("latin-1")
     return Entry(
         key=key,
         url=url,
-        head=Head(status, headers, fetched, reason, protocol, method, asked, Edit(edit)),
+        head=Head(status, headers, fetched, reason, protocol, method, asked, Edit(edit), server),
         kind=EntryKind(kind),
         record_id=record_id,
         digest=digest,

@@ -13,7 +13,7 @@ import pytest
 from sitecopy.errors import SitecopyError
 from sitecopy.web import urls
 from sitecopy.web.access.proxies import Proxies
-from tests.commands import crawl, crawl_command, rows, run, sitecopy, tree
+from tests.commands import crawl, crawl_command, rows, run, sitecopy, tree, why
 from tests.origin import PNG, Answer, page
 
 PASSWORD = "p@ss:word"
@@ -89,6 +89,7 @@ def test_who_resolves_the_name(serve, out, socks, scheme, told):
     site = serve({"/": page(text="reached")})
     crawl(f"http://localhost:{site.port}/", out, proxy=f"{scheme}://{socks.address}")
     assert set(socks.hosts) == {told} and site.targets() == ["/"]
+    assert why(out, "/")["address"] is None  # the connection's is the proxy's
 
 
 def test_an_onion_site_is_copied_and_rendered_with_a_password(serve, out, socks, monkeypatch):

@@ -26,6 +26,7 @@ from tests.commands import (
     status,
     tree,
     wait_until,
+    why,
 )
 from tests.origin import PNG, Answer, Origin, page, redirect
 
@@ -173,6 +174,7 @@ def test_a_copy_from_pywb_has_the_sites_own_bytes_headers_and_dates(real, out):
 def test_pywb_too_is_asked_for_the_nearest_captures_of_a_popular_url(real, out):
     crawl("http://cdn.test/p.js", out, web_archive=real[0], at="2010", wait=0, recursive=False)
     assert tree(out)["cdn.test/p.js"] == b"// 2009"
+    assert why(out, "/p.js")["address"] is None  # the connection's is the archive's
 
 
 def test_a_timemap_serves_where_there_is_no_cdx_api(real, serve, out):

@@ -20,6 +20,7 @@ REACHING_IN = {
     "handlers/playwright.py",
     "handlers/leniency.py",
     "cli/parser.py",
+    "web/servers.py",
 }
 
 

@@ -25,12 +25,13 @@ from sitecopy.store.imports import Entry, EntryKind, FileFlaw, Posted, RefersTo
 from sitecopy.store.records import Edit, Head
 from sitecopy.store.spool import Body
 from sitecopy.util.text import printable
-from sitecopy.web import codings, limits, media, urls
+from sitecopy.web import codings, limits, media, servers, urls
 from sitecopy.web.headers import RawHeaders
 from sitecopy.web.posts import Post
 
 _ANSWERS = ("response", "revisit", "resource")
 _MOST_FLAWS = 100
+_LONGEST_CHAIN = 1 << 18
 _LAST_DATE = 253_000_000_000  # in the year 9987; a later one could not be shown in every zone
 _PASSWORD = re.compile(
     r"passw|passphrase|passcode|pwd|(?<![a-z])(?:pass|pw|pin|otp)(?![a-z])", re.I
@@ -103,6 +104,8 @@ class Intake:
     def _take(self, record: WarcRecord, pairing: Pairing) -> str:
         """Gives what keeps a sound record from being understood, or ""."""
         stated = record.get("warc-target-uri")
+        if record.kind == "metadata" and stated.startswith(servers.CHAIN_URN):
+            self._store.bodies.put(_certificates(record))
         url, is_web = target_of(stated), not _OF_ANOTHER_SCHEME.match(stated)
         is_file_name = stated and ":" not in stated and not (url and "/" in stated)
         if record.kind == "resource" and is_file_name:
@@ -124,10 +127,13 @@ class Intake:
 
     def _entry(self, record: WarcRecord, label: Label, fetched: float) -> Entry:
         head = _head(record, label.url, fetched)
+        server = servers.as_stated(
+            record.get("warc-ip-address"), record.get(servers.CHAIN_FIELD.lower())
+        )
         entry = Entry(
             key=b"",
             url=label.url,
-            head=head or Head(0, RawHeaders(), fetched),
+            head=replace(head or Head(0, RawHeaders(), fetched), server=server),
             record_id=label.record_id,
             digest=digests.normal(record.get("warc-payload-digest")),
         )
@@ -229,6 +235,14 @@ def _head(record: WarcRecord, url: str, fetched: float) -> Head | None:
         head = Head(200, _resource_headers(record, record.left), fetched, "OK", protocol)
     edit = _EDITS.get(record.get("sitecopy-edited"))
     return replace(head, edit=edit) if head and edit else head
+
+
+def _certificates(record: WarcRecord) -> bytes:
+    """If they are damaged or cut, they get a key that no response names."""
+    pem = b""
+    while len(pem) < _LONGEST_CHAIN and (piece := record.read()):
+        pem += piece
+    return pem
 
 
 def _holds_http(record: WarcRecord, url: str) -> bool:

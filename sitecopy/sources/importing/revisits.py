@@ -90,7 +90,7 @@ def _joined(revisit: Entry, original: Entry) -> Entry:
     own, theirs = revisit.head, original.head
     if own.status in (0, 304) or (own.status == 206 and theirs.status == 200):
         head = replace(theirs, fetched=own.fetched, request_headers=own.request_headers)
-        head = replace(head, method=own.method)
+        head = replace(head, method=own.method, server=own.server)
     elif own.headers.content_encoding == theirs.headers.content_encoding:
         head = own
     else:
