@@ -52,6 +52,7 @@ class Entry:
     """Its status is 0 if the record has no HTTP head."""
     kind: EntryKind = EntryKind.ANSWER
     record_id: str = ""
+    """That of a WARC record, or the key by which links find a mirror's response."""
     digest: str = ""
     """Of the payload, as the record states it."""
     payload: str = ""
@@ -186,6 +187,11 @@ def with_digest(store: Store, digest: str) -> Iterator[Entry]:
 
 def with_record_id(store: Store, record_id: str) -> Iterator[Entry]:
     return _originals(store, "record = ?", record_id)
+
+
+def has_record_id(store: Store, prefix: str) -> bool:
+    query = "SELECT 1 FROM imports WHERE record >= ?1 AND record < ?1 || char(1114111)"
+    return store.db.execute(query, (prefix,)).fetchone() is not None
 
 
 def of_url(store: Store, url: str, until: float) -> Iterator[Entry]:

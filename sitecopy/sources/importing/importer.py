@@ -27,8 +27,10 @@ from sitecopy.sources.importing import ranges, revisits, survey, timeline
 from sitecopy.sources.importing.contents import BodyReader
 from sitecopy.sources.importing.intake import Intake, IntakeTotals
 from sitecopy.sources.importing.linkers import Linkers
+from sitecopy.sources.importing.mirrored import read_mirror
 from sitecopy.sources.importing.placing import Placer, newest_version
 from sitecopy.sources.importing.starts import with_starts
+from sitecopy.sources.mirrors.opening import Mirror, folder_of, open_mirror
 from sitecopy.sources.warc import containers
 from sitecopy.sources.warc.records import WarcRecord
 from sitecopy.sources.warc.streams import UnpackLimit
@@ -54,16 +56,24 @@ class Imported:
 
 
 def import_files(
-    out: Path, files: Sequence[Path], *, accept_changes: bool = False, hard_links: bool = False
+    out: Path,
+    files: Sequence[Path],
+    *,
+    base_url: str | None = None,
+    accept_changes: bool = False,
+    hard_links: bool = False,
 ) -> Imported:
     """The files are checked before `out` is touched."""
-    _check(files)
+    sources = [_open(file, out, base_url) for file in files]
+    if base_url and not any(isinstance(source, Mirror) for source in sources):
+        raise SitecopyError("--base-url is for a folder; an archive has its own URLs", Exit.USAGE)
+    for source in sources:
+        if isinstance(source, Path):
+            _check(source, is_alone=len(files) == 1)
 
     async def with_helper() -> Imported:
         with closing(Helper()) as helper:
-            if sum(file.stat().st_size for file in files) > WORTH_A_HELPER:
-                helper.start()
-            return await _import(out, files, helper, accept_changes, hard_links)
+            return await _import(out, sources, helper, accept_changes, hard_links)
 
     # Not asyncio.run, under which Ctrl-C would wait until all the files had been read.
     with asyncio.Runner() as runner:
@@ -71,7 +81,11 @@ def import_files(
 
 
 async def _import(
-    out: Path, files: Sequence[Path], helper: Helper, accept_changes: bool, hard_links: bool
+    out: Path,
+    sources: Sequence[Path | Mirror],
+    helper: Helper,
+    accept_changes: bool,
+    hard_links: bool,
 ) -> Imported:
     with Store.open(out, write=True) if find_store(out) else create_store(out, Options()) as store:
         last = runs.last(store)
@@ -80,7 +94,9 @@ async def _import(
             raise SitecopyError(f"{out} is a worker's shard; merge the shards first", Exit.USAGE)
         if base and accept_changes:
             _forget_doubted(base)
-        reading, has_news = _read(store, base, files)
+        reading, has_news = _read(store, base, sources)
+        if reading.size > WORTH_A_HELPER:
+            helper.start()
         if has_news or base is None:
             options = replace(last.options if last else Options(), out=str(out))
             options = replace(options, hard_links=hard_links or options.hard_links)
@@ -91,7 +107,7 @@ async def _import(
                 raise SitecopyError(
                     "the files hold no answer to a GET, so there is nothing to save"
                 )
-            allowance = UnpackLimit(sum(file.stat().st_size for file in files))
+            allowance = UnpackLimit(reading.size)
             folder = await _add_runs(
                 store, base, options, BodyReader(Linkers(store, base), allowance, helper)
             )
@@ -107,19 +123,30 @@ async def _import(
         )
 
 
-def _check(files: Sequence[Path]) -> None:
+def _open(file: Path, out: Path, base_url: str | None) -> Path | Mirror:
+    folder, out = folder_of(file), out.resolve()
+    if folder and (out.is_relative_to(folder) or folder.is_relative_to(out)):
+        raise SitecopyError(
+            f"--out {out} overlaps {folder}, which must stay as it is; name a folder beside it",
+            Exit.USAGE,
+        )
+    try:
+        return open_mirror(file, base_url) or file
+    except OSError as error:
+        raise SitecopyError(f"cannot import {file}: {error.strerror}", Exit.FILE) from None
+
+
+def _check(file: Path, *, is_alone: bool) -> None:
     """A file with no record is taken for a ruined archive only if its name says so."""
-    for file in files:
-        if not file.is_file():
-            cause = "it is a folder" if file.is_dir() else "it is not a regular file"
-            cause = cause if file.exists() else "no such file"
-            raise SitecopyError(f"cannot import {file}: {cause}", Exit.FILE)
-        if cause := containers.other_format(file):
-            raise SitecopyError(f"cannot import {file}: {cause}", Exit.FILE)
-        is_named = file.name.lower().endswith((".warc", ".warc.gz", ".wacz")) and files[1:]
-        if not (is_named or any(isinstance(one, WarcRecord) for one in containers.contents(file))):
-            cause = "it holds no WARC record" if file.stat().st_size else "it is empty"
-            raise SitecopyError(f"cannot import {file}: {cause}", Exit.FILE)
+    if not file.is_file():
+        cause = "it is not a regular file" if file.exists() else "no such file"
+        raise SitecopyError(f"cannot import {file}: {cause}", Exit.FILE)
+    if cause := containers.other_format(file):
+        raise SitecopyError(f"cannot import {file}: {cause}", Exit.FILE)
+    is_named = file.name.lower().endswith((".warc", ".warc.gz", ".wacz")) and not is_alone
+    if not (is_named or any(isinstance(one, WarcRecord) for one in containers.contents(file))):
+        cause = "it holds no WARC record" if file.stat().st_size else "it is empty"
+        raise SitecopyError(f"cannot import {file}: {cause}", Exit.FILE)
 
 
 def _forget_doubted(site: Site) -> None:
@@ -128,11 +155,16 @@ def _forget_doubted(site: Site) -> None:
             imports.forget(site.store, visit.url, visit.time)
 
 
-def _read(store: Store, base: Site | None, files: Sequence[Path]) -> tuple[IntakeTotals, bool]:
+def _read(
+    store: Store, base: Site | None, sources: Sequence[Path | Mirror]
+) -> tuple[IntakeTotals, bool]:
     """Also says whether the copy has learnt anything."""
     intake, known = Intake(store), imports.flaws(store)
-    for file in files:
-        intake.read(file)
+    for source in sources:
+        if isinstance(source, Mirror):
+            read_mirror(store, source, intake.reading)
+        else:
+            intake.read(source)
     reading = intake.reading
     flaws = (known | reading.flaws) - reading.mended
     if flaws != known:

@@ -30,7 +30,7 @@ from sitecopy.web.headers import RawHeaders
 from sitecopy.web.posts import Post
 
 _ANSWERS = ("response", "revisit", "resource")
-_MOST_FLAWS = 100
+MOST_FLAWS = 100
 _LAST_DATE = 253_000_000_000  # in the year 9987; a later one could not be shown in every zone
 _PASSWORD = re.compile(
     r"passw|passphrase|passcode|pwd|(?<![a-z])(?:pass|pw|pin|otp)(?![a-z])", re.I
@@ -55,6 +55,13 @@ class IntakeTotals:
     mended: set[FileFlaw] = field(default_factory=set)
     """Known flaws, past which a whole copy of the file has been read."""
     had_credentials: bool = False
+    size: int = 0
+    """The bytes of the archives, and of the mirrors' bodies."""
+    notes: list[str] = field(default_factory=list)
+    from_files: int = 0
+    """How many of the responses were made from plain files."""
+    passed_over: Counter[str] = field(default_factory=Counter)
+    """The names in a folder that are no part of its site."""
 
 
 def target_of(stated: str) -> str | None:
@@ -80,6 +87,7 @@ class Intake:
         marks, passed, last = {flaw.mark for flaw in known}, set(), ""
         flaws: set[FileFlaw] = set()
         seeds: list[Seed] = []
+        reading.size += path.stat().st_size
         for found in containers.contents(path):
             if isinstance(found, Seed):
                 seeds.append(found)
@@ -92,10 +100,10 @@ class Intake:
                 if not fault:
                     continue
                 found = Flaw(found.mark, fault)
-            if len(flaws) < _MOST_FLAWS:
+            if len(flaws) < MOST_FLAWS:
                 flaws.add(FileFlaw(name, found.after, found.evidence))
         self._list(pairing.ready(is_end=True))
-        reading.seeds += _starts(seeds)
+        reading.seeds += start_urls(seeds)
         reading.flaws |= flaws
         if not flaws:
             reading.mended |= {f for f in known if f.mark in passed and (f.mark or f.file == name)}
@@ -174,7 +182,7 @@ class Intake:
             elif 200 <= head.status < 300 and (cut := _cut(record, entry.head, payload, body)):
                 entry = replace(entry, fault=cut)
             if not codings.known(headers.content_encoding):
-                name, start = headers.filename or urls.split(entry.url).file, _start(body)
+                name, start = headers.filename or urls.split(entry.url).file, first_bytes(body)
                 entry = replace(entry, media_type=media.sniff(headers.content_type[0], name, start))
             return replace(entry, payload=spooling.keep(self._store, body, headers))
 
@@ -193,7 +201,7 @@ class Intake:
             reading.new += imports.add(self._store, entry)
 
 
-def _starts(seeds: list[Seed]) -> list[str]:
+def start_urls(seeds: list[Seed]) -> list[str]:
     """Of a crawl in several parts, the later ones begin at some page in the middle of the site."""
     starts: list[str] = []
     for seed in sorted(seeds, key=lambda seed: seed.is_guess):
@@ -242,7 +250,7 @@ def _resource_headers(record: WarcRecord, size: int) -> RawHeaders:
     return RawHeaders([*pairs, ("Content-Length", str(size))])
 
 
-def _start(body: Body) -> bytes:
+def first_bytes(body: Body) -> bytes:
     return next(unpacked(body, ""), b"")[:512]
 
 
@@ -267,7 +275,7 @@ def _true_headers(headers: RawHeaders, body: Body) -> RawHeaders:
 
 
 def _is_decoded(body: Body, coding: str, length: int | None) -> bool:
-    start = _start(body)
+    start = first_bytes(body)
     if magic := _MAGIC.get(coding.rpartition(",")[2]):
         return not magic.startswith(start[: len(magic)])
     try:

@@ -21,17 +21,19 @@ from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.roots import Roots
-from sitecopy.site.recorder import Recorder
+from sitecopy.site.recorder import Recorder, unread_capture
 from sitecopy.site.refusal import Refusal
-from sitecopy.site.transition import Alias, Failure, Held, Record, failed, transition
+from sitecopy.site.transition import Alias, Failure, Held, Record, Redirect, failed, transition
+from sitecopy.sources.importing.mirrored import has_mirror, saved_as
 from sitecopy.store import captures, gaps, imports, visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.imports import EntryKind
-from sitecopy.store.records import Capture, Edit, Outcome, Version, Visit
+from sitecopy.store.records import Capture, Edit, Head, Outcome, Version, Visit
 from sitecopy.util.text import shortened
 from sitecopy.web import media, urls
 from sitecopy.web.documents import Link, Role
+from sitecopy.web.headers import RawHeaders
 
 RENEWED = (GapKind.DAMAGED_ARCHIVE, GapKind.PARTLY_ARCHIVED, GapKind.NOT_ARCHIVED)
 """The gaps that each survey works out afresh."""
@@ -67,6 +69,7 @@ class ImportSurvey:
             profiler.links(Job(page.url), page.content, partial(self._read, page))
         self._scope = Scope(options, self._roots, profiles=profiles)
         self._settled: set[tuple[str, Role, bool]] = set()
+        self._has_mirror = has_mirror(self._store)
         self._aliases: dict[str, Job] = {}
 
     def carry_out(self) -> None:
@@ -90,7 +93,18 @@ class ImportSurvey:
     def _put_aliases(self) -> None:
         for url, job in self._aliases.items():
             visit = Visit(url, self._run, Outcome.ALIAS, job.depth, job.referrer)
-            self._recorder.record(transition(Held(), Alias(job.url), visit))
+            redirect = self._redirect_to_file(url, job.url)
+            answer = Redirect(job.url, redirect) if redirect else Alias(job.url)
+            self._recorder.record(transition(Held(), answer, visit))
+
+    def _redirect_to_file(self, url: str, target: str) -> Capture | None:
+        """A WARC has no aliases, and without this the converted links in it would lead nowhere."""
+        file = self._site.final(target)
+        if file is None or file.head.edit is not Edit.FROM_FILE:
+            return None
+        headers = RawHeaders([("Location", target), ("Content-Length", "0")])
+        head = Head(302, headers, file.head.fetched, "Found", edit=Edit.FROM_FILE)
+        return unread_capture(self._site, url, head, self._store.bodies.put(b""), 0)
 
     def _excuse_clutter(self) -> None:
         """An error is no gap where a crawl would not have asked."""
@@ -186,11 +200,15 @@ class ImportSurvey:
             self._account_for(replace(job, url=end), link._replace(url=end))
 
     def _plain(self, url: str) -> str | None:
-        """The URL that a crawl would ask for in place of one that the archive lacks."""
-        plain = self._profiles.plain(self._canonical(url))
-        if plain == url or self._site.version(url) or self._site.leading_to(url):
+        """In place of a URL that the archive lacks: a mirror's spelling of it, or a crawl's."""
+        if self._site.version(url):
             return None
-        return plain
+        if self._has_mirror and url.partition(":")[0] in urls.DEFAULT_PORTS:
+            last = visits.get(self._store, url)
+            if not (last and last.status) and (saved := saved_as(self._site, url)):
+                return saved
+        plain = self._profiles.plain(self._canonical(url))
+        return None if plain == url or self._site.leading_to(url) else plain
 
     def _account_for(self, job: Job, link: Link) -> None:
         last = visits.get(self._store, job.url)

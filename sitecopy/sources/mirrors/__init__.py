@@ -1,0 +1,1 @@
+"""Reads the mirrors that other programs made: HTTrack projects and plain folders."""
