@@ -31,7 +31,7 @@ COMMANDS = {
     "diff": "Show what changed between two runs",
     "restore": "Write the site as it was after an earlier run",
     "export": "Write a run as a WARC, WACZ, zip, Markdown or single HTML file",
-    "import": "Make a copy from WARC or WACZ files, or add them to one",
+    "import": "Make a copy from WARC or WACZ files, an HTTrack project or a folder",
     "prune": "Free the space of older runs",
     "recover": "Make a copy usable again after damage to its catalog",
     "merge": "Make one copy of the shards that several workers wrote",

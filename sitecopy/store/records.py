@@ -41,6 +41,7 @@ class Edit(StrEnum):
     BROWSER = "the DOM that a browser built"
     RECOVERED = "recovered from the folder"
     ADOPTED = "a file that was in the folder"
+    FROM_FILE = "made from a file, not captured"
     CONTINUED = "the rest of a file that was in the folder"
     CUT = "only the beginning, as an archive had it"
     TAIL = "only the end, from start_pos"
