@@ -42,6 +42,7 @@ FRONT = f"""<!DOCTYPE html><html lang="de-AT"><head><title>Start | --threads=0</
 </body></html>"""
 APP = """import { word } from "/lib/word.js";
 const { count } = await (await fetch("/api/count?of=ships")).json();
+document.body.insertAdjacentHTML("beforeend", '<a href="/item?id=1">made</a>');
 const { pathname } = document.links[0];
 document.querySelector("#data").textContent = `${count} ${word} ${pathname}`;"""
 
@@ -172,6 +173,7 @@ def test_scripts_and_pictures_work(front):
         ("soon", "schooner"),
         ("ru", "маяк якорь"),
         ("odd", "odd"),
+        ("made", "schooner"),
         ("self", "Hafen"),
     ],
 )
@@ -208,7 +210,8 @@ def test_kiwixs_search_works(front, word, title):
     assert "/shelf/search?" in front.url
 
 
-def test_kiwixs_suggestions_work(front):
+def test_kiwixs_suggestions_work_though_a_script_clears_the_document(front):
+    front.evaluate("document.querySelector('html > .kiwix').remove()")
     front.locator("#kiwixsearchbox").press_sequentially("News")
     front.locator(".ui-autocomplete li").first.click()
     expect(front.locator("body")).to_contain_text("second edition")

@@ -11,6 +11,7 @@ from itertools import chain
 
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export.reading.omissions import Omissions
+from sitecopy.export.zim import sections
 from sitecopy.export.zim.holdings import BookSite
 from sitecopy.export.zim.pages import KIWIX_SCRIPT_PATH, BookComposer, kept_as_page, without_tokens
 from sitecopy.folder.entry_page import entry_page
@@ -52,6 +53,8 @@ def site_files(site: BookSite, omissions: Omissions) -> Iterator[BookFile]:
         content = file.content()
         if file.path in (support.MISSING_PATH, support.FRAME_PATH):
             content = _unindexed(content)
+        if file.path == support.MISSING_PATH:
+            content = sections.written_out(content)
         if secrets and file.path.endswith((".js", ".html")):
             content = secrets.scrub(_PACKED.sub(lambda body: _repacked(body, secrets), content))
         yield file.path, [content]

@@ -35,7 +35,11 @@ const arrival = new MutationObserver(() => {
   const toolbar = document.querySelector("body > .kiwix:has(> #kiwixtoolbar)");
   if (!toolbar) return;
   arrival.disconnect();
-  document.documentElement.append(toolbar);
+  const keep = () => toolbar.isConnected || document.documentElement.append(toolbar);
+  toolbar.remove();
+  keep();
+  // A framework that draws the whole document anew takes it away.
+  new MutationObserver(keep).observe(document.documentElement, { childList: true });
 });
 arrival.observe(document, { childList: true, subtree: true });
 
