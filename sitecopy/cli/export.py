@@ -13,6 +13,7 @@ from sitecopy.config.options import SPECS, Group, Options
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export import export
 from sitecopy.export.reading.omissions import Omissions
+from sitecopy.export.zim.choices import BookChoices
 from sitecopy.folder.edits import Edits
 from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
@@ -25,7 +26,7 @@ def add_arguments(parser: Parser) -> None:
         "file",
         type=path_for("FILE"),
         metavar="FILE",
-        help="ends in .warc.gz or .warc (with a .cdxj index), .wacz, .zip, .md or .html",
+        help="ends in .warc.gz or .warc (with a .cdxj index), .wacz, .zip, .zim, .md or .html",
     )
     parser.add_argument("--run", type=int, metavar="N", help="the run; by default the last")
     parser.add_argument(
@@ -43,6 +44,11 @@ def add_arguments(parser: Parser) -> None:
         metavar="URL",
         help="for .md and .html: export only this page; can be repeated",
     )
+    parser.add_argument("--language", default="", metavar="CODE", help="for .zim: such as en")
+    parser.add_argument(
+        "--icon", type=path_for("--icon"), metavar="FILE", help="for .zim: a picture"
+    )
+    parser.add_argument("--main-page", default="", metavar="URL", help="for .zim: where it opens")
     for name in Options().of(Group.ABOUT):
         parser.add_argument(f"--{name}", metavar="TEXT", help=SPECS[name].help)
 
@@ -53,6 +59,8 @@ def run(arguments: argparse.Namespace) -> int:
     except ValueError as error:
         raise SitecopyError(f"--max-size {arguments.max_size}: {error}", Exit.USAGE) from None
     pages = [checked_url(typed, "--page: ") for typed in arguments.page]
+    main_page = arguments.main_page and checked_url(arguments.main_page, "--main-page: ")
+    book = BookChoices(arguments.language, arguments.icon and Path(arguments.icon), main_page)
     omissions, edits = Omissions(), Edits()
     with Store.open(arguments.folder) as store:
         site = snapshot.of_run(store, arguments.run)
@@ -66,6 +74,7 @@ def run(arguments: argparse.Namespace) -> int:
             pages=pages,
             omissions=omissions,
             edits=edits,
+            book=book,
         )
     for path in written:
         say(f"Wrote {path} ({format_size(path.stat().st_size)})")

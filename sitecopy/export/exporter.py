@@ -9,6 +9,7 @@ from pathlib import Path
 from sitecopy.errors import Exit, SitecopyError
 from sitecopy.export.reading.omissions import Omissions
 from sitecopy.export.warc_style import USUAL, WarcStyle
+from sitecopy.export.zim.choices import BookChoices
 from sitecopy.folder.edits import Edits
 from sitecopy.site.snapshot import Site
 
@@ -20,6 +21,7 @@ class ExportFormat(Enum):
     WARC = ".warc"
     WACZ = ".wacz"
     ZIP = ".zip"
+    ZIM = ".zim"
     MARKDOWN = ".md"
     HTML = ".html"
 
@@ -48,6 +50,7 @@ def export(
     omissions: Omissions | None = None,
     style: WarcStyle = USUAL,
     edits: Edits | None = None,
+    book: BookChoices | None = None,
 ) -> list[Path]:
     """Write the site in the format that `path` names. Gives the files written, the index last.
 
@@ -59,10 +62,13 @@ def export(
     if form is None:
         known = ", ".join(form.value for form in ExportFormat)
         raise SitecopyError(f"{path}: the name must end in one of {known}", Exit.USAGE)
-    if form in (ExportFormat.ZIP, ExportFormat.MARKDOWN) and max_size:
+    if form in (ExportFormat.ZIP, ExportFormat.ZIM, ExportFormat.MARKDOWN) and max_size:
         raise SitecopyError(f"{path}: only a WARC can be split by size", Exit.USAGE)
     if pages and not form.is_for_reading:
         raise SitecopyError(f"{path}: --page is only for a .md or .html file", Exit.USAGE)
+    if book and form is not ExportFormat.ZIM:
+        problem = "--language, --icon and --main-page are only for a .zim file"
+        raise SitecopyError(f"{path}: {problem}", Exit.USAGE)
     if path.is_dir():
         raise SitecopyError(f"cannot write {path}: it is a folder", Exit.FILE)
     from sitecopy.export.placing import ExportFiles, drafting
@@ -74,6 +80,10 @@ def export(
             drafts = [directory / path.name]
             if form.is_for_reading:
                 _write_for_reading(site, drafts[0], form, max_size, pages, omissions or Omissions())
+            elif form is ExportFormat.ZIM:
+                from sitecopy.export.zim.book import write as write_zim
+
+                write_zim(site, drafts[0], book or BookChoices(), omissions or Omissions())
             else:
                 drafts = _write(site, drafts[0], form, max_size, style)
             placed = placer.place(drafts, path.parent)

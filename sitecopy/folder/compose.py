@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitecopy.config.modes import layout_of
-from sitecopy.folder.destination import FolderFile
+from sitecopy.folder.destination import FolderFile, Href
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.holdings import reference
 from sitecopy.folder.offline.ledger import Ledger, edition
-from sitecopy.present.rewrite import rewrite
-from sitecopy.site.page import saved_page, transformed
+from sitecopy.present.rewrite import Destination, rewrite
+from sitecopy.site.page import SavedPage, saved_page, transformed
 from sitecopy.site.snapshot import Site
 from sitecopy.store import captures, posts
 from sitecopy.store.orphans import Orphans
@@ -96,8 +96,6 @@ class Composer:
         parsed = captures.parsed(store, capture)
         if not ((parsed and parsed.document.plan) or is_sheet):
             return None
-        from sitecopy.folder.offline.destination import OfflineFile
-
         if not self._layout.has_own_files:
             return rewrite(
                 saved_page(store, capture, parsed=parsed),
@@ -107,8 +105,13 @@ class Composer:
             self._offline.rendering(capture) if parsed and parsed.document.has_scripts else None
         )
         page = transformed(saved_page(store, capture, rendering, parsed), self._holdings.read)
-        data = rewrite(page, OfflineFile(self._offline, page, path, self._hrefs.__getitem__))
+        data = rewrite(page, self.destination(self._offline, page, path, self._hrefs.__getitem__))
         return data if page.document.plan or data != page.body else None
+
+    def destination(self, view: OfflineView, page: SavedPage, path: str, href: Href) -> Destination:
+        from sitecopy.folder.offline.destination import OfflineFile
+
+        return OfflineFile(view, page, path, href)
 
     def _find_href(self, directory: str, url: str) -> str | None:
         path, fragment = self._holdings.place(url)

@@ -26,6 +26,7 @@ class Omission(Enum):
     TEXT_LOST = ("page", "with text that the export lacks. A .html or .zip export has it all")
     LINKED = ("file", "linked on the web, for want of room. To include: a larger --max-size")
     NO_SEARCH = ("site", "with no search, for want of room. To include: a larger --max-size")
+    NO_LANGUAGE = ("site", "whose pages do not say their language. To name it: --language CODE")
     NOT_IN_COPY = ("file", "that pages show, and the copy lacks")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -37,7 +37,13 @@ def are_there(root: Path, ledger: Ledger) -> bool:
     return all((root / path).is_file() for path in records_in(ledger))
 
 
-def search_files(site: Site, *, has_runtime: bool, may_index: bool = True) -> Iterator[SupportFile]:
+def search_files(
+    site: Site,
+    *,
+    has_runtime: bool,
+    may_index: bool = True,
+    edit: Callable[[index.Page], index.Page] = lambda page: page,
+) -> Iterator[SupportFile]:
     """It reads every page. A page that has the runtime may make a form at any time."""
     options = site.run.options
     survey = survey_forms(site) if options.convert_links else FormSurvey()
@@ -57,6 +63,6 @@ def search_files(site: Site, *, has_runtime: bool, may_index: bool = True) -> It
         parts.append(answers.form_files(hrefs(survey.results), scripted, has_search=has_search))
     if has_search:
         home = next(filter(None, map(href, options.start)), f"{_TO_ROOT}index.html")
-        parts.append(index.search_files(searchable_pages(site, href), home=home))
+        parts.append(index.search_files(map(edit, searchable_pages(site, href)), home=home))
     for file in chain(*parts):
         yield SupportFile.of(f"{FOLDER}/{file.path}", file.content)

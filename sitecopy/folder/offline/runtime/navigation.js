@@ -91,6 +91,7 @@ function divertLink(event) {
   const link = event.composedPath().find((node) => /^(a|area)$/.test(node.localName));
   const href = link?.hasAttribute("sitecopy-href") && link.getAttributeNode("href");
   if (!href || link.hasAttribute("sitecopy-static") || !isWeb(href.value)) return;
+  if (href.value.startsWith(root)) return; // the copy is on a server
   const live = href.value;
   href.value = missingPage + live;
   setTimeout(() => href.value === missingPage + live && (href.value = live));
@@ -134,7 +135,8 @@ function installNavigation() {
     for (const part of URL_PARTS) {
       patchProperty(prototype, part, {
         get(value) {
-          return this.href.startsWith("file:") ? new URL(originalUrl(this.href))[part] : value;
+          const isSaved = this.href.startsWith("file:") || this.href.startsWith(root);
+          return isSaved ? new URL(originalUrl(this.href))[part] : value;
         },
       });
     }
