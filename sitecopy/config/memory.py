@@ -45,7 +45,7 @@ _FOR_ITS_MAKER = frozenset(
     (
         *(*PATHS, *_NEEDED, "pinnedpubkey", "follow_actions", "follow_logout", "interact", "posts"),
         *("allow_private", "no_check_certificate", "auth_no_challenge", "hard_links", "no_proxy"),
-        "on_finish",
+        *("on_finish", "video"),
     )
 )
 """These run a program, use a file of this machine, or lift a guard."""

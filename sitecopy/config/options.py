@@ -125,6 +125,9 @@ class Options:
     script_links: bool = SCOPE(True, v.flag, "Look for links in JavaScript.", wget=False)
     file_links: bool = SCOPE(False, v.flag,
         "Follow the links in PDFs. It needs the extra sitecopy[pdf].")
+    video: str = SCOPE("off", v.one_of("off", "embedded"),
+        "Save the films of YouTube, Vimeo, Dailymotion and PeerTube players in pages: off or "
+        "embedded. It needs the program yt-dlp.")
     sitemaps: bool = SCOPE(True, v.flag,
         "Take more pages from the site's sitemaps. With `level`, only if asked for.", wget=False)
     robots: bool = SCOPE(True, v.flag, "Obey robots.txt, its Crawl-delay and the robots meta tag.")

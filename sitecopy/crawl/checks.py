@@ -13,7 +13,7 @@ from sitecopy.site.transition import Failure, doubted
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.records import Capture, Content, Edit, Head, Version
 from sitecopy.util.text import shortened
-from sitecopy.web import ftp_listing, limits, logins, media, overruns, urls
+from sitecopy.web import ftp_listing, limits, logins, media, overruns, urls, video_hosts
 from sitecopy.web.access.credentials import Credentials
 from sitecopy.web.documents import Document, Role
 
@@ -96,6 +96,13 @@ def streamed(job: Job, document: Document | None) -> Gap | None:
     if not (document and document.stream):
         return None
     return Gap(GapKind.STREAM, job.url, f"it names {document.stream}", referrer=job.referrer)
+
+
+def unplayable(job: Job, content: Content) -> Gap | None:
+    if content.media_type != "video/mp2t" or not video_hosts.file_at(job.url):
+        return None
+    evidence = "it is saved as a stream that VLC plays and browsers do not; ffmpeg converts it"
+    return Gap(GapKind.VIDEO, job.url, evidence, referrer=job.referrer)
 
 
 def overrun(job: Job, head: Head) -> Gap | None:

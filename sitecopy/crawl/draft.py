@@ -209,6 +209,7 @@ class Drafter:
             or checks.page_for_file(job, capture.content)
             or checks.overrun(job, reply.head if reply and reply.body and is_sent else capture.head)
             or checks.streamed(job, parsed.document if parsed else None)
+            or checks.unplayable(job, capture.content)
             or checks.unread_listing(capture)
             or checks.many_tiles(job, parsed.document if parsed else None)
         )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from sitecopy.config.modes import conduct_of
 from sitecopy.crawl.concealment import Concealment
+from sitecopy.crawl.players import PlayerLinks, as_shown
 from sitecopy.crawl.referrers import ReferrerPolicies
 from sitecopy.frontier.base import Frontier, Job, Mark
 from sitecopy.scope import linked_files
@@ -79,6 +80,7 @@ class Follower:
         self._expect = expect
         self._site = recorder.site
         self._options = options = recorder.site.run.options
+        self.players = PlayerLinks(options, frontier.memo)
         self._acts_as_browser = conduct_of(options).acts_as_browser
         self._frontier = frontier
         self._roots = roots
@@ -143,6 +145,8 @@ class Follower:
     def admit(self, page: Job, link: Link, nofollow: bool = False) -> Job:
         if is_page_data(link.url) and self._acts_as_browser:
             link = link._replace(role=Role.ASSET)
+        if plain := self.players.plain(link.url):
+            return self._admit_player(page, as_shown(link), plain, nofollow)
         depth, marks = _place(page, link)
         marks |= self.referrer_policies.marks(page.url, link.url) | accept.hint(link)
         if (name := self.name_of(link.url)) != link.url:
@@ -165,6 +169,14 @@ class Follower:
         if refusal.rule in _WHEREVER_FOUND and self._drops_refused:
             self._no_news[link] = 0
         return self.refuse(job, refusal)
+
+    def _admit_player(self, page: Job, link: Link, plain: str, nofollow: bool) -> Job:
+        depth, marks = _place(page, link)
+        job = Job(plain, depth, link.role, marks, page.url)
+        if refusal := self._scope.judge(link, depth, page.url, nofollow):
+            return self.refuse(replace(job, url=self.name_of(link.url)), refusal)
+        self.alias(link.url, job)
+        return replace(job, marks=marks & ~Mark.NOT_A_PAGE)
 
     def lets_in(self, job: Job) -> bool:
         link = Link(job.url, job.role, relative=True)
@@ -246,7 +258,7 @@ class Follower:
     def redirect_target(self, job: Job, location: str) -> str:
         """The URL that will be asked for when `job` redirects to `location`."""
         location = self.name_of(location, is_redirect=True)
-        plain = self._canonical(location)
+        plain = (not job.is_start and self.players.plain(location)) or self._canonical(location)
         return location if plain in (*job.chain, job.url) else plain
 
     def admit_redirect(self, job: Job, target: str) -> Job:

@@ -11,8 +11,10 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sitecopy.config import ytdlp
 from sitecopy.config.configure import Config
 from sitecopy.config.memory import ALL
+from sitecopy.config.modes import coverage_of
 from sitecopy.config.options import Options
 from sitecopy.crawl.budget import Allowance, LocalAllowance
 from sitecopy.errors import Exit, SitecopyError
@@ -74,6 +76,14 @@ def check_options(options: Options) -> None:
         ruffle.check(Path(options.ruffle))
     if options.file_links:
         pdf.require_library()
+    if options.video != "off":
+        _check_video(options)
+
+
+def _check_video(options: Options) -> None:
+    if not coverage_of(options).knows_players:
+        raise SitecopyError(f"video cannot go with layout={options.layout}", Exit.USAGE)
+    ytdlp.program()
 
 
 def _check_warc(options: Options) -> None:

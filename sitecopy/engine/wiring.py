@@ -43,6 +43,7 @@ _SETTINGS: dict[str, Any] = {
 # These replace Scrapy's own. Its redirect, compression, retry and robots middlewares each lose
 # something that an archive needs, and with no file, data or s3 handler a page cannot reach those.
 _DOWNLOADER_MIDDLEWARES = {
+    "sitecopy.middlewares.video.VideoMiddleware": 40,
     "sitecopy.middlewares.rules.RulesMiddleware": 50,
     "sitecopy.middlewares.spellings.SpellingsMiddleware": 60,
     "sitecopy.middlewares.session_folders.SessionFoldersMiddleware": 70,

@@ -12,6 +12,7 @@ from sitecopy.folder.destination import FolderFile
 from sitecopy.folder.edits import Edits
 from sitecopy.folder.holdings import reference
 from sitecopy.folder.offline.ledger import Ledger, edition
+from sitecopy.present.films import with_films
 from sitecopy.present.rewrite import rewrite
 from sitecopy.site.page import saved_page, transformed
 from sitecopy.site.snapshot import Site
@@ -107,6 +108,7 @@ class Composer:
             self._offline.rendering(capture) if parsed and parsed.document.has_scripts else None
         )
         page = transformed(saved_page(store, capture, rendering, parsed), self._holdings.read)
+        page = with_films(page, self._holdings.final, self._holdings.read)
         data = rewrite(page, OfflineFile(self._offline, page, path, self._hrefs.__getitem__))
         return data if page.document.plan or data != page.body else None
 

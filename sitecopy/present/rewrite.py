@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Set
 
 from sitecopy.links.plan import Fix
 from sitecopy.links.splice import FOR_FILES, splice
-from sitecopy.present import markup, tables
+from sitecopy.present import films, markup, tables
 from sitecopy.present.head import HeadMarkup
 from sitecopy.site.page import SavedPage
 from sitecopy.web.documents import Link
@@ -48,9 +48,8 @@ def rewrite(page: SavedPage, destination: Destination) -> bytes:
     if head and page.is_frozen:
         fixes = fixes | {Fix.SCRIPTS}
     imports = head.import_map if head else ""
-    top = (
-        head.markup + tables.sorting(page, lambda x: destination.holds(x, targets)) if head else ""
-    )
+    top = head.markup + films.fitting(page) if head else ""
+    top += tables.sorting(page, lambda x: destination.holds(x, targets)) if head else ""
     has_own_map = bool(imports) and markup.has_import_map(page.body)
     body = splice(
         page.body,

@@ -12,6 +12,7 @@ from sitecopy.folder.offline.movies import Movies
 from sitecopy.links import sitemap
 from sitecopy.links.find import may_be_playlist
 from sitecopy.present import head
+from sitecopy.present.films import with_films
 from sitecopy.present.head import HeadMarkup
 from sitecopy.present.markup import in_utf_8
 from sitecopy.present.rewrite import Destination, rewrite
@@ -75,6 +76,7 @@ class PublishedSite:
         is_for_readers = page.document.transform and not _ABOUT_THE_SITE.search(page.body, 0, 4096)
         if is_for_readers and capture.url not in self._read_by_scripts:
             page = transformed(page, self.site.read)
+        page = with_films(page, self.site.final, self.site.read)
         destination = _Page(self, placed) if page.is_html else _File(self, placed, page.body)
         return [scrub(rewrite(page, destination))]
 

@@ -19,7 +19,7 @@ from sitecopy.render.responses import BrowserResponse, Obtain
 from sitecopy.render.setup import Setup
 from sitecopy.store.records import Capture
 from sitecopy.store.renderings import Blocked, Use
-from sitecopy.web import url_patterns, urls
+from sitecopy.web import url_patterns, urls, video_hosts
 from sitecopy.web.documents import Link, Role
 from sitecopy.web.posts import Post
 
@@ -51,6 +51,7 @@ _NOT_ANSWERED = ("eventsource", "media", "ping", "websocket")
 
 _OPTIONAL_SECONDS = 8.0
 _EMPTY = BrowserResponse(200, {"content-type": "application/json"})
+_BLANK = BrowserResponse(200, {"content-type": "text/html"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,6 +211,10 @@ class Gateway:
                 self._block(request.url, "a form" if is_document else f"a {request.method}")
             return BrowserResponse(204) if is_leaving else None
         url = urls.without_userinfo(url)
+        if not is_leaving and self._setup.knows_players and video_hosts.player_at(url):
+            if is_document:
+                self.links[url] = Link(url, Role.FRAME, "iframe")
+            return _BLANK if is_document else None
         if kind == "image" and self.is_counter(url):
             return None
         # A style sheet or a font that was asked for as one is no way to tell a server something.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from sitecopy import __version__
 from sitecopy.config import userfiles
+from sitecopy.config.modes import coverage_of
 from sitecopy.config.options import Options
 
 _SECONDS = re.compile(r"(\d+(?:\.\d*)?|\.\d+)(m?s)?")
@@ -31,6 +32,8 @@ class Setup:
     """We are logged in, and the user has not asked for scripts to be run in their name."""
     is_paced: bool = False
     """The user's limits may keep any request waiting."""
+    knows_players: bool = False
+    """A hosted video player is noted for the crawl, and not loaded."""
 
     @classmethod
     def of(cls, options: Options) -> Setup:
@@ -46,6 +49,7 @@ class Setup:
             posts=options.posts,
             freeze=options.freeze,
             is_paced=bool(options.wait or options.limit_rate or options.web_archive),
+            knows_players=coverage_of(options).knows_players,
         )
 
     def must_freeze(self, url: str) -> bool:

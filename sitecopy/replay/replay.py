@@ -11,6 +11,7 @@ from sitecopy.folder.offline import ruffle
 from sitecopy.folder.offline.movies import Movies
 from sitecopy.links.html.head import parse_refresh
 from sitecopy.present import served
+from sitecopy.present.films import with_films
 from sitecopy.present.rewrite import rewrite
 from sitecopy.replay import posts
 from sitecopy.replay.addresses import PREFIX, SCRIPT, ReplayAddresses
@@ -219,6 +220,7 @@ class Replay:
         page = saved_page(store, capture, parsed=parsed)
         if asked["sec-fetch-dest"] != "xslt":
             page = transformed(page, self._site.read)
+        page = with_films(page, self._site.final, self._site.read)
         return replace(page, body=rewrite(page, ReplayedDocument(addresses, player, self._site)))
 
     def _part(self, content: Content, span: range) -> Iterator[bytes]:

@@ -58,6 +58,7 @@ class GapKind(StrEnum):
     HELD_BACK = "held-back"
     LINKED_FILE = "linked-file"
     STREAM = "stream"
+    VIDEO = "video"
     ROBOTS = "robots"
     NOFOLLOW = "nofollow"
     LOOP = "loop"

@@ -114,7 +114,7 @@ CASES = {
 }  # fmt: skip
 
 TESTED_BELOW = {"certificate", "no-base", "not-written"}
-TESTED_WITH_THEIR_CAUSE = {"acted", "overrun", "private-address", "archive-list"}
+TESTED_WITH_THEIR_CAUSE = {"acted", "overrun", "private-address", "archive-list", "video"}
 NO_COMMAND_HELPS = {
     *("shard", "damaged-archive", "partly-archived", "not-archived", "bot-check", "listing"),
     "stream",

@@ -18,6 +18,7 @@ from sitecopy.reading.main_text import FEWEST_WORDS, NAVIGATION, main_part, own_
 from sitecopy.site.contents import SiteContents
 from sitecopy.site.snapshot import Site
 from sitecopy.store.records import Capture
+from sitecopy.web import video_hosts
 
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _EMBEDDED = "video, audio, iframe[src], frame[src], embed[src], object[data]"
@@ -114,8 +115,11 @@ def _link_embedded_files(tree: turbohtml.Document) -> None:
     for element in tree.select(_EMBEDDED):
         source = element.select_one("source[src]") or element
         if address := element.attr("src") or source.attr("src") or element.attr("data"):
+            if film := video_hosts.file_at(address):
+                address = film.player
             label = element.attr("title") or element.attr("name") or address
-            element.replace_with(E.p(E.a({"href": address}, label)))
+            link = E.a({"href": address}, label)
+            element.replace_with(link if element.closest("p") else E.p(link))
 
 
 def _drop_permalinks(tree: turbohtml.Document) -> None:

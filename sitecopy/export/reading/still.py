@@ -11,6 +11,7 @@ from sitecopy.export.reading import formulas
 from sitecopy.export.reading.omissions import Omission, Omissions
 from sitecopy.links import charsets
 from sitecopy.links.html.attributes import LAZY
+from sitecopy.present.films import with_films
 from sitecopy.present.rewrite import Destination, rewrite
 from sitecopy.site.page import SavedPage, saved_page
 from sitecopy.site.snapshot import Site
@@ -42,7 +43,7 @@ def still_page(
     site: Site, page: Capture, secrets: Secrets, destination: StillDocument, omissions: Omissions
 ) -> turbohtml.Document:
     rendering = renderings.get(site.store, page, site.run.id)
-    saved = saved_page(site.store, page, rendering)
+    saved = with_films(saved_page(site.store, page, rendering), site.final, site.read)
     body, document = rewrite(saved, destination), saved.document
     markup = secrets.scrub_text(charsets.decode(body, document.charset).string)
     tree = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)

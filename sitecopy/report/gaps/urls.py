@@ -23,6 +23,7 @@ _FEWEST_PAST_TRAPS = 1000
 BY_RULE = {
     actions.TRIPWIRE_RULE: GapKind.ACTED,
     actions.RULE: GapKind.HELD_BACK,
+    "video": GapKind.VIDEO,
     "robots": GapKind.ROBOTS,
     "nofollow": GapKind.NOFOLLOW,
     traps.RULE: GapKind.LOOP,

@@ -133,6 +133,7 @@ WORDING = {
         "saved without a recording that is only streamed",
         "A player such as VLC can record it.",
     ),
+    Kind.VIDEO: Wording("hosted video", "not saved, or not in full", purpose=_AGAIN),
     Kind.ROBOTS: Wording("URL", "left out by robots.txt"),
     Kind.NOFOLLOW: Wording("URL", "left out by nofollow"),
     Kind.LOOP: Wording(

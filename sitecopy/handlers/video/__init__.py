@@ -1,0 +1,1 @@
+"""Fetches hosted films with the program yt-dlp."""
