@@ -73,6 +73,18 @@ def test_yt_dlp_cannot_be_redirected_to_a_private_address(relay_for, serve, tmp_
     assert (host.targets(), inner.log) == (["/v"], [])
 
 
+def test_a_film_is_described_without_being_fetched(relay_for, serve, tmp_path):
+    """As a fleet's worker asks, which may not get the film's own job."""
+    host = serve({"/v": '<title>T</title><video src="/f.webm"></video>'})
+
+    async def run():
+        async with relay_for().listening() as proxy:
+            program, url = YtDlp(Options(), lambda *_: None), f"http://host.test:{host.port}/v"
+            return await program.run(url, tmp_path, proxy, wants_film=False)
+
+    assert (asyncio.run(run()).extension, host.targets()) == ("webm", ["/v"])
+
+
 def test_tunnels_and_names_are_judged_too(relay_for, serve):
     inner = serve({"/": "secret"})
     assert status_through(relay_for(), "CONNECT", inner.host) == 403

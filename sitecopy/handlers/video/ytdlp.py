@@ -24,7 +24,7 @@ from sitecopy.web.video_hosts import FILM, POSTER, SUBTITLES
 
 # Any other protocol is fetched by another program, which would go round the relay.
 _WEB = "[protocol~='^(https?|m3u8|m3u8_native|http_dash_segments)$']"
-_FACTS = "%(.{title,is_live,thumbnail,ext})j"
+_FACTS = "%(.{title,is_live,thumbnail})j"
 _PROGRESS = "%(progress.{downloaded_bytes,total_bytes,fragment_count})j"
 _ALWAYS = (
     *("--ignore-config", "--no-plugin-dirs", "--no-cache-dir", "--no-mtime", "--color", "never"),
@@ -37,7 +37,7 @@ _ALWAYS = (
     *("--output", f"{FILM}.%(ext)s", "--output", f"thumbnail:{POSTER}.%(ext)s"),
     *("--output", f"subtitle:{SUBTITLES}.%(ext)s"),
     *("--no-simulate", "--print", f"pre_process:facts {_FACTS}"),
-    *("--print", "video:languages %(requested_subtitles)j"),
+    *("--print", "video:languages %(requested_subtitles)j", "--print", "video:extension %(ext)s"),
     *("--progress", "--newline", "--progress-delta", "0.1"),
     *("--progress-template", f"download:progress {_PROGRESS}"),
 )
@@ -159,8 +159,8 @@ class YtDlp:
                 if said.get("is_live"):
                     raise FetchError("it is a live stream, which has no end", Exit.PROTOCOL)
                 facts.title, facts.has_poster = str(said.get("title", "")), "thumbnail" in said
-                if (extension := str(said.get("ext"))).isalnum() and extension.isascii():
-                    facts.extension = extension
+            elif kind == "extension" and rest.isalnum() and rest.isascii():
+                facts.extension = rest
             elif kind == "progress":
                 sizes = {k: int(v) for k, v in _object(rest).items() if isinstance(v, int | float)}
                 total, so_far = sizes.get("total_bytes", 0), sizes.get("downloaded_bytes", 0)
