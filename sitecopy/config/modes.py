@@ -60,6 +60,8 @@ class Coverage:
     """Other spellings of the start URL's host and directory count, and a session's folder not."""
     looks_inside_plugins: bool = True
     """What Flash movies and Java applets name is followed."""
+    knows_players: bool = True
+    """A hosted video player is not fetched: it stands for its film."""
 
 
 _LAYOUTS = {
@@ -95,6 +97,7 @@ _COVERAGE = {
         misses_linked_files=False,
         infers_scope=False,
         looks_inside_plugins=False,
+        knows_players=False,
     ),
 }
 

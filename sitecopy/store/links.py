@@ -13,13 +13,15 @@ from typing import Any, NamedTuple
 
 from sitecopy.store.catalog import Store
 from sitecopy.store.ids import pack_ids, unpack_ids
-from sitecopy.store.records import Capture
+from sitecopy.store.records import Capture, Edit
 from sitecopy.store.versions import LATEST
 
 _IS_PAGE = "c.media_type LIKE '%html%'"
 _IS_SHOWN = "v.shown AND v.gone < 2"
+# What a player's stand-in links to is built into the pages that show it, as with a style sheet.
+_IS_PLAYER = f"EXISTS (SELECT 1 FROM edits WHERE capture = c.id AND kind = '{Edit.VIDEO}')"
 _SOURCES = (
-    f"SELECT v.url, v.capture, v.target, {_IS_PAGE}, t.urls FROM versions v "
+    f"SELECT v.url, v.capture, v.target, {_IS_PAGE} AND NOT {_IS_PLAYER}, t.urls FROM versions v "
     "LEFT JOIN captures c ON c.id = v.capture LEFT JOIN targets t ON t.capture = v.capture "
     f"WHERE {LATEST}"
 )

@@ -44,6 +44,7 @@ class Edit(StrEnum):
     CONTINUED = "the rest of a file that was in the folder"
     CUT = "only the beginning, as an archive had it"
     TAIL = "only the end, from start_pos"
+    VIDEO = "made from a hosted video by yt-dlp"
 
     @property
     def began_in_folder(self) -> bool:
