@@ -20,7 +20,7 @@ from sitecopy.store import posts, rejected, servers, visits
 from sitecopy.store.about import About
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.export_index import ExportIndex, Original
-from sitecopy.store.records import Capture, Gone, Outcome, Version
+from sitecopy.store.records import Capture, Edit, Gone, Outcome, Version
 from sitecopy.web import limits, statuses
 from sitecopy.web.posts import Post
 from sitecopy.web.servers import CHAIN_FIELD, CHAIN_URN
@@ -92,11 +92,21 @@ def standing(site: Site, version: Version) -> Capture | None:
 def _captures(site: Site) -> Iterator[Capture]:
     """The responses that stood after the run, whichever run fetched them. Some come twice."""
     for version in site.versions():
-        yield from filter(None, (standing(site, version), version.redirect))
+        yield from filter(
+            None, (standing(site, version), version.redirect, _as_spelt(site, version))
+        )
     for capture, doubt, _ in rejected.of_run(site.store, site.run.id):
         # A replay tool shows a URL's latest record, and a passing fault must not hide the page.
         is_passing = capture.head.status not in statuses.GONE and _is_held(site, capture.url)
         yield replace(capture, url=SET_ASIDE + capture.url) if doubt or is_passing else capture
+
+
+def _as_spelt(site: Site, version: Version) -> Capture | None:
+    """A film's page under another address of its player, for a replay tool knows no aliases."""
+    page = site.final(version.url) if version.target and not version.redirect else None
+    if page is None or page.head.edit is not Edit.VIDEO:
+        return None
+    return replace(page, id=-(site.store.known_id(version.url) or 0), url=version.url)
 
 
 def _posted(site: Site) -> Iterator[tuple[Capture, Post | None]]:

@@ -152,6 +152,8 @@ def test_the_other_outputs_have_the_film(copied, tmp_path):
         sitecopy("export", out, tmp_path / name)
     markdown = (tmp_path / "a.md").read_text()
     assert FILM in (tmp_path / "a.warc").read_bytes()
+    sitecopy("import", tmp_path / "a.warc", "--out", tmp_path / "again")
+    assert "not-archived" not in gaps(tmp_path / "again")
     with zipfile.ZipFile(tmp_path / "a.zip") as archive:
         assert FILM in map(archive.read, archive.namelist())
     assert f"\n<http://player.vimeo.com:{copied.host.port}/video/1>\n\n[link]" in markdown
