@@ -38,7 +38,9 @@ def contents(path):
 
 def leaks(folder, output):
     assert not [secret for secret in SECRETS if secret.decode() in output]
-    files = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".py"]
+    files = [
+        path for path in folder.rglob("*") if path.is_file() and path.suffix not in (".py", ".pyc")
+    ]
     return {
         (path.name, data[max(0, data.find(secret) - 60) :][:120])
         for path in files

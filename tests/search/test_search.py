@@ -169,7 +169,8 @@ def test_whatever_writes_the_folder_writes_the_search(copy, tmp_path):
     out, files = shutil.copytree(copy.out, tmp_path / "copy"), tree(copy.out)
     sitecopy("export", out, tmp_path / "copy.zip")
     with zipfile.ZipFile(tmp_path / "copy.zip") as archive:
-        assert {name: archive.read(name) for name in archive.namelist()} == files
+        names = set(archive.namelist()) - {"manifest-sha256.txt"}
+        assert {name: archive.read(name) for name in names} == files
     shard = out / "_sitecopy/search/terms/0.js"
     shard.write_bytes(shard.read_bytes()[:-9])
     assert "terms/0.js" in sitecopy("verify", out, code=1).stdout
