@@ -5,14 +5,17 @@ import re
 import shlex
 import shutil
 import site as site_packages
+import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import unquote, urljoin
+from urllib.request import urlopen
 
 import pytest
 
 from sitecopy.config.options import SPECS
 from sitecopy.web import limits
-from tests.commands import ROOT, run
+from tests.commands import ROOT, run, wait_until
 from tests.origin import PNG, page
 
 pytestmark = pytest.mark.whole_chromium
@@ -58,6 +61,25 @@ def install_wheel(tmp_path):
     return environment
 
 
+def check_the_interface(command, work):
+    """It opens the browser that $BROWSER names, and lists the copies in its home."""
+    (browser := work / "browser").write_text(f'#!/bin/sh\necho "$1" > {work}/opened\n')
+    browser.chmod(0o700)
+    (work / "opened").write_text("")
+    environment = os.environ | {"BROWSER": str(browser)}
+    started = [*command, "--home", work / "mirror"]
+    with subprocess.Popen(started, cwd=work, env=environment, stdout=subprocess.PIPE) as process:
+        try:
+            address = process.stdout.readline().decode().split()[-1]
+            wait_until((work / "opened").read_text)
+            assert address in Path(unquote((work / "opened").read_text()[7:-1])).read_text()
+            for path, words in (("", "Keep a website"), ("/static/panel.css", "--accent")):
+                assert words in urlopen(urljoin(address, path)).read().decode()
+        finally:
+            process.terminate()
+    assert process.returncode == 0
+
+
 def test_the_readmes_commands(serve, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH")
     environment = install_wheel(tmp_path)
@@ -74,7 +96,11 @@ def test_the_readmes_commands(serve, tmp_path, monkeypatch):
 
     for line in shell_lines(ROOT / "README.md"):
         program, *arguments = shlex.split(line.replace("https://example.org", site.base), True)
-        run([ROOT / program if "/" in program else program, *arguments], cwd=work, timeout=400)
+        command = [ROOT / program if "/" in program else program, *arguments]
+        if "ui" in (Path(program).name, *arguments[:1]):
+            check_the_interface(command, work)
+        else:
+            run(command, cwd=work, timeout=400)
     made = ["mirror/127.0.0.1/index.html", "docs-copy/index.html", "docs.warc.gz", "items.jsonl"]
     for name in [*made, "site/docs/a.html", f"{site.host}/docs/a.html"]:
         assert (work / name).stat().st_size

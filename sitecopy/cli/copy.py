@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import argparse
 import gc
+import getpass
+import sys
 from collections.abc import Mapping
 
 from sitecopy.cli import flags
 from sitecopy.cli.parser import Parser
-from sitecopy.config.configure import read_values
+from sitecopy.config.configure import option_name, read_values
+from sitecopy.config.options import SPECS
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.util.text import suggestion
 
 _SHORT = {"input_file": ["-i"], "level": ["-l"], "quiet": ["-q"]}
 
@@ -28,14 +32,36 @@ def add_arguments(parser: Parser) -> None:
         default=[],
         help="a Scrapy setting",
     )
+    parser.add_argument(
+        "--ask",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="read this option's value unseen from the terminal, or as a line of standard input",
+    )
     flags.add_options(parser, aliases=_SHORT)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if not all("=" in setting for setting in arguments.settings):
         raise SitecopyError("-s takes NAME=VALUE", Exit.USAGE)
+    for name in map(option_name, arguments.ask):
+        _ask(name, arguments.values)
     settings = dict(setting.split("=", 1) for setting in arguments.settings)
     return crawl(arguments.values | starts(arguments.urls), settings, arguments.feed)
+
+
+def _ask(name: str, values: dict[str, object]) -> None:
+    """So that a secret is in neither the shell's history nor the list of processes."""
+    if name not in SPECS:
+        raise SitecopyError(f"--ask: unknown option {name}{suggestion(name, SPECS)}", Exit.USAGE)
+    try:
+        typed = getpass.getpass(f"{name}: ") if sys.stdin.isatty() else input()
+    except EOFError:
+        raise SitecopyError(
+            f"--ask {name}: standard input has no line for it", Exit.USAGE
+        ) from None
+    flags.assign(name)(values, typed.removesuffix("\r"))
 
 
 def starts(typed: list[str]) -> dict[str, object]:

@@ -15,6 +15,7 @@ from sitecopy.util.text import suggestion, warn
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {
+    "ui": "Do it all in the browser, with no flags",
     "copy": "Copy a site into a folder",
     "update": "Bring a copy up to date, with the options that it was made with",
     "wget": "The same crawl with wget's flags, defaults and file tree",
@@ -44,7 +45,7 @@ def _usage() -> str:
         "usage: sitecopy COMMAND ...\n\n"
         "Copy a website into a folder that opens from disk.\n\n"
         f"commands:\n{rows}\n"
-        "Start with: sitecopy copy https://example.org/docs/\n"
+        "Start with: sitecopy ui, or sitecopy copy https://example.org/docs/\n"
         "For a command's options: sitecopy COMMAND --help"
     )
 

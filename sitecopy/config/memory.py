@@ -160,12 +160,13 @@ def lacking(folder: str, missing: Mapping[str, str]) -> SitecopyError:
 
 
 def as_typed(values: Mapping[str, Any]) -> str:
-    def text(value: object) -> str:
-        if isinstance(value, tuple):
-            return ("x" if value and isinstance(value[0], int) else ",").join(map(str, value))
-        return str(value).lower() if isinstance(value, bool) else str(value)
+    return " ".join(f"{name}={shlex.quote(value_as_typed(each))}" for name, each in values.items())
 
-    return " ".join(f"{name}={shlex.quote(text(value))}" for name, value in values.items())
+
+def value_as_typed(value: object) -> str:
+    if isinstance(value, tuple):
+        return ("x" if value and isinstance(value[0], int) else ",").join(map(str, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _how_to_give(name: str) -> str:

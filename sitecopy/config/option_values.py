@@ -144,14 +144,15 @@ def viewport(value: object) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def one_of(*choices: str) -> Callable[[object], str]:
-    def read(value: object) -> str:
-        word = str(value).strip().lower()
-        if word not in choices:
-            raise ValueError("one of " + ", ".join(choices))
-        return word
+class OneOf:
+    def __init__(self, *choices: str) -> None:
+        self.choices = choices
 
-    return read
+    def __call__(self, value: object) -> str:
+        word = str(value).strip().lower()
+        if word not in self.choices:
+            raise ValueError("one of " + ", ".join(self.choices))
+        return word
 
 
 def expression(value: object) -> str:
@@ -182,6 +183,6 @@ def word_or_expression(*choices: str) -> Callable[[object], str]:
 
 def some_of(*choices: str) -> Callable[[object], tuple[str, ...]]:
     def read(value: object) -> tuple[str, ...]:
-        return tuple(map(one_of(*choices), commas(value)))
+        return tuple(map(OneOf(*choices), commas(value)))
 
     return read

@@ -100,7 +100,7 @@ class Options:
         "Fetch what a page needs in order to display, past `level` and `no_parent`.", wget=False)
     requisites_anywhere: bool = SCOPE(True, v.flag,
         "Fetch requisites from any host, however deeply nested, and on nofollow pages.", wget=False)
-    linked_files: str = SCOPE("host", v.one_of("off", "host", "site", "anywhere"),
+    linked_files: str = SCOPE("host", v.OneOf("off", "host", "site", "anywhere"),
         "Fetch the documents and media that pages link to outside the scope: off, host (outside "
         "the start directory), site (the page's domain and its subdomains) or anywhere.",
         wget="off")
@@ -114,7 +114,7 @@ class Options:
     reject: _List = SCOPE((), v.commas, "No files with these suffixes or name patterns.")
     accept_regex: str = SCOPE("", v.text, "Only URLs in which this expression is found.")
     reject_regex: str = SCOPE("", v.text, "No URLs in which this expression is found.")
-    regex_type: str = SCOPE("pcre", v.one_of("pcre", "posix"),
+    regex_type: str = SCOPE("pcre", v.OneOf("pcre", "posix"),
         "The syntax of those expressions: pcre (as Python reads it) or posix.", wget="posix")
     ignore_case: bool = SCOPE(False, v.flag, "Match directories and file names in any case.")
     https_only: bool = SCOPE(False, v.flag, "Follow only https links.")
@@ -125,14 +125,14 @@ class Options:
     script_links: bool = SCOPE(True, v.flag, "Look for links in JavaScript.", wget=False)
     file_links: bool = SCOPE(False, v.flag,
         "Follow the links in PDFs. It needs the extra sitecopy[pdf].")
-    video: str = SCOPE("off", v.one_of("off", "embedded"),
+    video: str = SCOPE("off", v.OneOf("off", "embedded"),
         "Save the films of YouTube, Vimeo, Dailymotion and PeerTube players in pages: off or "
         "embedded. It needs the program yt-dlp.")
     sitemaps: bool = SCOPE(True, v.flag,
         "Take more pages from the site's sitemaps. With `level`, only if asked for.", wget=False)
     robots: bool = SCOPE(True, v.flag, "Obey robots.txt, its Crawl-delay and the robots meta tag.")
     robots_agent: str = SCOPE("sitecopy", v.line, "Our name in robots.txt.", wget="wget")
-    robots_errors: str = SCOPE("refuse", v.one_of("refuse", "allow"),
+    robots_errors: str = SCOPE("refuse", v.OneOf("refuse", "allow"),
         "What an unreachable robots.txt means: refuse (RFC 9309) or allow.", wget="allow")
     judge_redirects: bool = SCOPE(True, v.flag,
         "A start URL's redirect moves the scope; other redirects obey robots.txt and the "
@@ -147,7 +147,7 @@ class Options:
         "Query parameters to drop from links; wildcards allowed, * drops all.")
     host_alias: _List = LOOPS((), v.pairs, "ALIAS=HOST pairs: read a link to ALIAS as one to HOST.")
 
-    layout: str = NAMES("copy", v.one_of("copy", "wget"),
+    layout: str = NAMES("copy", v.OneOf("copy", "wget"),
         "copy: typed names, an index.html and the store inside. wget: only wget's files.",
         wget="wget")
     convert_links: bool = NAMES(True, v.flag, "Rewrite links to work from disk.", wget=False)
@@ -216,7 +216,7 @@ class Options:
         "Read each body until the server hangs up, whatever its Content-Length says.")
     user_agent: str = PACE(f"sitecopy/{__version__} (website archiver)", v.line,
         "The User-Agent header.")
-    compression: str = PACE("auto", v.one_of("auto", "gzip", "none"),
+    compression: str = PACE("auto", v.OneOf("auto", "gzip", "none"),
         "Ask for gzip, br and zstd (auto), for gzip, or for none.", wget="none")
 
     user: str = ACCESS("", v.line, "The user name for the start URLs' servers.", secret=True)
@@ -257,21 +257,21 @@ class Options:
     pinnedpubkey: str = ACCESS("", v.text,
         "The only key that a server may have: a PEM or DER file, or sha256//BASE64 hashes "
         "with ; between them.")
-    secure_protocol: str = ACCESS("auto", v.one_of("auto", "tlsv1_3", "pfs"),
+    secure_protocol: str = ACCESS("auto", v.OneOf("auto", "tlsv1_3", "pfs"),
         "auto (TLS 1.2 or later), tlsv1_3, or pfs (only with forward secrecy).")
     ciphers: str = ACCESS("", v.line, "The ciphers to offer for TLS 1.2, as an OpenSSL list.")
     certificate: str = ACCESS("", v.text, "A client certificate (PEM) for the start URLs' servers.")
     private_key: str = ACCESS("", v.text, "Its key, if that is in another file.")
     no_check_certificate: bool = ACCESS(False, v.flag, "Accept any server certificate.")
     ftps_implicit: bool = ACCESS(False, v.flag, "ftps:// speaks TLS from the first byte.")
-    ip_version: str = ACCESS("any", v.one_of("any", "4", "6", "prefer-4", "prefer-6"),
+    ip_version: str = ACCESS("any", v.OneOf("any", "4", "6", "prefer-4", "prefer-6"),
         "The kind of address to connect to: any, 4, 6, prefer-4 or prefer-6.")
     resolve: _List = ACCESS((), v.addresses,
         "HOST=ADDRESS pairs: find HOST, with or without www, at that address and not by DNS.")
     allow_private: bool = ACCESS(False, v.flag,
         "Let a public site lead to loopback, private and link-local addresses.")
 
-    render: str = RENDER("off", v.one_of("off", "auto", "always"),
+    render: str = RENDER("off", v.OneOf("off", "auto", "always"),
         "Run pages in a browser: off, auto (where it adds something) or always. Where a browser "
         "is installed, a new copy has auto.")
     render_wait: str = RENDER("", v.line, "Also wait for this CSS selector, or this many seconds.")
@@ -280,7 +280,7 @@ class Options:
     user_script: str = RENDER("", v.text, "A JavaScript file to run in each page once it loads.")
     interact: bool = RENDER(True, v.flag,
         "Try each page's controls, for what they fetch. With credentials, only if asked for.")
-    posts: str = RENDER("off", v.one_of("off", "reads", "all"),
+    posts: str = RENDER("off", v.OneOf("off", "reads", "all"),
         "Send and keep the POSTs of a page's scripts: off, reads (those that only read) or all.")
     freeze: str = RENDER("auto", v.word_or_expression("auto", "never", "always"),
         "Save a page as the browser showed it, with its scripts off: auto (where they fail from "
@@ -292,7 +292,7 @@ class Options:
     operator: str = ABOUT("", v.line, "Who made the copy.")
     rights: str = ABOUT("", v.text, "Who may use it, and how.")
 
-    search: str = OUTPUT("auto", v.one_of("auto", "always", "never"),
+    search: str = OUTPUT("auto", v.OneOf("auto", "always", "never"),
         "Give the folder a search page: auto (where the site's search needs its server), always "
         "or never.", wget="never")
     ruffle: str = OUTPUT("", v.text,

@@ -8,8 +8,9 @@ import re
 import signal
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from aiohttp import web
 
@@ -17,6 +18,8 @@ from sitecopy.errors import Exit, SitecopyError
 from sitecopy.replay.replay import Replay, ReplayResponse
 from sitecopy.util.text import printable
 from sitecopy.web.posts import LARGEST_BODY
+
+RequestHandler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 ADDRESS = "127.0.0.1"
 # Any other name could be a website's, made to resolve to this machine in order to read the copy.
@@ -35,36 +38,53 @@ def listen(port: int) -> socket.socket:
 
 async def serve(replay: Replay, listener: socket.socket, ready: Callable[[], None]) -> None:
     """Until SIGINT or SIGTERM."""
-
-    async def handle(request: web.BaseRequest) -> web.StreamResponse:
-        host = request.headers.get("Host", f"{ADDRESS}:{listener.getsockname()[1]}")
-        if not _OWN_HOST.fullmatch(host):
-            return await _send(
-                request, ReplayResponse.error(403, f"Ask for {ADDRESS} or localhost.")
-            )
-        asked = {name.lower(): value for name, value in request.headers.items()}
-        base = f"http://{host.lower()}"
-        is_kept = request.method == "POST" and (request.content_length or 0) <= LARGEST_BODY
-        body = await request.read() if is_kept else b""
-        answer = replay.answer(base, request.method, request.raw_path, asked, body)
-        return await _send(request, answer)
-
-    logging.getLogger("aiohttp.server").addFilter(_in_one_line)
-    stop = asyncio.Event()
-    with suppress(NotImplementedError):  # on Windows, Ctrl-C raises KeyboardInterrupt
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    server = web.Server(
-        handle, access_log=None, max_line_size=_LONGEST_LINE, max_field_size=_LONGEST_LINE
-    )
-    runner = web.ServerRunner(server, shutdown_timeout=0.1)
-    await runner.setup()
+    stop = stop_signal()
+    runner = await start(partial(answer, replay), listener)
     try:
-        await web.SockSite(runner, listener).start()
         ready()
         await stop.wait()
     finally:
         await runner.cleanup()
+
+
+def stop_signal() -> asyncio.Event:
+    stop = asyncio.Event()
+    with suppress(NotImplementedError):  # on Windows, Ctrl-C raises KeyboardInterrupt
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    return stop
+
+
+async def start(handle: RequestHandler, listener: socket.socket) -> web.BaseRunner:
+    """A server that answers only under the names of this machine."""
+
+    async def checked(request: web.BaseRequest) -> web.StreamResponse:
+        if "Host" not in request.headers:
+            request = request.clone(host=f"{ADDRESS}:{listener.getsockname()[1]}")
+        if _OWN_HOST.fullmatch(request.host):
+            return await handle(request)
+        return await _send(request, ReplayResponse.error(403, f"Ask for {ADDRESS} or localhost."))
+
+    log_briefly()
+    server = web.Server(
+        checked, access_log=None, max_line_size=_LONGEST_LINE, max_field_size=_LONGEST_LINE
+    )
+    runner = web.ServerRunner(server, shutdown_timeout=0.1)
+    await runner.setup()
+    await web.SockSite(runner, listener).start()
+    return runner
+
+
+async def answer(replay: Replay, request: web.BaseRequest) -> web.StreamResponse:
+    asked = {name.lower(): value for name, value in request.headers.items()}
+    is_kept = request.method == "POST" and (request.content_length or 0) <= LARGEST_BODY
+    body = await request.read() if is_kept else b""
+    base = f"http://{request.host.lower()}"
+    return await _send(request, replay.answer(base, request.method, request.raw_path, asked, body))
+
+
+def log_briefly() -> None:
+    logging.getLogger("aiohttp.server").addFilter(_in_one_line)
 
 
 def _in_one_line(record: logging.LogRecord) -> bool:

@@ -12,7 +12,7 @@ from sitecopy import __version__
 from sitecopy.report.facts import MOST_REFERRERS, Facts
 from sitecopy.report.gaps import GapList, all_gaps
 from sitecopy.report.gaps.causes import own_command
-from sitecopy.report.verdict import verdict_on
+from sitecopy.report.verdict import Grounds, verdict_on
 from sitecopy.scope.yields import steering
 from sitecopy.site.snapshot import Site
 from sitecopy.store import runs
@@ -65,7 +65,9 @@ def _before_rows(facts: Facts, origin: str) -> str:
         "report/templates/report.html",
         facts=facts,
         run=facts.run,
-        verdict=verdict_on(facts),
+        verdict=verdict_on(
+            Grounds(facts.run.id, facts.gaps, facts.scope_rules, facts.verification)
+        ),
         origin=origin,
         commands=facts.gaps.commands,
         most_referrers=MOST_REFERRERS,

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
-from sitecopy.report.facts import Facts
+from sitecopy.report.facts import Verification
+from sitecopy.report.gaps import GapList
 from sitecopy.report.gaps.causes import Step, with_referrer
+from sitecopy.report.gaps.rules import ScopeRule
 from sitecopy.util.text import plural
 
 _REBUILD = ("To write its files again", "rebuild")
@@ -41,6 +44,9 @@ class Advice:
     steps: Sequence[Step] = ()
     examples: Sequence[tuple[str, str]] = ()
     """URLs, with their evidence."""
+    gap: str = ""
+    rule: str = ""
+    """The kind of gap, or else the rule of the scope, that it is about."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +58,16 @@ class Verdict:
     advice: tuple[Advice, ...]
 
 
-def verdict_on(facts: Facts) -> Verdict:
+class Grounds(NamedTuple):
+    """All that a verdict goes by."""
+
+    run: int
+    gaps: GapList
+    scope_rules: Sequence[ScopeRule]
+    verification: Verification | None
+
+
+def verdict_on(facts: Grounds) -> Verdict:
     advice, gaps = tuple(_advice(facts)), facts.gaps
     if (faults := _faults(facts)) and not gaps.is_grave:
         return Verdict(Tone.BAD, f"Not sound: verifying found {plural(faults, 'fault')}", advice)
@@ -60,12 +75,12 @@ def verdict_on(facts: Facts) -> Verdict:
     return Verdict(tone, gaps.headline(), advice)
 
 
-def _faults(facts: Facts) -> int:
+def _faults(facts: Grounds) -> int:
     found = facts.verification
-    return found.total if found and found.run == facts.run.id else 0
+    return found.total if found and found.run == facts.run else 0
 
 
-def _advice(facts: Facts) -> Iterator[Advice]:
+def _advice(facts: Grounds) -> Iterator[Advice]:
     for cause in facts.gaps.causes:
         what = cause.what if cause.subject else cause.what[0].upper() + cause.what[1:]
         yield Advice(
@@ -74,6 +89,7 @@ def _advice(facts: Facts) -> Iterator[Advice]:
             anchor=f"urls?gap={cause.kind}" if cause.subject else "",
             steps=list(cause.steps()),
             examples=[(gap.url, with_referrer(gap)) for gap in cause.examples],
+            gap=cause.kind,
         )
     if faults := _faults(facts):
         assert facts.verification is not None
@@ -83,4 +99,6 @@ def _advice(facts: Facts) -> Iterator[Advice]:
         yield Advice("in the copy.", plural(faults, "fault"), "verify", steps)
     for rule, total, step in facts.scope_rules:
         steps = [step] if step else []
-        yield Advice(f"left out by {rule}.", plural(total, "URL"), f"urls?rule={rule}", steps)
+        yield Advice(
+            f"left out by {rule}.", plural(total, "URL"), f"urls?rule={rule}", steps, rule=rule
+        )

@@ -88,7 +88,7 @@ class Commands:
             words = [word for name, value in changes.items() for word in ("-a", f"{name}={value}")]
         else:
             start = ["sitecopy", "update", self.folder]
-            words = [word for name, value in changes.items() for word in _flag(name, value)]
+            words = [word for name, value in changes.items() for word in flag_words(name, value)]
         if self.folder:
             return shlex.join([*start, *words])
         return f"the same command with {shlex.join(words)}" if words else "the same command again"
@@ -109,7 +109,7 @@ class Commands:
         return found | ({"start": "LOGIN_LINK"} if memories.LOGIN_LINK in self.secrets else {})
 
 
-def _flag(name: str, value: str) -> list[str]:
+def flag_words(name: str, value: str) -> list[str]:
     flag = "--" + name.replace("_", "-")
     if name == "start":
         return value.split()
