@@ -33,6 +33,7 @@ COMMANDS = {
     "export": "Write a run as a WARC, WACZ, zip, ZIM, Markdown or single HTML file",
     "import": "Make a copy from WARC or WACZ files, an HTTrack project or a folder",
     "prune": "Free the space of older runs",
+    "delete": "Delete a copy, but not the files that you added or changed",
     "recover": "Make a copy usable again after damage to its catalog",
     "merge": "Make one copy of the shards that several workers wrote",
 }
