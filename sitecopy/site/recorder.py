@@ -7,15 +7,16 @@ from dataclasses import replace
 from typing import Protocol
 
 from sitecopy.config.options import Options
-from sitecopy.site.scales import Scales
+from sitecopy.errors import Exit
+from sitecopy.site.scales import Scales, is_accepted
 from sitecopy.site.snapshot import Site
-from sitecopy.site.transition import Held, Record, may_stand
-from sitecopy.store import captures, gaps, links, rejected, visits
+from sitecopy.site.transition import Failure, Held, Record, doubted, failed, may_stand
+from sitecopy.store import captures, gaps, links, patches, rejected, visits
 from sitecopy.store.captures import Parsed
 from sitecopy.store.gaps import GapKind
-from sitecopy.store.records import Capture, Content, Head, Version
+from sitecopy.store.records import Capture, Content, Head, Outcome, Version
 from sitecopy.store.rejected import Rejected
-from sitecopy.web import codings, media, urls
+from sitecopy.web import codings, logins, media, urls
 
 
 class Output(Protocol):
@@ -57,6 +58,7 @@ class Recorder:
 
     def record(self, record: Record) -> None:
         """Make a record part of the copy. Nothing here waits, so none is ever half written."""
+        self._shield_patch(record)
         visit = record.visit  # first, since a download's name depends on the page that links to it
         visits.put(self._store, replace(visit, gap=GapKind.UNDECIDED) if record.waits else visit)
         self.keep(record)
@@ -102,6 +104,22 @@ class Recorder:
             return self._output.ensure(version)
         self.site.put(version)
         return self._output.note(version, earlier)
+
+    def _shield_patch(self, record: Record) -> None:
+        """A site may deny to a crawl, or send it to a login for, what it has shown to a person."""
+        visit, earlier = record.visit, record.earlier
+        if visit.outcome is Outcome.GONE:
+            doubt = Failure(visit.detail, Exit(visit.exit_code))
+        elif visit.outcome is Outcome.REDIRECT and earlier and earlier.target and record.version:
+            target = record.version.target or ""
+            if target == earlier.target or not logins.is_login_url(target):
+                return
+            doubt = doubted(GapKind.LOGIN_WALL, "it redirects to a login")
+        else:
+            return
+        is_accepted_now = is_accepted(self.site.run.options, visit.url)
+        if patches.has(self._store, visit.url) and not is_accepted_now:
+            record.visit, record.version, record.waits = failed(visit, doubt), None, False
 
     def _stored(self, capture: Capture, record: Record) -> Capture:
         if capture.id:

@@ -16,7 +16,7 @@ from sitecopy.site.contents import SiteContents, is_read, substance_of
 from sitecopy.site.looks import look_at
 from sitecopy.site.loss import SLIGHT, Loss, all_lost, are_alike, differ, loss_between
 from sitecopy.site.snapshot import Site
-from sitecopy.store import renderings
+from sitecopy.store import patches, renderings
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import GapKind
 from sitecopy.store.records import Capture, Gone, Version
@@ -45,6 +45,8 @@ class Scales:
         self._site = site
         self._store = site.store
         self._is_on = is_on
+        self.is_by_hand = False
+        """The answers are those that a person is shown."""
         self._suspects: set[str] = set()
         """The digests of the answers that have meant a loss."""
 
@@ -74,9 +76,15 @@ class Scales:
         if held is None and digest in self._suspects:  # it shares their fate
             return None if is_accepted(self._site.run.options, new.url) else Loss(0, 0, 0, 0)
         loss = self._weigh(old, new, read) if old and not old.content.is_like(new.content) else None
+        if loss and old and loss.lost and self._is_patch_at_stake(old):
+            loss = replace(loss, is_evident=True)  # however much a wall has to say
         if loss:
             self._suspects.add(digest)
         return loss
+
+    def _is_patch_at_stake(self, old: Capture) -> bool:
+        """Whether only a person has been shown this body, and a crawl now brings another."""
+        return not self.is_by_hand and patches.has(self._store, old.url, old.run)
 
     def _weigh(self, old: Capture, new: Capture, read: Callable[[], bytes] | None) -> Loss | None:
         if loss := _by_head(old, new):

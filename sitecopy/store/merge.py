@@ -14,6 +14,7 @@ from sitecopy.store import (
     database,
     gaps,
     links,
+    patches,
     posts,
     renderings,
     runs,
@@ -98,6 +99,8 @@ class Carrier:
         for post in posts.as_of(self._from, run):
             with suppress(DamagedBody):
                 self._post(post)
+        for url in patches.urls(self._from):
+            patches.add(self._to, self._run, url)
         self._to.secrets.take_from(self._from.secrets)
         for pattern, evidence in actions.known(self._from).items():
             actions.add(self._to, pattern, evidence)

@@ -46,6 +46,7 @@ class Edit(StrEnum):
     CONTINUED = "the rest of a file that was in the folder"
     CUT = "only the beginning, as an archive had it"
     TAIL = "only the end, from start_pos"
+    REDACTED = "without a password that was typed"
     VIDEO = "made from a hosted video by yt-dlp"
 
     @property

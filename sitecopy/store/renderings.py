@@ -14,6 +14,9 @@ from sitecopy.store.records import Capture
 from sitecopy.web.codings import zstd
 from sitecopy.web.documents import Anchor, Link, Role
 
+BY_HAND = "by hand"
+"""The recipe of a page that only a person's browser has shown."""
+
 
 class Choice(StrEnum):
     """The form in which a page is saved. The values are part of the store's format."""

@@ -107,6 +107,12 @@ def refused_by(store: Store, run: int, rules: Sequence[str]) -> Iterator[Visit]:
     return map(_visit, rows)
 
 
+def left_by_earlier(store: Store, run: int, rule: str) -> Iterator[Visit]:
+    """What a rule refused before this run, and no run has met since."""
+    query = f"{_SELECT} WHERE run < ? AND outcome = 'refused' AND rule = ? ORDER BY v.url"
+    return map(_visit, store.db.execute(query, (run, rule)))
+
+
 def answered_ids(store: Store, run: int) -> Iterator[int]:
     """The ids of the URLs that a resumed run will not ask for again."""
     query = "SELECT url FROM visits WHERE run = ? AND outcome NOT IN ('failed', 'refused')"
@@ -114,10 +120,11 @@ def answered_ids(store: Store, run: int) -> Iterator[int]:
 
 
 def unmet(store: Store, run: int) -> list[str]:
-    """The URLs that the copy holds and to which nothing in this run led."""
+    """The URLs that the copy holds and to which nothing in this run led, though a link should."""
     rows = store.db.execute(
         "SELECT u.url FROM visits v JOIN urls u ON u.id = v.url "
-        "WHERE v.run < ? AND EXISTS (SELECT 1 FROM versions WHERE url = v.url)",
+        "WHERE v.run < ? AND EXISTS (SELECT 1 FROM versions WHERE url = v.url) "
+        "AND NOT EXISTS (SELECT 1 FROM patches WHERE url = v.url)",
         (run,),
     )
     return [url for (url,) in rows]

@@ -10,7 +10,7 @@ from sitecopy.folder.holdings import Holdings
 from sitecopy.folder.offline.movies import Movies
 from sitecopy.folder.offline.needs import LARGEST_WRAPPED, Reader, is_script
 from sitecopy.site.page import saved_page, transformed
-from sitecopy.store import captures, history
+from sitecopy.store import captures, history, patches
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.catalog import Store
 from sitecopy.store.records import Capture
@@ -23,6 +23,7 @@ LARGEST_UNASKED = 8 << 20
 
 # A movie may ask for any of these by a name that it computes.
 _FOR_MOVIES = ("application/x-shockwave-flash", "video/x-flv", "text/xml", "application/xml")
+_ONLY_SHOWN = ("image/", "font/", "video/", "audio/", "text/css", "text/html", "application/pdf")
 _ALWAYS_READ = re.compile(r"\.vtt(\?|$)|[?&](\w*callback|jsonp\w*|cb)=|=jQuery\d", re.IGNORECASE)
 
 
@@ -43,6 +44,7 @@ class RuntimeSurvey:
         self._holdings = holdings
         self._needs = needs
         self._reads_bodies = False
+        self._patched = set(patches.urls(store))
         self._named: set[str] = set()
         self._asked: set[str] = set()
         self._segments: set[str] = set()
@@ -87,6 +89,8 @@ class RuntimeSurvey:
         is_played = self._reads_bodies and capture.url in self._segments
         if self._movies and self.has_flash:
             is_played |= capture.url in self._movies.loaded or kind in _FOR_MOVIES
+        # No rendering says what a script did with what a person made it load.
+        is_played |= capture.url in self._patched and not kind.startswith(_ONLY_SHOWN)
         if capture.url in self._asked or is_played or is_script(capture):
             return size <= LARGEST_WRAPPED
         # Which texts a search or a menu will ask for cannot be known beforehand.

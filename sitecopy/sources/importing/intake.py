@@ -75,6 +75,10 @@ def target_of(stated: str) -> str | None:
     return urls.without_userinfo(url) if url and is_web else None
 
 
+def names_password(field: str) -> bool:
+    return _PASSWORD.search(field) is not None
+
+
 class Intake:
     """Writes to the store's open transaction. A record that it has met before adds nothing."""
 
@@ -322,7 +326,7 @@ def _posted(entry: Entry, request: Request) -> Posted | None:
     if request.body is None or entry.head.status >= 300:
         return None
     post = Post(entry.url, request.content_type, request.body)
-    if any(_PASSWORD.search(field.name) for field in post.fields or ()):
+    if any(names_password(field.name) for field in post.fields or ()):
         return None
     kept = post.without_secrets()
     return Posted(post.name, kept.content_type, kept.body.decode("latin-1"))

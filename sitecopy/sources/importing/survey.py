@@ -139,9 +139,12 @@ class ImportSurvey:
                     failure = Failure(evidence, gap=GapKind.PARTLY_ARCHIVED)
                     visits.put(self._store, failed(visit, failure))
 
+    def _is_uncrawled(self, capture: Capture) -> bool:
+        return imports.has(self._store, capture.url, capture.head.fetched)
+
     def _check_version(self, version: Version, visit: Visit) -> None:
         capture = version.redirect or version.capture
-        if capture is None or not imports.has(self._store, capture.url, capture.head.fetched):
+        if capture is None or not self._is_uncrawled(capture):
             return  # a crawl has accounted for its links
         if capture.head.edit is Edit.CUT and visit.outcome is not Outcome.FAILED:
             gap = Gap(GapKind.PARTLY_ARCHIVED, version.url, visit.detail or Edit.CUT)
@@ -223,10 +226,13 @@ class ImportSurvey:
             return
         refusal = self._scope.judge(link, job.depth, job.referrer) if job.referrer else None
         if refusal is None:
-            verb = "linked from" if link.role is Role.PAGE else "needed by"
-            verb = "named in a script of" if link.guess else verb
-            source = f"{verb} {shortened(job.referrer)}" if job.referrer else "a start URL"
-            refusal = Refusal(GapKind.NOT_ARCHIVED, f"in none of the imported files; {source}", "")
+            refusal = self._lack(job, link)
         elif last or link.guess:
             return
         visits.put(self._store, refused_visit(job, self._run, refusal))
+
+    def _lack(self, job: Job, link: Link) -> Refusal:
+        verb = "linked from" if link.role is Role.PAGE else "needed by"
+        verb = "named in a script of" if link.guess else verb
+        source = f"{verb} {shortened(job.referrer)}" if job.referrer else "a start URL"
+        return Refusal(GapKind.NOT_ARCHIVED, f"in none of the imported files; {source}", "")
