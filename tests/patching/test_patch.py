@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import subprocess
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -27,14 +28,16 @@ HOME = """<!DOCTYPE html><title>Home</title><a href="/private">Private</a>
 FORM = """<!DOCTYPE html><title>Log in</title><form method="post" action="/login">
 <input name="user"><input type="password" name="word"><button>Log in</button></form>"""
 GOOD = page(text="Herons stand for hours in the shallows, and wait for a fish to pass by them.")
+CHECK = Answer("<title>Wait</title>", "text/html", headers={"cf-mitigated": "challenge"})
 
 
 def for_members(answer, otherwise):
     return lambda asked: answer if SESSION in asked.headers.get("Cookie", "") else otherwise
 
 
+@contextmanager
 def start_patch(desk, *arguments):
-    return subprocess.Popen(
+    process = subprocess.Popen(
         [*SITECOPY, "patch", *map(str, arguments)],
         env=os.environ | desk.environment,
         stdin=subprocess.DEVNULL,
@@ -42,6 +45,11 @@ def start_patch(desk, *arguments):
         stderr=subprocess.STDOUT,
         text=True,
     )
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +69,7 @@ def mended(display, chromium, tmp_path_factory):  # noqa: F811
             "/found/owl": page("/list", text="One owl", images=["/owl.png"]),
             "/list": Answer("a,b\n", "text/csv", headers=attachment),
             "/owl.png": PNG,
+            "/check": lambda _: GOOD if len(site.asked("/check")) == 1 else CHECK,
             "/data/42": Answer("forty-two", "application/octet-stream"),
             "/search": Answer('"an owl"', "application/json"),
         }
@@ -81,6 +90,8 @@ def mended(display, chromium, tmp_path_factory):  # noqa: F811
             with tab.expect_response("**/list"):
                 tab.click("a")
             tab.goto(site.url("/good"))
+            tab.goto(site.url("/check"))
+            tab.reload()
             tab.goto(site.url("/private"))
             tab.fill("[name=word]", PASSWORD)
             tab.click("button")
@@ -115,6 +126,7 @@ def works_from_disk(mended, chromium):
     assert b"minutes" in held(mended, "/private")
     assert b"Only members" in held(mended, "/hidden")
     assert b"Herons" in held(mended, "/good")
+    assert b"Herons" in held(mended, "/check")
 
 
 def test_what_loaded_works_from_disk(mended, chromium):
@@ -142,8 +154,11 @@ def test_the_login_is_known_and_not_stored(mended, tmp_path):
 
 
 def test_an_update_and_a_prune_keep_the_patch(mended, chromium):
+    mended.site.routes["/private"] = page(text="Please tell us your age before you go on. " * 9)
     sitecopy("update", mended.out, "--delete-gone", code=None)
     assert status(mended.out)["totals"]["gone"] == 0
+    assert not status(mended.out)["complete"]
+    sitecopy("recover", mended.out)
     sitecopy("prune", mended.out, "--keep", 1)
     works_from_disk(mended, chromium)
 

@@ -61,7 +61,7 @@ class Desk:
         self._note.unlink()
         context = browser.contexts[0]
         page = context.pages[0] if context.pages else context.wait_for_event("page")
-        page.wait_for_url("http*://**")
+        page.wait_for_url(lambda url: url.startswith("http"))
         try:
             yield page
         finally:

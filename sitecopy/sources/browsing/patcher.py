@@ -160,7 +160,9 @@ def _note_rendering(folder: Folder, base: Site, url: str, posted: Set[str]) -> N
         warnings = old.warnings
         if old.choice is Choice.FROZEN:
             warnings += (Shortfall("its scripts have not been seen to work from disk"),)
-        new = Rendering(Choice.LIVE, links=old.links, blocked=old.blocked, warnings=warnings)
+        new = Rendering(
+            Choice.LIVE, links=old.links, recipe=BY_HAND, blocked=old.blocked, warnings=warnings
+        )
     blocked = tuple(one for one in new.blocked if not ("POST" in one.kind and one.url in posted))
     choice = Choice.LIVE if new.choice is Choice.PLAIN else new.choice
     if (new := replace(new, choice=choice, blocked=blocked)) != old:
