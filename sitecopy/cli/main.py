@@ -17,6 +17,7 @@ from sitecopy.util.text import suggestion, warn
 COMMANDS = {
     "copy": "Copy a site into a folder",
     "update": "Bring a copy up to date, with the options that it was made with",
+    "patch": "Mend a copy by hand: what loads while you browse the site joins it",
     "wget": "The same crawl with wget's flags, defaults and file tree",
     "login": "Log in with a browser, and save the session for a crawl",
     "list": "List the URLs of a copy and their files",

@@ -57,6 +57,10 @@ class AddressGuard(AbstractResolver):
         if self._is_name_hidden(start_url):
             self._hidden.add(urls.split(start_url).host)
 
+    def is_placed(self, host: str) -> bool:
+        """Whether the user has said where the host is."""
+        return host.rstrip(".") in self._overrides
+
     def trusting_only(self, url: str) -> AddressGuard:
         """A guard that knows nothing of the start URLs, and so never looks up their hosts."""
         guard = AddressGuard(

@@ -55,6 +55,7 @@ class GapKind(StrEnum):
     FROZEN = "frozen"
     BLOCKED_REQUEST = "blocked-request"
 
+    NOT_OPENED = "not-opened"
     HELD_BACK = "held-back"
     LINKED_FILE = "linked-file"
     STREAM = "stream"

@@ -117,7 +117,7 @@ TESTED_BELOW = {"certificate", "no-base", "not-written"}
 TESTED_WITH_THEIR_CAUSE = {"acted", "overrun", "private-address", "archive-list", "video"}
 NO_COMMAND_HELPS = {
     *("shard", "damaged-archive", "partly-archived", "not-archived", "bot-check", "listing"),
-    "stream",
+    *("stream", "not-opened"),
     *("not-searched", "dropped", "gone"),
 }
 

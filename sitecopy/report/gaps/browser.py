@@ -32,7 +32,8 @@ def of_unrendered(site: Site, page: PageRow, advice: str) -> Iterator[Gap]:
     if site.run.options.render == "off":
         yield Gap(GapKind.NEEDS_BROWSER, page.url, evidence, _REMEDY, advice=advice)
     elif page.facts.script_built:
-        yield Gap(GapKind.NOT_RENDERED, page.url, f"{evidence}, and never reached the browser")
+        cause = "was only browsed by hand" if page.is_rendered else "never reached the browser"
+        yield Gap(GapKind.NOT_RENDERED, page.url, f"{evidence}, and {cause}")
 
 
 def of_unrun_scripts(site: Site, unrendered: Iterable[PageRow]) -> Iterator[Gap]:

@@ -32,12 +32,15 @@ def of_pages(site: Site) -> Iterator[Gap]:
     kinds = {gap.kind for gap in stored}
     advice, unrendered, has_rendered = to_install(options), [], False
     for page in history.saved_pages(store, site.run.id):
-        if page.is_rendered:
-            has_rendered = True
+        is_rendered = page.is_rendered
+        if is_rendered:
             rendering = renderings.get(store, captures.get(store, page.capture), site.run.id)
             assert rendering is not None
             yield from _of_rendering(site, page, rendering)
-        elif page.url not in explained and page.facts.has_scripts:
+            # Nothing says that a person has followed every link that the scripts made.
+            is_rendered = rendering.recipe != renderings.BY_HAND
+            has_rendered |= is_rendered
+        if not is_rendered and page.url not in explained and page.facts.has_scripts:
             unrendered.append(page)
             for gap in of_unrendered(site, page, advice):
                 kinds.add(gap.kind)

@@ -31,6 +31,7 @@ BY_RULE = {
     "allow_private": GapKind.PRIVATE_ADDRESS,
     "middleware": GapKind.DROPPED,
     "pipeline": GapKind.DROPPED,
+    "not-opened": GapKind.NOT_OPENED,
     "not-archived": GapKind.NOT_ARCHIVED,
 }
 
@@ -43,6 +44,8 @@ def of_urls(site: Site) -> Iterator[Gap]:
     for visit in visits.with_gap(store, run, GapKind.UNDECIDED):
         yield Gap(GapKind.UNDECIDED, visit.url, "its answer is stored", referrer=visit.referrer)
     yield from _of_refusals(site)
+    for visit in visits.left_by_earlier(store, run, GapKind.NOT_OPENED):
+        yield _of_visit(GapKind.NOT_OPENED, visit)
     if coverage_of(site.run.options).misses_linked_files:
         yield from _of_linked_files(site)
 

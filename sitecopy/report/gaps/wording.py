@@ -122,6 +122,11 @@ WORDING = {
         "page", "frozen, with the scripts off", "`sitecopy serve` shows a page with its scripts."
     ),
     Kind.BLOCKED_REQUEST: Wording("request", "of rendered pages not sent"),
+    Kind.NOT_OPENED: Wording(
+        "URL",
+        "linked from patched pages and not opened",
+        "Open each with `sitecopy patch DIR URL`.",
+    ),
     Kind.HELD_BACK: Wording(
         "link",
         "held back, so as not to change the site",
