@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
 from dataclasses import asdict
@@ -33,6 +34,8 @@ def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("folder", type=path_for("DIR"), metavar="DIR", help="the copy's folder, or a .wacz file")
     add("--browser", action="store_true", help="also open each page from disk, with no network")
+    add("--review", action="store_true", help="only make pictures of the site beside the copy")
+    add("--picture", action="store_true", help="only make a small picture of the front page")
     add("--pages", type=int, metavar="N", help="open only the first N pages")
     add("--browser-path", default="", metavar="FILE", help="Chromium or Chrome, if not on PATH")
     add(
@@ -43,6 +46,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.review or arguments.picture:
+        return _only_pictures(arguments)
     if arguments.folder.lower().endswith(".wacz") and not os.path.isdir(arguments.folder):
         from sitecopy.cli import verify_wacz
 
@@ -71,14 +76,63 @@ def run(arguments: argparse.Namespace) -> int:
         print(printable(line), file=sys.stderr if arguments.json else sys.stdout)
     left = set(inspection.faults)
     repaired = [fault for fault in first.faults if fault not in left]
+    review = _review_too(arguments) if arguments.browser else []
     result, gaps = _record(arguments, inspection, repaired)
     if arguments.json:
         print(json.dumps(result, indent=2))
+        for line in review:
+            print(printable(line), file=sys.stderr)
     else:
-        say(*_lines(arguments, inspection, repaired))
+        say(*review, *_lines(arguments, inspection, repaired))
         if not gaps.is_complete:
             say(*gaps.lines())
     return Exit.OTHER if inspection.faults else Exit.OK
+
+
+def _only_pictures(arguments: argparse.Namespace) -> int:
+    from sitecopy.render.browser import require_playwright
+
+    flag = "--review" if arguments.review else "--picture"
+    given = [arguments.review, arguments.picture, arguments.browser, arguments.repair]
+    given += [arguments.json, arguments.pages is not None, arguments.key is not None]
+    if sum(given) > 1:
+        raise SitecopyError(f"{flag} goes with no other option but --browser-path", Exit.USAGE)
+    if os.path.isfile(arguments.folder):
+        raise SitecopyError(f"{arguments.folder}: {flag} takes a copy's folder", Exit.USAGE)
+    require_playwright(flag)
+    from sitecopy.verify.review.making import make_picture
+
+    with Store.open(arguments.folder) as store:
+        site = Site(store, runs.get(store))
+        if arguments.review:
+            say(*_review(site, arguments))
+        else:
+            say(f"Wrote {make_picture(site, arguments.browser_path)}")
+    return Exit.OK
+
+
+def _review(site: Site, arguments: argparse.Namespace) -> list[str]:
+    from sitecopy.report.facts import REVIEW_PAGE
+    from sitecopy.verify.review.making import make_review
+    from sitecopy.verify.review.scoring import Grade
+
+    review = make_review(site, arguments.browser_path, arguments.pages)
+    grades = Counter(sample.grade for sample in review.samples)
+    names = {Grade.BROKEN: "broken", Grade.DIFFERS: "different", Grade.SAME: "alike"}
+    found = ", ".join(f"{grades[grade]} {name}" for grade, name in names.items() if grades[grade])
+    return [
+        f"Compared {len(review.samples)} of {plural(review.pages, 'page')} with the site: {found}.",
+        f"The pictures are in {site.store.path / REVIEW_PAGE}",
+    ]
+
+
+def _review_too(arguments: argparse.Namespace) -> list[str]:
+    """A copy that has no page, or is on read-only media, can be verified all the same."""
+    try:
+        with Store.open(arguments.folder) as store:
+            return _review(Site(store, runs.get(store)), arguments)
+    except (OSError, SitecopyError) as error:
+        return [f"No pictures were made: {error}"]
 
 
 def _check(arguments: argparse.Namespace) -> Inspection:

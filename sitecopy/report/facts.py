@@ -21,6 +21,8 @@ from sitecopy.store.overview import LeftOut, Overview, Share, Transfer
 from sitecopy.store.records import Outcome, Run, Visit
 from sitecopy.store.visits import RuleCount
 
+REVIEW_PAGE = "review/index.html"
+"""In the store's directory, where `sitecopy verify` leaves it."""
 MOST_LISTED = 100
 MOST_REFERRERS = 20
 _MOST_BARS = 8
@@ -102,6 +104,8 @@ class Facts:
     changes: Mapping[Outcome, list[str]]
     """The first URLs that the run found new, changed and gone. `totals` has their numbers."""
     verification: Verification | None
+    review: str
+    """The address of the review's page; empty if there is none."""
 
     @classmethod
     def gather(cls, store: Store, run: Run, overview: Overview, gaps: GapList) -> Facts:
@@ -126,6 +130,7 @@ class Facts:
             scope_rules=list(scope_rules(Site(store, run), gaps.commands)),
             changes={outcome: _first(store, run.id, outcome) for outcome in _CHANGES},
             verification=Verification.read(store.path / "verify.json"),
+            review=REVIEW_PAGE if (store.path / REVIEW_PAGE).is_file() else "",
         )
 
     def count(self, *outcomes: Outcome) -> int:

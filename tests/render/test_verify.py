@@ -70,6 +70,8 @@ def test_the_browser_finds_what_scripts_lack_and_repair_fetches_it(serve, out):
         ("script-error", "data.html"),
         ("failed-request", "image.html"),
     }
+    assert 'href="review/index.html"' in (out / ".sitecopy/report.html").read_text()
+    assert (out / ".sitecopy/review/index.html").is_file()
     assert ["answers 404" in note["detail"] for note in result["notes"]] == [True]
 
     verify(out, "--browser", "--repair", code=0)

@@ -1,0 +1,165 @@
+"""Take a picture of a page, from the store or from disk, in a browser that has no network."""
+
+from __future__ import annotations
+
+import asyncio
+import io
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from PIL import Image
+from playwright.async_api import Browser, Error, Page, Request, Route, async_playwright
+
+from sitecopy.render import browser as browsers
+from sitecopy.render.deadline import Deadline
+from sitecopy.render.disk import path_of
+from sitecopy.render.redirects import Redirects
+from sitecopy.render.responses import BrowserResponse
+from sitecopy.render.tab import Tab
+from sitecopy.site.snapshot import Site
+from sitecopy.store.renderings import Seen
+from sitecopy.verify.review.originals import Originals
+from sitecopy.verify.review.sampling import SampledPage
+from sitecopy.web.posts import Post
+
+SETTLING = 6.0
+"""Seconds after which a page is taken as it is."""
+HUNG = 14.0
+"""Seconds after which a page that has given no picture is given up."""
+
+# So that a page which picks a banner or a quotation at random picks the same on both sides.
+_SAME_LUCK = "{ let n = 4242; Math.random = () => (n = (n * 48271) % 2147483647) / 2147483647; }"
+
+
+@dataclass(slots=True)
+class Shot:
+    """What a reader got on one visit of a page."""
+
+    picture: Image.Image
+    seen: Seen = field(default_factory=lambda: Seen("", 0))
+    failed: dict[str, str] = field(default_factory=dict)
+    """The URLs that did not load, each with the browser's name for its type."""
+    has_sheet: bool = False
+    """At least one style sheet did load."""
+    errors: list[str] = field(default_factory=list)
+    opened: bool = False
+
+
+@asynccontextmanager
+async def camera_for(site: Site, program: str) -> AsyncIterator[Camera]:
+    options = browsers.launch_options(program or site.run.options.browser)
+    async with async_playwright() as playwright:
+        try:
+            browser = await playwright.chromium.launch(**options)
+        except Error as error:
+            raise browsers.launch_failure(error) from None
+        try:
+            yield Camera(site, browser)
+        except Error as error:
+            raise browsers.crash(error) from None
+        finally:
+            with suppress(Error):
+                await browser.close()
+
+
+class Camera:
+    """Each visit has a context of its own, so that none sees what another has left behind."""
+
+    def __init__(self, site: Site, browser: Browser) -> None:
+        self.originals = Originals(site)
+        self.viewport = site.run.options.viewport
+        self._folder = site.store.folder
+        self._browser = browser
+        self._redirects = Redirects()
+
+    async def of_site(self, page: SampledPage, *, same_luck: bool = True) -> Shot:
+        async def answer(route: Route) -> None:
+            request = route.request
+            if request.method == "POST":
+                kind, body = request.headers.get("content-type", ""), request.post_data_buffer
+                found = self.originals.post(Post(request.url, kind, body or b""))
+            elif request.url == page.url == page.capture.url:
+                found = self.originals.answer_with(page.capture)
+            else:
+                found = self.originals.get(request.url)
+            if found is None:
+                await route.abort()
+                return
+            if target := found.location:
+                self._redirects.expect(target, lambda: self._after_redirect(target))
+            await route.fulfill(status=found.status, headers=dict(found.headers), body=found.body)
+
+        return await self._shoot(page.url, answer, same_luck, SETTLING)
+
+    async def of_copy(self, page: SampledPage, settling: float = SETTLING) -> Shot:
+        async def answer(route: Route) -> None:
+            url = route.request.url
+            is_inside = url.startswith("file:") and path_of(url).is_relative_to(self._folder)
+            await (route.continue_() if is_inside else route.abort())
+
+        return await self._shoot((self._folder / page.path).as_uri(), answer, True, settling)
+
+    async def _after_redirect(self, url: str) -> BrowserResponse | None:
+        return self.originals.get(url)
+
+    async def _shoot(
+        self, url: str, answer: Callable[[Route], Awaitable[None]], same_luck: bool, settling: float
+    ) -> Shot:
+        shot = Shot(Image.new("RGB", self.viewport, "white"))
+        context = await self._browser.new_context(**browsers.disk_options(self.viewport))
+        try:
+            await self._redirects.guard(context)
+            if same_luck:
+                await context.add_init_script(_SAME_LUCK)
+            page = await context.new_page()
+            # A page can hand back anything.
+            with suppress(Error, TimeoutError, TypeError, ValueError, KeyError):
+                async with asyncio.timeout(HUNG):
+                    await _visit(page, url, answer, shot, Deadline(settling))
+        finally:
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(context.close(), 5)
+        return shot
+
+
+async def _visit(
+    page: Page, url: str, answer: Callable[[Route], Awaitable[None]], shot: Shot, deadline: Deadline
+) -> None:
+    may_leave, left_for = True, set[str]()
+
+    async def admit(route: Route) -> None:
+        nonlocal may_leave
+        request = route.request
+        with suppress(Error):
+            if request.is_navigation_request() and request.frame is page.main_frame:
+                if not may_leave:
+                    left_for.add(request.url)
+                    await route.fulfill(status=204)
+                    return
+                may_leave = False
+            await answer(route)
+
+    def on_failure(request: Request) -> None:
+        if request.method == "GET" and request.failure != "net::ERR_ABORTED":
+            shot.failed[request.url] = request.resource_type
+
+    def on_finished(request: Request) -> None:
+        shot.has_sheet |= request.resource_type == "stylesheet"
+
+    tab = await Tab.watch(page)
+    tab.on("requestfailed", on_failure)
+    tab.on("requestfinished", on_finished)
+    await page.route("**", admit)
+    await page.goto(url, wait_until="commit", timeout=0)
+    await tab.settle(deadline)
+    if url in left_for and await tab.has_service_worker():
+        may_leave = True  # it may start only after that reload
+        await page.reload(wait_until="commit", timeout=0)
+        await tab.settle(deadline)
+    shot.seen = await tab.appearance()
+    data = await page.screenshot(type="jpeg", quality=90, animations="disabled", timeout=0)
+    shot.picture.paste(Image.open(io.BytesIO(data)))
+    shot.errors = list(tab.errors)
+    shot.opened = True
+    tab.leave()
