@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import io
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -23,13 +24,15 @@ from sitecopy.verify.review.originals import Originals
 from sitecopy.verify.review.sampling import SampledPage
 from sitecopy.web.posts import Post
 
-SETTLING = 6.0
-"""Seconds after which a page is taken as it is."""
-HUNG = 14.0
+SETTLING = 4.0
+"""Seconds that a page gets to settle, and as many again if it is still loading."""
+HUNG = 18.0
 """Seconds after which a page that has given no picture is given up."""
 
 # So that a page which picks a banner or a quotation at random picks the same on both sides.
 _SAME_LUCK = "{ let n = 4242; Math.random = () => (n = (n * 48271) % 2147483647) / 2147483647; }"
+# The browser's own parts, such as its PDF viewer, have other schemes.
+_OF_THE_PAGE = re.compile(r"^(?:https?|file):")
 
 
 @dataclass(slots=True)
@@ -116,7 +119,7 @@ class Camera:
             # A page can hand back anything.
             with suppress(Error, TimeoutError, TypeError, ValueError, KeyError):
                 async with asyncio.timeout(HUNG):
-                    await _visit(page, url, answer, shot, Deadline(settling))
+                    await _visit(page, url, answer, shot, settling)
         finally:
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for(context.close(), 5)
@@ -124,7 +127,7 @@ class Camera:
 
 
 async def _visit(
-    page: Page, url: str, answer: Callable[[Route], Awaitable[None]], shot: Shot, deadline: Deadline
+    page: Page, url: str, answer: Callable[[Route], Awaitable[None]], shot: Shot, settling: float
 ) -> None:
     may_leave, left_for = True, set[str]()
 
@@ -141,22 +144,27 @@ async def _visit(
             await answer(route)
 
     def on_failure(request: Request) -> None:
-        if request.method == "GET" and request.failure != "net::ERR_ABORTED":
+        is_wanted = request.method == "GET" and _OF_THE_PAGE.match(request.url)
+        if is_wanted and request.failure != "net::ERR_ABORTED":
             shot.failed[request.url] = request.resource_type
 
     def on_finished(request: Request) -> None:
-        shot.has_sheet |= request.resource_type == "stylesheet"
+        if request.resource_type == "stylesheet" and _OF_THE_PAGE.match(request.url):
+            shot.has_sheet = True
 
     tab = await Tab.watch(page)
     tab.on("requestfailed", on_failure)
     tab.on("requestfinished", on_finished)
-    await page.route("**", admit)
+    await page.route(_OF_THE_PAGE, admit)
     await page.goto(url, wait_until="commit", timeout=0)
-    await tab.settle(deadline)
+    with suppress(Error):  # one that tried to leave never says that it has loaded
+        if not await tab.settle(Deadline(settling)):
+            await page.wait_for_load_state(timeout=settling * 1000)
+            await tab.settle(Deadline(settling / 2))
     if url in left_for and await tab.has_service_worker():
         may_leave = True  # it may start only after that reload
         await page.reload(wait_until="commit", timeout=0)
-        await tab.settle(deadline)
+        await tab.settle(Deadline(settling))
     shot.seen = await tab.appearance()
     data = await page.screenshot(type="jpeg", quality=90, animations="disabled", timeout=0)
     shot.picture.paste(Image.open(io.BytesIO(data)))

@@ -6,7 +6,7 @@ import asyncio
 import io
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -25,7 +25,7 @@ from sitecopy.verify.review.scoring import Grade, Score
 
 DATA = "review.json"
 PICTURE = "picture.jpg"
-SECONDS = 30.0
+SECONDS = 25.0
 """No further sample is begun after this long."""
 
 _AT_ONCE = 2
@@ -124,7 +124,11 @@ async def _compare(site: Site, camera: Camera, page: SampledPage) -> _Pair:
     rendering = renderings.get(site.store, page.capture, site.run.id)
     crawled = rendering.seen if rendering else None
     score = scoring.score(sites, copies, crawled, camera.originals.is_excused)
-    return _Pair(page, _jpeg(sites[0].picture), _jpeg(copies[0].picture), score)
+    return _Pair(page, _jpeg(_shown(sites)), _jpeg(_shown(copies)), score)
+
+
+def _shown(visits: Sequence[Shot]) -> Image.Image:
+    return max(visits, key=lambda shot: shot.opened).picture
 
 
 def _jpeg(picture: Image.Image) -> bytes:

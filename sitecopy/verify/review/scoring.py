@@ -95,7 +95,7 @@ def score(
 def may_be_chance(site: Shot, copy: Shot) -> bool:
     """Whether a second visit could clear the page of something."""
     if not (site.opened and copy.opened):
-        return False
+        return True
     return sum(flaw.weight for flaw in (*_looks([site], [copy]), *_text([site], [copy]))) > 0.01
 
 
