@@ -120,8 +120,12 @@ def _review(site: Site, arguments: argparse.Namespace) -> list[str]:
     grades = Counter(sample.grade for sample in review.samples)
     names = {Grade.BROKEN: "broken", Grade.DIFFERS: "different", Grade.SAME: "alike"}
     found = ", ".join(f"{grades[grade]} {name}" for grade, name in names.items() if grades[grade])
+    pages = f"{len(review.samples)} of {plural(review.pages, 'page')}"
+    covered = len({sample.template for sample in review.samples})
+    if covered < review.templates:
+        pages += f" (only {covered} of {review.templates:,} templates)"
     return [
-        f"Compared {len(review.samples)} of {plural(review.pages, 'page')} with the site: {found}.",
+        f"Compared {pages} with the site: {found}.",
         f"The pictures are in {site.store.path / REVIEW_PAGE}",
     ]
 

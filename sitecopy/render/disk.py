@@ -19,7 +19,7 @@ from sitecopy.render.spares import Spares
 from sitecopy.render.tab import Tab, close, difference
 from sitecopy.store.renderings import Seen
 
-_MISSING = "sitecopy: not in this copy: "  # as runtime/bodies.js reports it
+MISSING = "sitecopy: not in this copy: "  # as runtime/bodies.js reports it
 _LINKS = "[...__sitecopyWatch.elements()].filter(e => e.localName == 'a').map(e => `${e.href}`)"
 
 
@@ -92,8 +92,8 @@ class DiskReader:
                 reading.failed.add(request.url)
 
         def on_console(message: ConsoleMessage) -> None:
-            if message.text.startswith(_MISSING):
-                reading.missing.add(message.text.removeprefix(_MISSING).partition("#")[0])
+            if message.text.startswith(MISSING):
+                reading.missing.add(message.text.removeprefix(MISSING).partition("#")[0])
 
         try:
             async with asyncio.timeout(timeout + patience + 5):

@@ -103,6 +103,8 @@ OWN = {"http://a.test/a.js": "script"}
         ([shot("2 days ago")], [shot("2 days ago")], Seen("1 hour ago", 0), "same"),
         ([shot(failed=TRACKER)], [shot(failed=TRACKER)], None, "same"),
         ([shot(failed=OWN)], [shot(failed=OWN)], None, "differs"),
+        ([shot(failed=OWN)], [shot()], None, "same"),
+        ([shot(failed=OWN)], [shot(colour="blue")], None, "broken"),
         ([shot("", "white", failed=TRACKER)], [shot("", "white")], None, "broken"),
         ([shot()], [shot(opened=False)], None, "broken"),
         ([shot(opened=False)], [shot()], None, "differs"),

@@ -10,11 +10,19 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from PIL import Image
-from playwright.async_api import Browser, Error, Page, Request, Route, async_playwright
+from playwright.async_api import (
+    Browser,
+    ConsoleMessage,
+    Error,
+    Page,
+    Request,
+    Route,
+    async_playwright,
+)
 
 from sitecopy.render import browser as browsers
 from sitecopy.render.deadline import Deadline
-from sitecopy.render.disk import path_of
+from sitecopy.render.disk import MISSING, path_of
 from sitecopy.render.redirects import Redirects
 from sitecopy.render.responses import BrowserResponse
 from sitecopy.render.tab import Tab
@@ -152,7 +160,12 @@ async def _visit(
         if request.resource_type == "stylesheet" and _OF_THE_PAGE.match(request.url):
             shot.has_sheet = True
 
+    def on_console(message: ConsoleMessage) -> None:
+        if message.text.startswith(MISSING):
+            shot.failed.setdefault(message.text.removeprefix(MISSING).partition("#")[0], "fetch")
+
     tab = await Tab.watch(page)
+    tab.on("console", on_console)
     tab.on("requestfailed", on_failure)
     tab.on("requestfinished", on_finished)
     await page.route(_OF_THE_PAGE, admit)

@@ -80,9 +80,13 @@ def score(
         return Score(1.0, ["The copy of this page does not open."])
     sites = [shot for shot in sites if shot.opened]
     flaws = list(_lacks(sites[-1] if sites else copies[-1], copies[-1], is_excused))
-    flaws += _text(sites, copies, crawled)
+    compared = [*_text(sites, copies, crawled), *(_looks(sites, copies) if sites else ())]
+    if sites and not crawled and _has_stand_in(sites[-1], copies[-1], is_excused):
+        compared = [Flaw(flaw.weight / 2, flaw.note) for flaw in compared]
+        compared = [flaw for flaw in compared if flaw.weight >= DIFFERS]
+        flaws.append(Flaw(0.0, "The site's side is shown without some of its scripts."))
+    flaws += compared
     if sites:
-        flaws += _looks(sites, copies)
         if len(copies[-1].errors) > len(sites[-1].errors):
             flaws.append(Flaw(0.1, "A script fails in the copy."))
     else:
@@ -99,17 +103,22 @@ def may_be_chance(site: Shot, copy: Shot) -> bool:
     return sum(flaw.weight for flaw in (*_looks([site], [copy]), *_text([site], [copy]))) > 0.01
 
 
+def _has_stand_in(site: Shot, copy: Shot, is_excused: Callable[[str], bool]) -> bool:
+    """Whether the copy makes up for a script that the store lacks, as a profile lets it do."""
+    only_there = (url for url in site.failed if url not in copy.failed and not is_excused(url))
+    return any(site.failed[url] == "script" for url in only_there)
+
+
 def _lacks(site: Shot, copy: Shot, is_excused: Callable[[str], bool]) -> Iterator[Flaw]:
     """What the store lacks fails on both sides, where the pictures cannot show it."""
 
-    def counted(shot: Shot) -> Counter[tuple[str, float]]:
-        return Counter(
-            _PARTS[kind]
-            for url, kind in shot.failed.items()
-            if kind in _PARTS and (kind in _SHOWN or url.startswith("file:") or not is_excused(url))
-        )
-
-    lacking = counted(site) | counted(copy)
+    shown = Counter(_PARTS[kind] for kind in site.failed.values() if kind in _SHOWN)
+    kinds = {url: site.failed.get(url, kind) for url, kind in copy.failed.items()}
+    lacking = shown | Counter(
+        _PARTS[kind]
+        for url, kind in kinds.items()
+        if kind in _PARTS and (kind in _SHOWN or url.startswith("file:") or not is_excused(url))
+    )
     for (name, weight), count in lacking.items():
         note = f"{plural(count, name)} did not load."
         yield Flaw(min(1 - (1 - weight) ** count, 4 * weight), note)
