@@ -98,6 +98,7 @@ OWN = {"http://a.test/a.js": "script"}
         ([shot("at 10:15:01")], [shot("at 10:15:02")], None, "same"),
         ([shot(), shot(colour="red")], [shot(colour="blue")] * 2, None, "same"),
         ([shot(), shot()], [shot(colour="blue")] * 2, None, "broken"),
+        ([shot()] * 2, [shot("", "white"), shot(colour="blue")], None, "broken"),
         ([shot()], [shot("one")], None, "broken"),
         ([shot("Loading")], [shot("Loading")], Seen("one two three", 0), "broken"),
         ([shot("2 days ago")], [shot("2 days ago")], Seen("1 hour ago", 0), "same"),

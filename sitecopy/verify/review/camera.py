@@ -25,7 +25,7 @@ from sitecopy.render.deadline import Deadline
 from sitecopy.render.disk import MISSING, path_of
 from sitecopy.render.redirects import Redirects
 from sitecopy.render.responses import BrowserResponse
-from sitecopy.render.tab import Tab
+from sitecopy.render.tab import SAME_TEXT, Tab
 from sitecopy.site.snapshot import Site
 from sitecopy.store.renderings import Seen
 from sitecopy.verify.review.originals import Originals
@@ -34,6 +34,8 @@ from sitecopy.web.posts import Post
 
 SETTLING = 4.0
 """Seconds that a page gets to settle, and as many again if it is still loading."""
+PATIENCE = 4.0
+"""Seconds more for a page that has settled with fewer words than expected."""
 HUNG = 18.0
 """Seconds after which a page that has given no picture is given up."""
 
@@ -56,6 +58,10 @@ class Shot:
     errors: list[str] = field(default_factory=list)
     opened: bool = False
 
+    @property
+    def words(self) -> int:
+        return len(self.seen.text.split())
+
 
 @asynccontextmanager
 async def camera_for(site: Site, program: str) -> AsyncIterator[Camera]:
@@ -75,7 +81,10 @@ async def camera_for(site: Site, program: str) -> AsyncIterator[Camera]:
 
 
 class Camera:
-    """Each visit has a context of its own, so that none sees what another has left behind."""
+    """Each visit has a context of its own, so that none sees what another has left behind.
+
+    `words` is how many the page is expected to show.
+    """
 
     def __init__(self, site: Site, browser: Browser) -> None:
         self.originals = Originals(site)
@@ -84,7 +93,7 @@ class Camera:
         self._browser = browser
         self._redirects = Redirects()
 
-    async def of_site(self, page: SampledPage, *, same_luck: bool = True) -> Shot:
+    async def of_site(self, page: SampledPage, words: int, *, same_luck: bool = True) -> Shot:
         async def answer(route: Route) -> None:
             request = route.request
             if request.method == "POST":
@@ -101,21 +110,21 @@ class Camera:
                 self._redirects.expect(target, lambda: self._after_redirect(target))
             await route.fulfill(status=found.status, headers=dict(found.headers), body=found.body)
 
-        return await self._shoot(page.url, answer, same_luck, SETTLING)
+        return await self._shoot(page.url, answer, words, same_luck)
 
-    async def of_copy(self, page: SampledPage, settling: float = SETTLING) -> Shot:
+    async def of_copy(self, page: SampledPage, words: int) -> Shot:
         async def answer(route: Route) -> None:
             url = route.request.url
             is_inside = url.startswith("file:") and path_of(url).is_relative_to(self._folder)
             await (route.continue_() if is_inside else route.abort())
 
-        return await self._shoot((self._folder / page.path).as_uri(), answer, True, settling)
+        return await self._shoot((self._folder / page.path).as_uri(), answer, words, True)
 
     async def _after_redirect(self, url: str) -> BrowserResponse | None:
         return self.originals.get(url)
 
     async def _shoot(
-        self, url: str, answer: Callable[[Route], Awaitable[None]], same_luck: bool, settling: float
+        self, url: str, answer: Callable[[Route], Awaitable[None]], words: int, same_luck: bool
     ) -> Shot:
         shot = Shot(Image.new("RGB", self.viewport, "white"))
         context = await self._browser.new_context(**browsers.disk_options(self.viewport))
@@ -127,7 +136,7 @@ class Camera:
             # A page can hand back anything.
             with suppress(Error, TimeoutError, TypeError, ValueError, KeyError):
                 async with asyncio.timeout(HUNG):
-                    await _visit(page, url, answer, shot, settling)
+                    await _visit(page, url, answer, shot, words)
         finally:
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for(context.close(), 5)
@@ -135,7 +144,7 @@ class Camera:
 
 
 async def _visit(
-    page: Page, url: str, answer: Callable[[Route], Awaitable[None]], shot: Shot, settling: float
+    page: Page, url: str, answer: Callable[[Route], Awaitable[None]], shot: Shot, words: int
 ) -> None:
     may_leave, left_for = True, set[str]()
 
@@ -171,16 +180,22 @@ async def _visit(
     await page.route(_OF_THE_PAGE, admit)
     await page.goto(url, wait_until="commit", timeout=0)
     with suppress(Error):  # one that tried to leave never says that it has loaded
-        if not await tab.settle(Deadline(settling)):
-            await page.wait_for_load_state(timeout=settling * 1000)
-            await tab.settle(Deadline(settling / 2))
+        if not await tab.settle(Deadline(SETTLING)):
+            await page.wait_for_load_state(timeout=SETTLING * 1000)
+            await tab.settle(Deadline(SETTLING / 2))
     if url in left_for and await tab.has_service_worker():
         may_leave = True  # it may start only after that reload
         await page.reload(wait_until="commit", timeout=0)
-        await tab.settle(Deadline(settling))
+        await tab.settle(Deadline(SETTLING))
+    patience = Deadline(PATIENCE)
     shot.seen = await tab.appearance()
+    while shot.words < SAME_TEXT * words and patience.left > 0:
+        await asyncio.sleep(0.2)
+        await tab.settle(patience)
+        shot.seen = await tab.appearance()
     data = await page.screenshot(type="jpeg", quality=90, animations="disabled", timeout=0)
     shot.picture.paste(Image.open(io.BytesIO(data)))
+    shot.seen = await tab.appearance()  # on a busy machine more may have come meanwhile
     shot.errors = list(tab.errors)
     shot.opened = True
     tab.leave()

@@ -17,6 +17,7 @@ from sitecopy.errors import SitecopyError
 from sitecopy.report.facts import REVIEW_PAGE
 from sitecopy.site.snapshot import Site
 from sitecopy.store import renderings
+from sitecopy.store.renderings import Seen
 from sitecopy.util import atomic, templates
 from sitecopy.verify.review import sampling, scoring
 from sitecopy.verify.review.camera import Camera, Shot, camera_for
@@ -90,7 +91,7 @@ def make_picture(site: Site, program: str) -> Path:
     async def shoot(page: SampledPage) -> Shot:
         async with camera_for(site, program) as camera:
             camera.viewport = (1280, 800)
-            return await camera.of_copy(page, settling=3.0)
+            return await camera.of_copy(page, words=1 if _crawled(site, page) else 0)
 
     if (page := sampling.front_page(site)) is None:
         raise NoPage(site)
@@ -116,19 +117,25 @@ async def _photograph(site: Site, program: str, pages: list[SampledPage]) -> lis
 
 
 async def _compare(site: Site, camera: Camera, page: SampledPage) -> _Pair:
-    visits = [await asyncio.gather(camera.of_site(page), camera.of_copy(page))]
+    crawled = _crawled(site, page)
+    words = len(crawled.text.split()) if crawled else 0
+    visits = [await asyncio.gather(camera.of_site(page, words), camera.of_copy(page, words))]
     if scoring.may_be_chance(*visits[0]):
-        again = camera.of_site(page, same_luck=False), camera.of_copy(page)
+        words = max(shot.words for shot in visits[0])
+        again = camera.of_site(page, words, same_luck=False), camera.of_copy(page, words)
         visits.append(await asyncio.gather(*again))
     sites, copies = zip(*visits, strict=True)
-    rendering = renderings.get(site.store, page.capture, site.run.id)
-    crawled = rendering.seen if rendering else None
     score = scoring.score(sites, copies, crawled, camera.originals.is_excused)
     return _Pair(page, _jpeg(_shown(sites)), _jpeg(_shown(copies)), score)
 
 
+def _crawled(site: Site, page: SampledPage) -> Seen | None:
+    rendering = renderings.get(site.store, page.capture, site.run.id)
+    return rendering.seen if rendering else None
+
+
 def _shown(visits: Sequence[Shot]) -> Image.Image:
-    return max(visits, key=lambda shot: shot.opened).picture
+    return max(visits, key=lambda shot: (shot.opened, shot.words)).picture
 
 
 def _jpeg(picture: Image.Image) -> bytes:

@@ -152,8 +152,7 @@ def _words(seen: Seen) -> Counter[str]:
 def _looks(sites: Sequence[Shot], copies: Sequence[Shot]) -> Iterator[Flaw]:
     pairs = (_changed(site.picture, copy.picture) for site in sites for copy in copies)
     changed = reduce(operator.and_, pairs)
-    for visits in (sites, copies):
-        changed -= _around(_changed(visits[0].picture, visits[-1].picture))
+    changed -= _around(_changed(sites[0].picture, sites[-1].picture))
     # Of the area that has anything on it, or a sparse page could never differ by much.
     used = _ink(sites[0].picture) | _ink(copies[0].picture) | changed
     width, height = sites[0].picture.size
