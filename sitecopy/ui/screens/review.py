@@ -15,7 +15,10 @@ from sitecopy.ui.screens.copies import picture_at
 
 routes = web.RouteTableDef()
 
-
+_OF_A_SAMPLE: dict[str, type] = {
+    **dict.fromkeys(("url", "title", "path", "site", "copy", "grade"), str),
+    **{"alike": int, "notes": list},
+}
 @routes.get("/copy/{name}/review")
 async def show(request: web.Request) -> web.Response:
     panel = request.app[PANEL]
@@ -42,7 +45,13 @@ def _reviewing(copy: KeptCopy) -> Invocation:
 
 
 def _read(copy: KeptCopy) -> dict[str, Any] | None:
-    with suppress(OSError, ValueError):
-        if isinstance(found := json.loads((copy.store / "review/review.json").read_bytes()), dict):
-            return found
+    """None if there is none, or it is not as `verify --review` writes it."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        found = json.loads((copy.store / "review/review.json").read_bytes())
+        samples = [_typed(sample, _OF_A_SAMPLE) for sample in found["samples"]]
+        return _typed(found, {"run": int, "made": float, "pages": int}) | {"samples": samples}
     return None
+
+
+def _typed(facts: dict[str, Any], kinds: dict[str, type]) -> dict[str, Any]:
+    return {name: kind(facts[name]) for name, kind in kinds.items()}
