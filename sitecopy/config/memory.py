@@ -95,6 +95,11 @@ class Memory:
         memory = self.without(["start"])
         return replace(memory, settings={**memory.settings, "start": start}) if start else memory
 
+    def with_arguments(self, values: Mapping[str, Any]) -> Memory:
+        """An empty list is noted only where it must beat a setting."""
+        emptied = [name for name in values if values[name] == () and name not in self.settings]
+        return replace(self, arguments={**self.arguments, **values}).without(emptied)
+
     def without(self, names: Iterable[str]) -> Memory:
         dropped = set(names)
         if ALL in dropped:

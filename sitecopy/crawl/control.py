@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager, asynccontextmanager
 from sqlite3 import Error as SqliteError
 
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.frontier.base import Job
+from sitecopy.site.refusal import Refusal, Refused
 from sitecopy.store.catalog import Store
 
 STORE_ERRORS = (OSError, SqliteError, SitecopyError)
@@ -33,7 +35,33 @@ class Control:
         """A write to the store failed, so nothing more may be written."""
         self.on_halt: list[Callable[[], None]] = []
         self.on_commit: list[Callable[[], None]] = []
-        self._interruptible: set[asyncio.Timeout] = set()
+        self.is_being_steered = False
+        """An order is being carried out, which may yet queue more."""
+        self._unpaused = asyncio.Event()
+        self._unpaused.set()
+        self._interruptible: dict[asyncio.Timeout, Job | None] = {}
+        self._cut: dict[asyncio.Timeout, Refusal] = {}
+
+    @property
+    def is_paused(self) -> bool:
+        return not self._unpaused.is_set()
+
+    def set_paused(self, is_paused: bool) -> None:
+        if is_paused:
+            self._unpaused.clear()
+        else:
+            self._unpaused.set()
+
+    async def wait_out_pause(self) -> None:
+        await self._unpaused.wait()
+
+    def cut(self, refuse: Callable[[Job], Refusal | None]) -> None:
+        """End the waits and the transfers of the jobs that are refused."""
+        for scope, job in list(self._interruptible.items()):
+            if job and (refusal := refuse(job)):
+                del self._interruptible[scope]
+                self._cut[scope] = refusal
+                scope.reschedule(0)
 
     def commit(self) -> None:
         if not self.broken:
@@ -53,22 +81,26 @@ class Control:
                 callback()
 
     @asynccontextmanager
-    async def interruptible(self) -> AsyncIterator[None]:
-        """A wait that `halt` ends with Stopped."""
+    async def interruptible(self, job: Job | None = None) -> AsyncIterator[None]:
+        """A wait that `halt` ends with Stopped. If it is a job's, `cut` ends it with Refused."""
         if self.halted:
             raise Stopped
         scope = asyncio.timeout(None)
         try:
             async with scope:
-                self._interruptible.add(scope)
+                self._interruptible[scope] = job
                 try:
                     yield
                 finally:
-                    self._interruptible.discard(scope)
+                    self._interruptible.pop(scope, None)
         except TimeoutError:
+            if scope in self._cut:
+                raise Refused(self._cut[scope]) from None
             if scope.expired():
                 raise Stopped from None
             raise
+        finally:
+            self._cut.pop(scope, None)
 
     def guard(self) -> AbstractContextManager[None, bool]:
         """Around writes. If one fails, the store goes back to its last commit and we stop."""

@@ -86,3 +86,8 @@ class Exchange:
     digest_auth: DigestAuthMiddleware | None = None
     given_cookie: bytes | None = None
     """The Cookie header that the request came with, before the jar's were added."""
+
+    @property
+    def job_of_copy(self) -> Job | None:
+        """None for a request that only serves the crawl."""
+        return self.job if self.purpose is Purpose.COPY else None

@@ -35,6 +35,7 @@ from sitecopy.frontier.steered import SteeredFrontier
 from sitecopy.scope.actions import Actions
 from sitecopy.scope.canonical import Canonical
 from sitecopy.scope.chain import Scope
+from sitecopy.scope.exclusions import Exclusions
 from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.resolver import AddressGuard
 from sitecopy.scope.robots import Robots
@@ -69,6 +70,7 @@ class Crawl:
             profiles=self.profiles,
         )
         Canonical(options)
+        self.exclusions = Exclusions(options.exclude_patterns)
         opening.check_options(options)
         source.check(options)
 

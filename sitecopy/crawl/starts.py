@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from sitecopy.config.configure import Config
@@ -72,8 +73,11 @@ class Starts:
             self.remember()
         return name
 
-    def remember(self) -> None:
+    def remember(self, changes: Mapping[str, object] | None = None) -> None:
         """Note the run's options in the copy, with the start URLs under their present names."""
+        if changes:  # made while the crawl runs
+            memory = self._config.memory.with_arguments(changes)
+            self._config = replace(self._config, memory=memory)
         remembering.remember(self._site, self._config, self._credentials, self._concealment)
 
     def add_listed(self, url: str) -> None:

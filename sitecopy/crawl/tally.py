@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import dataclass, field
+
+from sitecopy.util.clock import CLOCK
 
 
 @dataclass(slots=True)
 class Tally:
-    started: float = field(default_factory=time.monotonic)
+    started: float = field(default_factory=CLOCK.now)
     done: int = 0
     failed: int = 0
     transferred: int = 0
 
     @property
     def elapsed(self) -> float:
-        return time.monotonic() - self.started
+        return CLOCK.now() - self.started

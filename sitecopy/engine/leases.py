@@ -98,6 +98,8 @@ class Leases:
         self._finished = finished
         self._end = end
         self.uses_browser = False
+        self.connections = 0
+        """If set, it takes the place of every host's option."""
         self._running: dict[Request, Lease] = {}
         self._waiting: dict[Request, Lease] = {}
         """Those whose requests are about to go to the engine."""
@@ -116,7 +118,7 @@ class Leases:
         return len(self) >= MOST_JOBS or self._bytes > _MOST_BYTES
 
     def has_room(self, host: str) -> bool:
-        connections = self._config.for_host(host).connections
+        connections = self.connections or self._config.for_host(host).connections
         if connections == 1 and self._asks_in_turn:
             return not self._downloading[host]
         # Twice the connections, so that a request is ready whenever one comes free.

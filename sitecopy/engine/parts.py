@@ -60,6 +60,7 @@ class EngineParts:
             outages,
             crawl.control,
             crawl.budget,
+            crawl.exclusions,
         )
         credentials = crawl.access.credentials
         start_method = StartMethod(options.method, credentials, crawl.site.store)

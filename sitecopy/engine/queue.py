@@ -103,7 +103,7 @@ class RequestQueue:
                 return True
         while self._follows_links and (job := self._frontier.lease(leases.has_room)):
             if self._budget.allows(job):
-                self._lease(self._exchange(job), self._templates.pop(job.url, None))
+                self._lease(self.exchange_for(job), self._templates.pop(job.url, None))
                 return True
         return False
 
@@ -180,7 +180,7 @@ class RequestQueue:
             else:
                 lease.callers.append(request)
             return False
-        exchange = self._exchange(replace(self._frontier.claim(job), chain=job.chain))
+        exchange = self.exchange_for(replace(self._frontier.claim(job), chain=job.chain))
         last = exchange.last_visit
         exchange.is_repeat = bool(
             last and last.run == self._site.run.id and last.outcome is not Outcome.REFUSED
@@ -195,11 +195,11 @@ class RequestQueue:
 
     def _claim(self, job: Job, request: Request) -> None:
         if not self._leases.for_url(job.url):
-            exchange = self._exchange(self._frontier.claim(job))
+            exchange = self.exchange_for(self._frontier.claim(job))
             exchange.is_for_browser = True
             self._lease(exchange, self._templates.pop(job.url, request))
 
-    def _exchange(self, job: Job) -> Exchange:
+    def exchange_for(self, job: Job) -> Exchange:
         exchange = Exchange(job, earlier=self._site.version(job.url))
         if exchange.earlier or job.marks & Mark.REFUSED or self._seen:
             exchange.last_visit = visits.get(self._site.store, job.url)

@@ -76,6 +76,12 @@ class Saver:
             with self._control.guard():
                 self._record(exchange, self._drafter.draft(exchange, result))
 
+    def leave_out(self, exchange: Exchange, refusal: Refusal) -> None:
+        """End a job that has been taken from the frontier, with no lease and no request."""
+        self._recorder.record(self._drafter.draft(exchange, Result(refusal)))
+        self._folder.order.arrive(exchange.job.url)
+        self._frontier.ack(exchange.job)
+
     def end(self, lease: Lease) -> None:
         """The engine has finished with the lease's request."""
         if lease.stage is Stage.STOPPED:

@@ -35,6 +35,8 @@ class FrontierScheduler(BaseScheduler):
         self._leases.sweep()
         if self._control.halted:
             return False
+        if self._control.is_paused or self._control.is_being_steered:
+            return True
         with self._control.guard():
             return not self._control.has_begun or bool(self._leases) or self._queue.has_work()
         return False
@@ -62,7 +64,7 @@ class FrontierScheduler(BaseScheduler):
         self._leases.sweep()
 
     def _lease(self) -> Request | None:
-        if self._control.has_begun and not self._control.halted:
+        if self._control.has_begun and not (self._control.halted or self._control.is_paused):
             with self._control.guard():
                 self._queue.lease_next()
         return self._leases.start_next()

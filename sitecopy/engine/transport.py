@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
 
 from scrapy import Request
 from scrapy.http import HtmlResponse, Response
@@ -17,6 +18,9 @@ from sitecopy.crawl.control import Control, Stopped
 from sitecopy.crawl.exchange import Exchange, Purpose
 from sitecopy.engine.meta import exchange_of
 from sitecopy.engine.responses import FileResponse, raw_headers
+from sitecopy.frontier.base import Job
+from sitecopy.scope.exclusions import Exclusions
+from sitecopy.site.refusal import Refused
 from sitecopy.web import accept, limits, urls
 from sitecopy.web.open_files import IdleConnections, most_downloads
 from sitecopy.web.outages import Outages
@@ -26,6 +30,16 @@ Download = Callable[[Request], Awaitable[Response]]
 
 _ENCODINGS = {"auto": "gzip, br, zstd", "gzip": "gzip", "none": "identity"}
 _LARGEST_PROBE = 1 << 20
+
+
+@dataclass(slots=True)
+class Transfer:
+    """A download for the copy that is under way."""
+
+    job: Job
+    began: float
+    received: int = 0
+    total: int | None = None
 
 
 class Transport:
@@ -39,7 +53,9 @@ class Transport:
         outages: Outages,
         control: Control,
         budget: Budget,
+        exclusions: Exclusions,
     ) -> None:
+        self._exclusions = exclusions
         self._gate = gate
         self._control = control
         self._budget = budget
@@ -48,6 +64,9 @@ class Transport:
         self.idle = IdleConnections(most_downloads())
         self.outages = outages
         self.rate_limit = rate_limit
+        self.has_limited_rate = rate_limit is not None
+        self.transfers: dict[Request, Transfer] = {}
+        """The longest-running first."""
         self._acts_as_browser = conduct_of(options).acts_as_browser
         self._headers = {
             "User-Agent": options.user_agent,
@@ -56,6 +75,11 @@ class Transport:
         }
         if options.ignore_length:
             self._headers["Connection"] = "close"
+
+    def limit_rate(self, rate: int) -> None:
+        """From now on, for the transfers under way too. 0 lifts the limit."""
+        self.rate_limit = RateLimit(rate) if rate else None
+        self.has_limited_rate |= bool(rate)
 
     def default_headers(self, exchange: Exchange) -> dict[str, str]:
         """Any that the request has by now take their place."""
@@ -70,14 +94,16 @@ class Transport:
         """Raises Stopped if the crawl stops first."""
         exchange = exchange_of(request)
         host = exchange.job.host
-        async with self._control.interruptible():
+        async with self._control.interruptible(exchange.job_of_copy):
+            self._check_wanted(exchange)
             self.outages.admit(host)
             async with self.turn(host):
                 self._budget.share_bytes()
                 if exchange.purpose is Purpose.COPY and self._budget.is_spent():
                     raise Stopped
                 sent = time.monotonic()
-                response = await download(request)
+                with self._listed(request, exchange):
+                    response = await download(request)
                 self._budget.share_bytes()  # before another worker has this connection
                 if exchange.purpose is Purpose.COPY and request.method == "GET":
                     self._note_answer(host, exchange, response, sent)
@@ -86,11 +112,29 @@ class Transport:
 
     async def relay(self, request: Request, download: Download) -> Response:
         """As `send`, for a download that asks another host, and takes its own turns there."""
-        async with self._control.interruptible():
+        exchange = exchange_of(request)
+        async with self._control.interruptible(exchange.job_of_copy):
+            self._check_wanted(exchange)
+            await self._control.wait_out_pause()
             self._budget.share_bytes()
-            if exchange_of(request).purpose is Purpose.COPY and self._budget.is_spent():
+            if exchange.purpose is Purpose.COPY and self._budget.is_spent():
                 raise Stopped
-            return await download(request)
+            with self._listed(request, exchange):
+                return await download(request)
+
+    def _check_wanted(self, exchange: Exchange) -> None:
+        """It may have been skipped or excluded on its way through the middlewares."""
+        if (job := exchange.job_of_copy) and (refusal := self._exclusions.refuse(job)):
+            raise Refused(refusal)
+
+    @contextmanager
+    def _listed(self, request: Request, exchange: Exchange) -> Iterator[None]:
+        if job := exchange.job_of_copy:
+            self.transfers[request] = Transfer(job, time.monotonic())
+        try:
+            yield
+        finally:
+            self.transfers.pop(request, None)
 
     @asynccontextmanager
     async def turn(self, host: str) -> AsyncIterator[None]:

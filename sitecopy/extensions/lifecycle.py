@@ -21,6 +21,7 @@ from sitecopy.engine.launch import OUR_COMMAND
 from sitecopy.engine.parts import EngineParts, parts_of
 from sitecopy.engine.url_list import fetch_list
 from sitecopy.errors import Exit, SitecopyError
+from sitecopy.extensions.live import LiveView
 from sitecopy.extensions.progress import Progress
 from sitecopy.frontier.base import Job, Mark
 from sitecopy.history.difference import has_changed
@@ -66,11 +67,22 @@ class Lifecycle:
             fleet.start(lambda: internals.wake(self.crawler.engine), control.halt)
             control.on_halt.append(fleet.stop)
         self._ticking = asyncio.ensure_future(self._tick())
+        self._show_live()
         crawl.room.check()
         if crawl.access.credentials.login_url or crawl.config.list_url:
             self._tasks.append(asyncio.ensure_future(self._prepare()))
         else:
             control.has_begun = True
+
+    def _show_live(self) -> None:
+        if self._parts.is_inspection:
+            return
+        try:
+            view = LiveView(self._parts, lambda: internals.wake(self.crawler.engine))
+        except OSError as error:
+            logger.warning("this crawl cannot be watched or steered: %s", error)
+        else:
+            self._crawl.resources.callback(view.close)
 
     async def _prepare(self) -> None:
         """The requests that come before all others."""

@@ -13,10 +13,12 @@ from typing import Any
 
 from sitecopy.frontier.base import Job, Mark, Memo
 from sitecopy.store.catalog import Store
+from sitecopy.store.gaps import EXCLUDED, SKIPPED
 from sitecopy.web.documents import Role
 
 _QUEUED, _LEASED, _DONE, _AGAIN = range(4)
 _BATCH = 16
+_COUNTED_AT_ONCE = 100
 _RANK = f"marks >> {Mark.RANK}"
 _COLUMNS = "url, depth, role, marks, referrer, chain"
 _INSERT = f"INSERT INTO frontier (host, state, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
@@ -47,6 +49,30 @@ def waiting(store: Store, url: str) -> Job | None:
     query = f"SELECT {_COLUMNS} FROM frontier WHERE url = ? AND state != {_DONE}"
     row = store.db.execute(query, (url,)).fetchone()
     return row and _job(row)
+
+
+def job_for(store: Store, url: str) -> Job | None:
+    row = store.db.execute(f"SELECT {_COLUMNS} FROM frontier WHERE url = ?", (url,)).fetchone()
+    return row and _job(row)
+
+
+def next_waiting(store: Store, after: int) -> tuple[int, Job] | None:
+    """The first job that is not done and has a higher number, with that number."""
+    query = f"SELECT id, {_COLUMNS} FROM frontier WHERE id > ? AND state != {_DONE} ORDER BY id"
+    row = store.db.execute(f"{query} LIMIT 1", (after,)).fetchone()
+    return row and (row[0], _job(row[1:]))
+
+
+def links_waiting(store: Store) -> Iterator[list[tuple[int, str, str]]]:
+    """The number, host and URL of the jobs that can be excluded, in batches of bounded cost."""
+    (last,) = store.db.execute("SELECT coalesce(max(id), 0) FROM frontier").fetchone()
+    query = (
+        f"SELECT id, host, url FROM frontier WHERE id > ?1 AND id <= ?1 + {_COUNTED_AT_ONCE} "
+        f"AND state != {_DONE} AND role != {Role.SITEMAP:d} "
+        f"AND marks & {Mark.NOT_A_START | Mark.REFUSED} = {Mark.NOT_A_START}"
+    )
+    for after in range(0, last, _COUNTED_AT_ONCE):
+        yield store.db.execute(query, (after,)).fetchall()
 
 
 def known(store: Store, *, by_url: bool = False) -> Iterator[tuple[Job, bool]]:
@@ -97,7 +123,8 @@ class SqliteFrontier:
         if resume:
             self._db.execute(
                 f"UPDATE frontier SET state = {_QUEUED} WHERE state != {_DONE} OR url IN (SELECT "
-                "u.url FROM visits v JOIN urls u ON u.id = v.url WHERE outcome = 'failed')"
+                "u.url FROM visits v JOIN urls u ON u.id = v.url WHERE outcome = 'failed' "
+                f"OR rule IN ('{SKIPPED}', '{EXCLUDED}'))"
             )
         else:
             self._clear()
@@ -120,6 +147,8 @@ class SqliteFrontier:
                 self._overtaken.add(host)
 
     def repeat(self, job: Job) -> None:
+        query = f"SELECT count(*) FROM frontier WHERE url = ? AND state = {_DONE}"
+        self._finished -= self._db.execute(query, (job.url,)).fetchone()[0]
         self._db.execute(
             f"{_INSERT} ON CONFLICT (url) DO UPDATE SET chain = excluded.chain, state = {_REQUEUE}",
             _row(job, _QUEUED),

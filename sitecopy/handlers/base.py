@@ -196,20 +196,27 @@ class StreamingHandler(ABC):
 
     async def receive(self, request: Request, spool: Spool, read: Read) -> None:
         assert spool.head is not None
-        exchange, started, rate_limit = (
-            exchange_of(request),
-            time.monotonic(),
-            self.transport.rate_limit,
-        )
+        exchange, started, transport = exchange_of(request), time.monotonic(), self.transport
+        transfer = transport.transfers.get(request)
+        if transfer:
+            transfer.received, transfer.total = spool.size, spool.head.headers.content_length
         is_unbounded = spool.head.headers.content_length is None
-        while chunk := await read(rate_limit.chunk if rate_limit else 1 << 20):
+        while chunk := await read(transport.rate_limit.chunk if transport.rate_limit else 1 << 20):
             await spool.write(chunk)
+            if transfer:
+                transfer.received = spool.size
             self.bytes_received(request, spool.head, chunk, spool.beginning)
             if is_unbounded:
                 self._check_size(exchange, spool.size)
                 self._check_stream(spool.head, spool.size, time.monotonic() - started)
-            if rate_limit:
-                await rate_limit.pay(len(chunk))
+            if transport.rate_limit:
+                # A read that began before the limit may be far larger than its chunks.
+                await self._pay(len(chunk))
+
+    async def _pay(self, size: int) -> None:
+        while size > 0 and (limit := self.transport.rate_limit):
+            await limit.pay(min(size, limit.chunk))
+            size -= limit.chunk
 
     def _signal(self, signal: object, request: Request, **facts: Any) -> StopDownload | None:
         crawler = self.crawler
@@ -236,7 +243,7 @@ class StreamingHandler(ABC):
             sign = f"a page of more than {format_size(limits.DOCUMENT_SIZE)}"
         elif 0 < options.max_stream_size < size:
             sign = f"past max_stream_size, {format_size(options.max_stream_size)}"
-        elif options.limit_rate:
+        elif self.transport.has_limited_rate:
             return  # then the pace is ours, not the server's
         elif 0 < options.max_stream_time < seconds:
             sign = f"past max_stream_time, {options.max_stream_time:g} s"

@@ -113,7 +113,7 @@ class RetryMiddleware:
         logger.info("retry in %.1f s: %s (%s)", pause, printable(request.url), printable(cause))
         self._stats.inc_value("sitecopy/retries")
         exchange.progressed = False
-        async with self._control.interruptible():
+        async with self._control.interruptible(exchange.job_of_copy):
             await asyncio.sleep(pause)
         is_due = exchange.failures in (_FAILURES_TO_SUSPECT, tries - 1)
         if may_be_down and (is_due or self._outages.is_suspect(host)):
@@ -124,7 +124,7 @@ class RetryMiddleware:
     async def _check_host(self, exchange: Exchange, failed_at: float) -> Health:
         if exchange.outages >= _MOST_OUTAGES:
             return Health.UP
-        async with self._control.interruptible():
+        async with self._control.interruptible(exchange.job_of_copy):
             health = await self._outages.check(exchange.job.host, failed_at, self._probe)
         if health is Health.BACK:
             exchange.failures = 0

@@ -17,6 +17,7 @@ from sitecopy.engine.refusals import RequestRefused
 from sitecopy.errors import FetchError
 from sitecopy.frontier.base import Mark
 from sitecopy.scope.chain import Scope
+from sitecopy.scope.exclusions import Exclusions
 from sitecopy.scope.traps import Traps
 from sitecopy.site.refusal import Refusal
 from sitecopy.store.records import Outcome
@@ -39,7 +40,9 @@ class RulesMiddleware:
         is_held: Callable[[str], bool],
         budget: Budget,
         stats: StatsCollector,
+        exclusions: Exclusions,
     ) -> None:
+        self._exclusions = exclusions
         self._is_held = is_held
         self._budget = budget
         self._scope = scope
@@ -52,7 +55,10 @@ class RulesMiddleware:
         scope, traps = parts.crawl.scope, parts.crawl.traps if parts.options.traps else None
         are_final = cls.process_request is RulesMiddleware.process_request
         parts.crawl.follower.use_filters(scope, are_final=are_final)
-        return cls(scope, traps, parts.crawl.follower.is_held, parts.crawl.budget, crawler.stats)
+        crawl = parts.crawl
+        return cls(
+            scope, traps, crawl.follower.is_held, crawl.budget, crawler.stats, crawl.exclusions
+        )
 
     def process_request(self, request: Request) -> None:
         exchange = exchange_of(request)
@@ -74,6 +80,8 @@ class RulesMiddleware:
             return refusal or Refusal("rules", "the link to it is out of scope")
         # What binds any request, and what has been learnt since the link was queued.
         refusal = self._scope.judge_request(link, referrer)
+        if refusal is None and exchange.job_of_copy and (refusal := self._exclusions.refuse(job)):
+            self._budget.give_back(job)
         if refusal is None and self._traps and exchange.purpose is Purpose.COPY:
             refusal = self._traps.judge_request(job.url)
             if refusal is None or self._is_held(job.url):

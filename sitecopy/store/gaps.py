@@ -66,6 +66,7 @@ class GapKind(StrEnum):
     MANY_TILES = "many-tiles"
     PRIVATE_ADDRESS = "private-address"
     DROPPED = "dropped"
+    SKIPPED = "skipped"
 
     SCRIPTS_NOT_RUN = "scripts-not-run"
 
@@ -83,6 +84,9 @@ DOUBTS = (
     GapKind.SENT_AWAY,
 )
 """The server gave an answer, and the copy did not take it. The URL's visit has one as its rule."""
+
+SKIPPED, EXCLUDED = "skipped", "exclude_patterns"
+"""The rules of the visits that `sitecopy steer` has refused. The second is also an option."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -107,13 +107,14 @@ class _Host:
         self.limits = limits
         self.pace = Pace(limits.connections, limits.connections)
         self.open = 0
-        self.crawl_delay = self.not_before = self.last_start = 0.0
+        self.crawl_delay = self.not_before = self.last_start = self.strained_until = 0.0
+        self.is_closed = False
         self.waiting: deque[asyncio.Future[None]] = deque()
         self._timer: asyncio.TimerHandle | None = None
 
     def try_enter(self) -> bool:
         now = time.monotonic()
-        if self.open >= self.pace.allowed or now < self.not_before:
+        if self.is_closed or self.open >= self.pace.allowed or now < self.not_before:
             return False
         self.open += 1
         self.last_start = now
@@ -124,7 +125,7 @@ class _Host:
         while self.waiting and (self.waiting[0].done() or self.try_enter()):
             if not (turn := self.waiting.popleft()).done():
                 turn.set_result(None)
-        if self.waiting and self.open < self.pace.allowed:
+        if self.waiting and self.open < self.pace.allowed and not self.is_closed:
             if self._timer:
                 self._timer.cancel()
             delay = max(0.001, self.not_before - time.monotonic())
@@ -135,6 +136,25 @@ class LocalGate:
     def __init__(self, limits_for: Callable[[str], HostLimits]) -> None:
         self._limits_for = limits_for
         self._hosts: dict[str, _Host] = {}
+        self._is_closed = False
+
+    def set_closed(self, is_closed: bool) -> None:
+        """A closed gate lets nobody in. When it opens, they enter at the usual pace."""
+        self._is_closed = is_closed
+        for state in self._hosts.values():
+            state.is_closed = is_closed
+            state.admit()
+
+    def retune(self, limits_for: Callable[[str], HostLimits]) -> None:
+        """The new limits hold at once. What a server has asked for still binds."""
+        self._limits_for = limits_for
+        for host, state in self._hosts.items():
+            state.limits = limits = limits_for(host)
+            if limits.connections != state.pace.most:
+                state.pace.most = state.pace.allowed = limits.connections
+            next_start = state.last_start + gap(limits, state.crawl_delay)
+            state.not_before = max(next_start, state.strained_until)
+            state.admit()
 
     async def enter(self, host: str) -> None:
         state = self._host(host)
@@ -152,7 +172,8 @@ class LocalGate:
     def strained(self, host: str, pause: float) -> None:
         state = self._host(host)
         state.pace.strained()
-        state.not_before = max(state.not_before, time.monotonic() + pause)
+        state.strained_until = max(state.strained_until, time.monotonic() + pause)
+        state.not_before = max(state.not_before, state.strained_until)
 
     def set_crawl_delay(self, host: str, seconds: float) -> None:
         state = self._host(host)
@@ -162,6 +183,7 @@ class LocalGate:
     def _host(self, host: str) -> _Host:
         if host not in self._hosts:
             self._hosts[host] = _Host(self._limits_for(host))
+            self._hosts[host].is_closed = self._is_closed
         return self._hosts[host]
 
 

@@ -114,7 +114,14 @@ CASES = {
 }  # fmt: skip
 
 TESTED_BELOW = {"certificate", "no-base", "not-written"}
-TESTED_WITH_THEIR_CAUSE = {"acted", "overrun", "private-address", "archive-list", "video"}
+TESTED_WITH_THEIR_CAUSE = {
+    "acted",
+    "overrun",
+    "private-address",
+    "archive-list",
+    "video",
+    "skipped",
+}
 NO_COMMAND_HELPS = {
     *("shard", "damaged-archive", "partly-archived", "not-archived", "bot-check", "listing"),
     "stream",

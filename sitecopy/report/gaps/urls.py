@@ -12,7 +12,7 @@ from sitecopy.scope.chain import Scope
 from sitecopy.site.looks import is_shell
 from sitecopy.site.snapshot import Site
 from sitecopy.store import rejected, visits
-from sitecopy.store.gaps import Gap, GapKind
+from sitecopy.store.gaps import SKIPPED, Gap, GapKind
 from sitecopy.store.records import Outcome, Visit
 from sitecopy.util.text import shortened
 from sitecopy.web.documents import Link, Role
@@ -31,6 +31,7 @@ BY_RULE = {
     "allow_private": GapKind.PRIVATE_ADDRESS,
     "middleware": GapKind.DROPPED,
     "pipeline": GapKind.DROPPED,
+    SKIPPED: GapKind.SKIPPED,
     "not-archived": GapKind.NOT_ARCHIVED,
 }
 

@@ -145,6 +145,7 @@ WORDING = {
     Kind.MANY_TILES: Wording("zoomable image", "saved without the finest levels (max_tiles)"),
     Kind.PRIVATE_ADDRESS: Wording("URL", "left out by allow_private"),
     Kind.DROPPED: Wording("URL", "dropped by a middleware or a pipeline"),
+    Kind.SKIPPED: Wording("URL", "skipped while the crawl ran", purpose=_AGAIN),
     Kind.SCRIPTS_NOT_RUN: Wording(
         "", "scripts were not run", "Only a browser can tell what they would bring."
     ),
