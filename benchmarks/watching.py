@@ -1,4 +1,4 @@
-"""What watching costs a crawl that has 200,000 URLs queued: `python benchmarks/watching.py`.
+"""What watching costs a crawl that has 200,000 URLs queued: `python -m benchmarks.watching`.
 
 One crawl is watched and left alone in turns, so that both see the same machine. It needs Linux.
 """
@@ -17,16 +17,31 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from measure import origin
-
+from benchmarks.measure import origin
+from sitecopy.frontier.base import Job, Mark
+from sitecopy.frontier.sqlite import SqliteFrontier
 from sitecopy.store import live
+from sitecopy.store.catalog import Store
+
+SITECOPY = [sys.executable, "-m", "sitecopy"]
+
+
+def prepare(out: Path, site: str, count: int) -> None:
+    """Leaves a stopped run with a long queue, in 20 patterns."""
+    flags = ["--render=off", "--quiet", "--no-traps", "--no-aliases", "--max-pages=1"]
+    subprocess.run([*SITECOPY, "copy", f"{site}/0.html", f"{site}/1.html", "--out", out, *flags])
+    found = (f"{site}/part{chr(97 + n % 20)}/{n // 1000}/{n}.html" for n in range(count))
+    with Store.open(out, write=True) as store:
+        frontier = SqliteFrontier(store, resume=True, depth_matters=False)
+        frontier.offer([Job(url, 1, marks=Mark.NOT_A_START) for url in found])
+        store.commit()
 
 
 def peek(out: Path) -> dict[str, Any]:
     """The state, without telling the crawl that it is watched."""
     with suppress(OSError):
         return dict(json.loads((out / ".sitecopy/live/state.json").read_bytes())["state"])
-    return {"queued": 0, "done": 0}
+    return {"done": 0}
 
 
 def reading(out: Path, pid: int) -> tuple[int, float]:
@@ -77,16 +92,15 @@ def time_orders(out: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--queued", type=int, default=200_000)
-    parser.add_argument("--turns", type=int, default=8)
+    parser.add_argument("--turns", type=int, default=10)
     parser.add_argument("--seconds", type=float, default=1.5)
     arguments = parser.parse_args()
-    with origin("sitemaps", arguments.queued) as port, tempfile.TemporaryDirectory() as scratch:
+    with origin("sitemaps", 0) as port, tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "copy")
-        command = [sys.executable, "-m", "sitecopy", "copy", f"http://127.0.0.1:{port}/0.html"]
-        flags = ["--out", str(out), "--render=off", "--quiet", "--no-traps", "--no-aliases"]
-        with subprocess.Popen([*command, *flags]) as crawl:
+        prepare(out, f"http://127.0.0.1:{port}", arguments.queued)
+        with subprocess.Popen([*SITECOPY, "update", str(out), "--quiet"]) as crawl:
             try:
-                while sum(map(peek(out).__getitem__, ("queued", "done"))) < arguments.queued:
+                while peek(out)["done"] < 100:
                     if crawl.poll() is not None:
                         sys.exit("the crawl has ended")
                     time.sleep(0.2)

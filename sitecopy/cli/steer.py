@@ -68,6 +68,8 @@ def _order(given: dict[str, Any]) -> CrawlOrder | None:
             "--limit-rate go together",
             Exit.USAGE,
         )
+    if orders and printable(orders[0].subject) != orders[0].subject:
+        raise SitecopyError(f"--{orders[0].kind} has a character that no URL has", Exit.USAGE)
     if orders and orders[0].kind in (OrderKind.EXCLUDE, OrderKind.INCLUDE):
         exclusions.checked(orders[0].subject)
     return orders[0] if orders else None

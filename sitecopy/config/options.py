@@ -111,7 +111,7 @@ class Options:
     include_directories: _List = SCOPE((), v.commas, "Only these directories; wildcards allowed.")
     exclude_directories: _List = SCOPE((), v.commas, "Not these directories; wildcards allowed.")
     exclude_patterns: _List = SCOPE((), v.commas,
-        "Not these patterns or hosts, as `sitecopy steer` lists them: /tag/* or host:NAME.")
+        "Not these patterns or hosts, as `sitecopy steer` lists them.")
     accept: _List = SCOPE((), v.commas, "Only files with these suffixes or name patterns.")
     reject: _List = SCOPE((), v.commas, "No files with these suffixes or name patterns.")
     accept_regex: str = SCOPE("", v.text, "Only URLs in which this expression is found.")

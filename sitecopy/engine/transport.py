@@ -33,7 +33,7 @@ _LARGEST_PROBE = 1 << 20
 
 
 @dataclass(slots=True)
-class Transfer:
+class LiveTransfer:
     """A download for the copy that is under way."""
 
     job: Job
@@ -65,7 +65,7 @@ class Transport:
         self.outages = outages
         self.rate_limit = rate_limit
         self.has_limited_rate = rate_limit is not None
-        self.transfers: dict[Request, Transfer] = {}
+        self.transfers: dict[Request, LiveTransfer] = {}
         """The longest-running first."""
         self._acts_as_browser = conduct_of(options).acts_as_browser
         self._headers = {
@@ -130,7 +130,7 @@ class Transport:
     @contextmanager
     def _listed(self, request: Request, exchange: Exchange) -> Iterator[None]:
         if job := exchange.job_of_copy:
-            self.transfers[request] = Transfer(job, time.monotonic())
+            self.transfers[request] = LiveTransfer(job, time.monotonic())
         try:
             yield
         finally:

@@ -90,6 +90,9 @@ class LiveView:
             sentence = await self._helm.obey(order)
         except SitecopyError as error:
             return Receipt(str(error), is_done=False)
+        except Exception as error:  # one odd order must not make the crawl deaf to a later --stop
+            logger.debug("Unexpected error for an order", exc_info=error)
+            return Receipt(f"the order failed: {type(error).__name__}: {error}", is_done=False)
         finally:
             control.is_being_steered = False
             if not control.halted:
