@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,6 +27,8 @@ from sitecopy.web.politeness import LocalGate
 
 _PACE = ("wait", "connections", "limit_rate")
 _SLICE = 0.05
+_BEFORE_ANSWER = 1.5
+"""Seconds that an order spends on a long queue. The rest is swept after its receipt."""
 
 
 class Helm:
@@ -83,10 +86,13 @@ class Helm:
         is_doubtful = job.is_start and (parts.query or tokens.looks_random(parts.path))
         return f"{parts.origin}/…" if is_doubtful else url
 
-    async def sweep(self) -> None:
-        """Takes what is excluded out of the queue. Links that are found later join its end."""
-        if self._exclusions.removed and not self._crawl.opening.fleet:
-            await self._in_slices(self._sweeping())
+    async def sweep(self, seconds: float) -> bool:
+        """Takes what is excluded out of the queue, at whose end links that are found later join.
+
+        False if the time ran out first.
+        """
+        is_needed = self._exclusions.removed and not self._crawl.opening.fleet
+        return not is_needed or await self._in_slices(self._sweeping(), seconds)
 
     def _sweeping(self) -> Iterator[None]:
         while found := sqlite.next_waiting(self._store, self._swept):
@@ -96,14 +102,16 @@ class Helm:
                 self._drop(job, refusal)
             yield
 
-    async def _in_slices(self, steps: Iterator[None]) -> None:
+    async def _in_slices(self, steps: Iterator[None], seconds: float = math.inf) -> bool:
         """The transfers go on between them."""
-        while not self._control.halted:
+        last = time.monotonic() + seconds
+        while not self._control.halted and time.monotonic() < last:
             end = time.monotonic() + _SLICE
             with self._control.guard():
                 if not any(time.monotonic() > end for _ in steps):
-                    return
+                    return True
             await asyncio.sleep(_SLICE / 5)
+        return False
 
     def _drop(self, job: Job, refusal: Refusal) -> None:
         job = self._crawl.opening.frontier.claim(job)
@@ -133,8 +141,8 @@ class Helm:
         self._remember({EXCLUDED: tuple(removed)})
         self._control.cut(self._exclusions.refuse)
         self._swept = 0
-        await self.sweep()
-        return f"Excluded {pattern}, which has removed {plural(removed[pattern], 'URL')}."
+        so_far = "" if await self.sweep(_BEFORE_ANSWER) else " so far"
+        return f"Excluded {pattern}, which has removed {plural(removed[pattern], 'URL')}{so_far}."
 
     async def _include(self, typed: str) -> str:
         removed, run = self._exclusions.removed, self._crawl.opening
@@ -155,7 +163,7 @@ class Helm:
 
         await self._in_slices(queue_again())
         self._swept = 0  # another exclusion may cover them too
-        await self.sweep()
+        await self.sweep(_BEFORE_ANSWER)
         return f"Included {pattern} again, with the {plural(len(wanted), 'URL')} that it removed."
 
     def _set_pace(self, gate: LocalGate, typed: dict[str, str]) -> str:

@@ -26,9 +26,9 @@ logger = logging.getLogger("sitecopy")
 _MOST_TRANSFERS = 20
 _SHOW_SECONDS = 0.5
 _RECENT_READINGS = 9
-# Counting gets a small share of a crawl's time, and more if the crawl mostly waits.
+# Counting gets a small share of a crawl's CPU time, and more if the crawl mostly waits.
 _SHARE, _SHARE_IF_IDLE, _IDLE_BELOW = 0.025, 0.3, 0.15
-_ON_TIME = 1.05
+_ON_TIME, _FEW_URLS = 1.05, 3
 
 
 class _Progress(NamedTuple):
@@ -50,6 +50,7 @@ class LiveView:
         self._census = Census(crawl.site.store)
         self._readings: deque[_Progress] = deque(maxlen=_RECENT_READINGS)
         self._queued = 0
+        self._credit = 0.0
         self._files = LiveFiles(crawl.site.store.path)
         self._show()
         self._control.on_halt += [CLOCK.go_on, self._show]
@@ -61,27 +62,36 @@ class LiveView:
         self._files.close()
 
     async def _report(self) -> None:
-        control = self._control
+        control, tally = self._control, self._crawl.tally
         while True:
-            began, used = time.monotonic(), time.process_time()
+            began, used, done = time.monotonic(), time.process_time(), tally.done
             await asyncio.sleep(TICK)
-            now = time.monotonic()
+            now, used = time.monotonic(), time.process_time() - used
             if not (control.halted or self._crawl.opening.fleet) and self._files.is_watched():
-                is_idle = time.process_time() - used < _IDLE_BELOW * (now - began)
-                is_idle &= now - began < TICK * _ON_TIME  # or else the machine is busy
-                with control.guard():
-                    self._census.work(TICK * (_SHARE_IF_IDLE if is_idle else _SHARE))
+                # On a busy machine a crawl uses little CPU too, but wakes late or gets much done.
+                is_calm = now - began < TICK * _ON_TIME and tally.done - done <= _FEW_URLS
+                is_idle = control.is_paused or (is_calm and used < _IDLE_BELOW * TICK)
+                self._count(TICK * _SHARE_IF_IDLE if is_idle else used * _SHARE)
             if now - self._readings[-1].time >= _SHOW_SECONDS:
                 self._show()
 
+    def _count(self, seconds: float) -> None:
+        """What one turn takes too much, the next ones give back."""
+        self._credit = min(self._credit, 0) + seconds
+        if self._credit > 0:
+            began = time.thread_time()
+            with self._control.guard():
+                self._census.work(self._credit)
+            self._credit -= time.thread_time() - began
+
     async def _listen(self) -> None:
         while True:
-            await self._helm.sweep()
+            is_swept = await self._helm.sweep(TICK)
             for name, order in self._files.orders():
                 receipt = await self._obey(order)
                 self._show()
                 self._files.answer(name, receipt)
-            await asyncio.sleep(TICK)
+            await asyncio.sleep(TICK if is_swept or self._control.halted else 0)
 
     async def _obey(self, order: CrawlOrder) -> Receipt:
         control = self._control
