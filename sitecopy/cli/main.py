@@ -18,6 +18,7 @@ COMMANDS = {
     "copy": "Copy a site into a folder",
     "update": "Bring a copy up to date, with the options that it was made with",
     "wget": "The same crawl with wget's flags, defaults and file tree",
+    "steer": "Watch a running crawl; skip, exclude, slow down, pause or stop",
     "login": "Log in with a browser, and save the session for a crawl",
     "list": "List the URLs of a copy and their files",
     "why": "Say why a URL is, or is not, in a copy",

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import time
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
+
+from sitecopy.util.clock import CLOCK
 
 MOST_PAUSED = 10
 """The clock stands still for no more than this many times the page's own time."""
@@ -22,14 +23,14 @@ class Deadline:
         self.restart(seconds)
 
     def restart(self, seconds: float) -> None:
-        self._since = time.monotonic()
+        self._since = CLOCK.now()
         self._end = self._since + seconds
         self._last_end = self._end + MOST_PAUSED * seconds
 
     @property
     def left(self) -> float:
         """In seconds; negative once it has passed."""
-        now = time.monotonic()
+        now = CLOCK.now()
         return min(self._end + (now - self._since if self._waiting else 0), self._last_end) - now
 
     @contextmanager
@@ -53,7 +54,7 @@ class Deadline:
             task.cancel()
 
     def _count(self, change: int) -> None:
-        now = time.monotonic()
+        now = CLOCK.now()
         if self._waiting:
             self._end += now - self._since
         self._since = now

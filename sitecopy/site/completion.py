@@ -18,7 +18,7 @@ TEMPORARY_REDIRECTS = (302, 303, 307)
 
 def same_scope(one: Options, other: Options) -> bool:
     groups = (Group.SCOPE, Group.LOOPS)
-    other = replace(other, past_traps=one.past_traps)
+    other = replace(other, past_traps=one.past_traps, exclude_patterns=one.exclude_patterns)
     return set(one.start) == set(other.start) and one.of(*groups) == other.of(*groups)
 
 
@@ -90,8 +90,11 @@ def _is_clean(site: Site) -> bool:
     doubtful = (Outcome.FAILED, Outcome.GONE, Outcome.REFUSED, Outcome.REDIRECT)
     if site.run.id == 1 or site.run.options.web_archive:
         return False
-    if any(gap.kind is GapKind.LISTING for gap in gaps.of_run(site.store, site.run.id)):
+    unread = (GapKind.LISTING, GapKind.SKIPPED)
+    if any(gap.kind in unread for gap in gaps.of_run(site.store, site.run.id)):
         return False
+    if any(visits.refused_by(site.store, site.run.id, (gaps.SKIPPED, gaps.EXCLUDED))):
+        return False  # the only link to a page may be on one of those
     for visit in visits.of_run(site.store, site.run.id, *doubtful):
         if visit.outcome in (Outcome.FAILED, Outcome.GONE):
             if visit.depth == 0 or visit.status not in statuses.GONE:

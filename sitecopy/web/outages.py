@@ -13,6 +13,7 @@ from itertools import count
 from typing import Protocol
 
 from sitecopy.errors import FetchError
+from sitecopy.util.clock import CLOCK
 from sitecopy.web.politeness import back_off
 
 logger = logging.getLogger("sitecopy")
@@ -124,15 +125,15 @@ class Outages:
             state.alive_at = max(state.alive_at, sent)
             return Health.UP
         logger.warning("%s is down (%s); waiting up to %g s for it", host, failure, self._patience)
-        began = time.monotonic()
+        began = CLOCK.now()
         for turn in count(1):
-            left = began + self._patience - time.monotonic()
+            left = began + self._patience - CLOCK.now()
             if left <= 0:
                 break
             await asyncio.sleep(min(left, back_off(turn, _LONGEST_PAUSE)))
             # In turn, because any one of them may have broken since.
             if await probe(known[turn % len(known)]) is None:
-                logger.warning("%s is back after %.0f s", host, time.monotonic() - began)
+                logger.warning("%s is back after %.0f s", host, CLOCK.now() - began)
                 return Health.BACK
         reason = f"{host} was down for more than max_outage, {self._patience:g} s ({failure})"
         logger.warning("%s; run the same command again to fetch the rest", reason)
