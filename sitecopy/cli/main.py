@@ -20,6 +20,7 @@ COMMANDS = {
     "update": "Bring a copy up to date, with the options that it was made with",
     "patch": "Mend a copy by hand: what loads while you browse the site joins it",
     "wget": "The same crawl with wget's flags, defaults and file tree",
+    "steer": "Watch a running crawl; skip, exclude, slow down, pause or stop",
     "login": "Log in with a browser, and save the session for a crawl",
     "list": "List the URLs of a copy and their files",
     "why": "Say why a URL is, or is not, in a copy",

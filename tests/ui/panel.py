@@ -94,17 +94,21 @@ def sees(tab, text):
 
 def shoot(tab):
     import time
+
     n = f"/tmp/shots/t{time.time() % 100000:.0f}-{tab.title().split()[0]}"
     size = tab.viewport_size
     tab.screenshot(path=n + ".png", full_page=True)
-    tab.emulate_media(color_scheme="dark"); tab.set_viewport_size(PHONE)
-    tab.screenshot(path=n + "-p.png", full_page=True); tab.set_viewport_size(size)
+    tab.emulate_media(color_scheme="dark")
+    tab.set_viewport_size(PHONE)
+    tab.screenshot(path=n + "-p.png", full_page=True)
+    tab.set_viewport_size(size)
 
 
 def check_access(tab):
     """At a phone's width and in the dark, nothing sticks out and axe-core finds nothing serious."""
     size = tab.viewport_size
-    if os.environ.get('SHOTS'): shoot(tab)
+    if os.environ.get("SHOTS"):
+        shoot(tab)
     tab.evaluate(AXE.read_text() + "; 0")
     for scheme, viewport in (("dark", PHONE), ("light", size)):
         tab.emulate_media(color_scheme=scheme)

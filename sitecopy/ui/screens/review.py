@@ -17,8 +17,11 @@ routes = web.RouteTableDef()
 
 _OF_A_SAMPLE: dict[str, type] = {
     **dict.fromkeys(("url", "title", "path", "site", "copy", "grade"), str),
-    **{"alike": int, "notes": list},
+    "alike": int,
+    "notes": list,
 }
+
+
 @routes.get("/copy/{name}/review")
 async def show(request: web.Request) -> web.Response:
     panel = request.app[PANEL]
