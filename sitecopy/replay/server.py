@@ -25,6 +25,8 @@ ADDRESS = "127.0.0.1"
 # Any other name could be a website's, made to resolve to this machine in order to read the copy.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d{1,5})?", re.ASCII | re.IGNORECASE)
 _LONGEST_LINE = 1 << 16
+LONGEST_HEADER = 1 << 20
+"""A saved page can set cookies for every port, and must not lock the user out by their size."""
 
 
 def listen(port: int) -> socket.socket:
@@ -67,7 +69,7 @@ async def start(handle: RequestHandler, listener: socket.socket) -> web.BaseRunn
 
     log_briefly()
     server = web.Server(
-        checked, access_log=None, max_line_size=_LONGEST_LINE, max_field_size=_LONGEST_LINE
+        checked, access_log=None, max_line_size=_LONGEST_LINE, max_field_size=LONGEST_HEADER
     )
     runner = web.ServerRunner(server, shutdown_timeout=0.1)
     await runner.setup()

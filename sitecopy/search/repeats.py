@@ -118,7 +118,18 @@ class Repeats(ExitStack):
     def _make_frame(self, shape: str) -> Frame:
         among = list(self._by_shape[shape].values())
         sample = among[:: -(-len(among) // _SAMPLE)] if len(among) >= _FEWEST_FOR_FRAME else []
-        return Frame(self._load(url).all_runs() for url in sample)
+        return Frame(Runs(self._unlisted_runs(self._load(url))) for url in sample)
+
+    def _unlisted_runs(self, page: _Spooled) -> Iterator[int]:
+        """Without its excerpts. Most of a small blog's pages are lists that show one post."""
+        wording, source = page.wording, ""
+        for number, (line, runs) in enumerate(zip(wording.lines, page.runs, strict=False)):
+            entry = wording.entries.get(number)
+            if entry and entry.is_heading and self._names(line, entry, wording):
+                source = entry.target
+            elif not (source and self._quotes(wording, source, runs)):
+                yield from runs
+        yield from chain.from_iterable(page.runs[len(wording.lines) :])
 
     def _classified(self, page: _Spooled) -> Iterator[tuple[str, LineKind]]:
         wording = page.wording

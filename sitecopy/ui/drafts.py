@@ -49,7 +49,7 @@ class DraftKind(StrEnum):
 
 
 @dataclass(slots=True)
-class Draft:
+class CopyDraft:
     """It lives in memory alone, since it may hold a password."""
 
     kind: DraftKind
@@ -61,7 +61,7 @@ class Draft:
     error: str = ""
 
     @classmethod
-    def new(cls, home: Home, kind: DraftKind) -> Draft:
+    def new(cls, home: Home, kind: DraftKind) -> CopyDraft:
         return cls(kind, home.own / "drafts" / secrets.token_hex(8))
 
     @property

@@ -15,7 +15,7 @@ from aiohttp import web
 from sitecopy.errors import SitecopyError
 from sitecopy.ui.activity import Activity, Phase, activity_of
 from sitecopy.ui.buttons import Button, run_again
-from sitecopy.ui.drafts import Draft
+from sitecopy.ui.drafts import CopyDraft
 from sitecopy.ui.home import Home, KeptCopy
 from sitecopy.ui.invocation import Invocation
 from sitecopy.ui.later import Later, until
@@ -60,7 +60,7 @@ class Panel:
         self.later = Later()
         self.summaries = Summaries(self.later)
         self.viewers = Viewers()
-        self.drafts: dict[str, Draft] = {}
+        self.drafts: dict[str, CopyDraft] = {}
         self._messages: dict[str, tuple[str, float]] = {}
 
     def copy_in(self, request: web.Request) -> KeptCopy:

@@ -27,7 +27,7 @@ _OF_THE_SITE = ("robots", "nofollow", installation.RULE)
 
 
 @dataclass(frozen=True, slots=True)
-class Seen:
+class AddressGroup:
     """The addresses in one folder, on one host or of one pattern."""
 
     label: str
@@ -46,9 +46,9 @@ class Seen:
 class Preview:
     host: str
     addresses: int
-    folders: list[Seen]
-    hosts: list[Seen]
-    patterns: list[Seen]
+    folders: list[AddressGroup]
+    hosts: list[AddressGroup]
+    patterns: list[AddressGroup]
     refusals: dict[str, str]
     """By URL, why the site itself or its profile keeps it out."""
     failure: str
@@ -95,7 +95,7 @@ def _folder(directory: str, start: str) -> str:
     return unquote(top + directory.removeprefix(top).partition("/")[0]).rstrip("/") or "/"
 
 
-def _grouped(reasons: dict[str, str], label_of: Callable[[str], str]) -> list[Seen]:
+def _grouped(reasons: dict[str, str], label_of: Callable[[str], str]) -> list[AddressGroup]:
     groups = defaultdict[str, Counter[str]](Counter)
     for url, reason in reasons.items():
         groups[label_of(url)][reason] += 1
@@ -103,6 +103,8 @@ def _grouped(reasons: dict[str, str], label_of: Callable[[str], str]) -> list[Se
     for label, counts in sorted(groups.items(), key=lambda group: -group[1].total())[:_MOST]:
         taken = counts.pop("", 0)
         found.append(
-            Seen(label, taken, counts.total(), max(counts, key=counts.__getitem__, default=""))
+            AddressGroup(
+                label, taken, counts.total(), max(counts, key=counts.__getitem__, default="")
+            )
         )
     return found

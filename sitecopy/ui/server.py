@@ -26,8 +26,6 @@ from sitecopy.ui.tasks import sentence
 _SCREENS = (copies, new, running, result, update, review, history, outputs)
 _STATIC = {"panel.css": "text/css", "panel.js": "text/javascript"}
 _TICK = 20
-# A saved page can set cookies for every port, and must not lock the user out by their size.
-_LONGEST_HEADER = 1 << 20
 
 
 async def serve(home: Home, token: str, listener: socket.socket, ready: Callable[[], None]) -> None:
@@ -46,7 +44,7 @@ async def serve(home: Home, token: str, listener: socket.socket, ready: Callable
     runner = web.AppRunner(
         app,
         access_log=None,
-        max_field_size=_LONGEST_HEADER,
+        max_field_size=server.LONGEST_HEADER,
         max_line_size=1 << 16,
         shutdown_timeout=0.1,
     )

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from tests.commands import headline, sitecopy
+from tests.commands import headline, sitecopy, wait_until
 from tests.patching.window import Desk, display  # noqa: F401 (a fixture)
 from tests.real_sites.wordpress import WordPress
 from tests.ui.panel import Interface, check_access, press, sees, visiting
@@ -32,11 +32,18 @@ def copy_and_review(tab, blog):
     tab.get_by_label("Search in the copy").fill("lantern dusk")
     tab.keyboard.press("Enter")
     with opened(tab, "The lighthouse") as post:
-        post.wait_for_function("document.querySelector('img[alt*=lantern]')?.naturalWidth")
+        wait_until(
+            lambda: post.evaluate("document.querySelector('img[alt*=lantern]')?.naturalWidth"), 60
+        )
     press(tab, "Review", "link")
     press(tab, "Take the pictures")
     sees(tab, "Looks the same")
-    tab.wait_for_function("[...document.images].slice(0, 2).every((image) => image.naturalWidth)")
+    wait_until(
+        lambda: tab.evaluate(
+            "[...document.images].slice(0, 2).every((image) => image.naturalWidth)"
+        ),
+        60,
+    )
     check_access(tab)
 
 
@@ -88,7 +95,7 @@ def test_the_whole_round(tmp_path, chromium, display, monkeypatch):  # noqa: F81
             mend(tab, desk, chromium)
             update_and_export(tab, blog)
         press(tab, "Copies", "link")
-        tab.wait_for_function("document.querySelector('.card img')?.naturalWidth")
+        wait_until(lambda: tab.evaluate("document.querySelector('.card img')?.naturalWidth"), 60)
         check_access(tab)
         with opened(tab, "Open") as saved:
             sees(saved, "later each morning")

@@ -142,3 +142,10 @@ def test_a_pdf_that_stops_the_library_costs_only_its_own_text(fault, tmp_path, m
     monkeypatch.setattr(pdf, "MAX_SECONDS", 2 if "sleep" in fault else 60)
     found = pdf.texts([("a", b"good"), ("b", b"bad"), ("c", b"good")])
     assert [each.title for each in found] == ["Read", "", "Read"]
+
+
+def test_a_post_that_most_pages_list_is_no_frame(tmp_path):
+    entry = {0: LinkLine(f"{SITE}post", is_heading=True)}
+    lists = [PageWording(f"{SITE}{n}", f"List {n}", ["Light", prose(1)], entry) for n in "abcde"]
+    search = searcher(tmp_path, [*lists, PageWording(f"{SITE}post", "Light", [prose(1)])])
+    assert search(prose(1).split()[9]) == (["post"], 5)

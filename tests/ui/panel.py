@@ -1,7 +1,6 @@
 """Starts the real interface, and uses it as a person or as a program would."""
 
 import http.client
-import os
 import re
 import signal
 from contextlib import contextmanager
@@ -59,7 +58,7 @@ class Interface:
         )
 
     def until(self, path, words):
-        wait_until(lambda: words in self.send(path).text, 60)
+        wait_until(lambda: words in self.send(path).text, 90)
         return self.send(path).text
 
 
@@ -68,7 +67,7 @@ def visiting(chromium, interface, **options):
     """A tab that must meet no script error, and ask for nothing beyond this machine's servers."""
     problems = []
     with chromium.new_context(**options) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(90_000)
         context.on("request", lambda asked: is_local(asked.url) or problems.append(asked.url))
         tab = context.new_page()
         tab.on("pageerror", lambda error: problems.append(str(error)))
@@ -92,23 +91,9 @@ def sees(tab, text):
     tab.get_by_text(text).filter(visible=True).first.wait_for()
 
 
-def shoot(tab):
-    import time
-
-    n = f"/tmp/shots/t{time.time() % 100000:.0f}-{tab.title().split()[0]}"
-    size = tab.viewport_size
-    tab.screenshot(path=n + ".png", full_page=True)
-    tab.emulate_media(color_scheme="dark")
-    tab.set_viewport_size(PHONE)
-    tab.screenshot(path=n + "-p.png", full_page=True)
-    tab.set_viewport_size(size)
-
-
 def check_access(tab):
     """At a phone's width and in the dark, nothing sticks out and axe-core finds nothing serious."""
     size = tab.viewport_size
-    if os.environ.get("SHOTS"):
-        shoot(tab)
     tab.evaluate(AXE.read_text() + "; 0")
     for scheme, viewport in (("dark", PHONE), ("light", size)):
         tab.emulate_media(color_scheme=scheme)

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from tests.commands import crawl, gaps, headline, sitecopy, status, wait_until
+from tests.commands import gaps, headline, sitecopy, status, wait_until
 from tests.fleet.servers import free_port
 from tests.fleet.workers import Held
 from tests.origin import page
@@ -137,10 +137,9 @@ def test_each_trouble_gets_a_sentence_and_a_next_step(interface, chromium, serve
             (out,) = (path.parent for path in interface.home.glob("*/.sitecopy"))
             os.kill(status(out)["pid"], signal.SIGKILL)
             sees(tab, "the run stopped unexpectedly")
-        crawl(site.url(), out, min_free_space="900t", code=3)
+        sitecopy("update", out, "--min-free-space", "900t", code=3)
         tab.reload()
         sees(tab, "the disk is nearly full")
-        crawl(site.url(), out, min_free_space=0, max_time=0.001, code=None)
         (out / ".sitecopy" / "catalog.sqlite").write_bytes(b"")
         tab.reload()
         sees(tab, "This copy cannot be read")

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from sitecopy.errors import SitecopyError
 from sitecopy.ui.activity import Phase, activity_of
-from sitecopy.ui.drafts import Draft, DraftKind, typed_path
+from sitecopy.ui.drafts import CopyDraft, DraftKind, typed_path
 from sitecopy.ui.fields import text_of
 from sitecopy.ui.home import KeptCopy
 from sitecopy.ui.invocation import Invocation
@@ -48,7 +48,7 @@ async def show(request: web.Request) -> web.Response:
 @routes.post("/start")
 async def start(request: web.Request) -> web.Response:
     panel, form = request.app[PANEL], await request.post()
-    draft = Draft.new(panel.home, DraftKind.SITE)
+    draft = CopyDraft.new(panel.home, DraftKind.SITE)
     draft.typed["address"] = text_of(form, "address")
     try:
         return panel.go(f"{panel.href(draft.start(panel.home))}/")

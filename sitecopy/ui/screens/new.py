@@ -8,7 +8,7 @@ from functools import partial
 from aiohttp import web
 
 from sitecopy.errors import SitecopyError
-from sitecopy.ui.drafts import Draft, DraftKind, web_address
+from sitecopy.ui.drafts import CopyDraft, DraftKind, web_address
 from sitecopy.ui.fields import field_for, option_groups, text_of
 from sitecopy.ui.home import name_for
 from sitecopy.ui.panel import PANEL, Panel
@@ -70,12 +70,12 @@ async def send(request: web.Request) -> web.Response:
     return panel.go(f"{panel.base}/new", place, draft=draft.directory.name)
 
 
-def _draft(panel: Panel, name: str, kind: str) -> Draft:
+def _draft(panel: Panel, name: str, kind: str) -> CopyDraft:
     chosen = next((each for each in DraftKind if each == kind), DraftKind.SITE)
-    return panel.drafts.get(name) or Draft.new(panel.home, chosen)
+    return panel.drafts.get(name) or CopyDraft.new(panel.home, chosen)
 
 
-def _tested(draft: Draft, preview: Preview | None) -> str:
+def _tested(draft: CopyDraft, preview: Preview | None) -> str:
     if not (typed := draft.typed.get("test")) or draft.error:
         return ""
     try:
@@ -90,7 +90,7 @@ def _tested(draft: Draft, preview: Preview | None) -> str:
     return f"{url} would be copied, if a page links to it."
 
 
-def _line(panel: Panel, draft: Draft) -> str:
+def _line(panel: Panel, draft: CopyDraft) -> str:
     with suppress(SitecopyError):
         name = draft.typed.get("name") or "NAME"
         if name == "NAME" and draft.kind is DraftKind.SITE:

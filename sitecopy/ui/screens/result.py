@@ -14,7 +14,7 @@ from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
 from sitecopy.store.gaps import DOUBTS, Gap, GapKind
 from sitecopy.ui.buttons import button_for
-from sitecopy.ui.drafts import Draft, DraftKind, web_address
+from sitecopy.ui.drafts import CopyDraft, DraftKind, web_address
 from sitecopy.ui.fields import options_in, text_of
 from sitecopy.ui.invocation import Invocation
 from sitecopy.ui.panel import PANEL, CopyView, Panel
@@ -70,7 +70,7 @@ async def patch(request: web.Request) -> web.Response:
 async def correct(request: web.Request) -> web.Response:
     """Start with another address, in place of a copy that has saved nothing."""
     panel, form = request.app[PANEL], await request.post()
-    view, draft = await panel.view(request), Draft.new(panel.home, DraftKind.SITE)
+    view, draft = await panel.view(request), CopyDraft.new(panel.home, DraftKind.SITE)
     draft.typed["address"] = web_address(text_of(form, "address"))
     if view.summary and not (view.summary.files or view.is_changing):
         await copies.remove(panel, view.copy)

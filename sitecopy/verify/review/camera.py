@@ -28,7 +28,7 @@ from sitecopy.render.responses import BrowserResponse
 from sitecopy.render.tab import SAME_TEXT, Tab
 from sitecopy.site.snapshot import Site
 from sitecopy.store.renderings import Seen
-from sitecopy.verify.review.originals import Originals
+from sitecopy.verify.review.originals import StoredAnswers
 from sitecopy.verify.review.sampling import SampledPage
 from sitecopy.web.posts import Post
 
@@ -87,7 +87,7 @@ class Camera:
     """
 
     def __init__(self, site: Site, browser: Browser) -> None:
-        self.originals = Originals(site)
+        self.originals = StoredAnswers(site)
         self.viewport = site.run.options.viewport
         self._folder = site.store.folder
         self._browser = browser

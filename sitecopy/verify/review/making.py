@@ -56,7 +56,7 @@ class ReviewedPage:
 
 
 @dataclass(frozen=True, slots=True)
-class Review:
+class PictureReview:
     """The fields are the keys in review.json."""
 
     run: int
@@ -74,7 +74,7 @@ class _Pair:
     score: Score
 
 
-def make_review(site: Site, program: str, most: int | None = None) -> Review:
+def make_review(site: Site, program: str, most: int | None = None) -> PictureReview:
     """It replaces the review before. `most` lowers the number of samples."""
     chosen = sampling.sample(site, min(most or sampling.MOST_SAMPLES, sampling.MOST_SAMPLES))
     if not chosen.samples:
@@ -82,7 +82,7 @@ def make_review(site: Site, program: str, most: int | None = None) -> Review:
     pairs = asyncio.run(_photograph(site, program, chosen.samples))
     pairs.sort(key=lambda pair: (-pair.score.difference, chosen.samples.index(pair.page)))
     samples = [_reviewed(number, pair) for number, pair in enumerate(pairs)]
-    review = Review(site.run.id, time.time(), chosen.pages, chosen.templates, samples)
+    review = PictureReview(site.run.id, time.time(), chosen.pages, chosen.templates, samples)
     _write(site, review, pairs)
     return review
 
@@ -161,7 +161,7 @@ def _reviewed(number: int, pair: _Pair) -> ReviewedPage:
     )
 
 
-def _write(site: Site, review: Review, pairs: list[_Pair]) -> None:
+def _write(site: Site, review: PictureReview, pairs: list[_Pair]) -> None:
     """The data goes first and comes last, so that it never names another review's pictures."""
     store = site.store
     page = store.path / REVIEW_PAGE

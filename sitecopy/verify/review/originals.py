@@ -14,7 +14,7 @@ from sitecopy.web import media, statuses
 from sitecopy.web.posts import Post
 
 
-class Originals:
+class StoredAnswers:
     """Answers a browser from the store. None stands for what the store lacks."""
 
     def __init__(self, site: Site) -> None:

@@ -46,7 +46,7 @@ class Grade(StrEnum):
     BROKEN = "broken"
 
 
-class Flaw(NamedTuple):
+class Blemish(NamedTuple):
     """One thing amiss, with a weight from 0 to 1."""
 
     weight: float
@@ -82,15 +82,17 @@ def score(
     flaws = list(_lacks(sites[-1] if sites else copies[-1], copies[-1], is_excused))
     compared = [*_text(sites, copies, crawled), *(_looks(sites, copies) if sites else ())]
     if sites and not crawled and _has_stand_in(sites[-1], copies[-1], is_excused):
-        compared = [Flaw(flaw.weight / 2, flaw.note) for flaw in compared]
+        compared = [Blemish(flaw.weight / 2, flaw.note) for flaw in compared]
         compared = [flaw for flaw in compared if flaw.weight >= DIFFERS]
-        flaws.append(Flaw(0.0, "The site's side is shown without some of its scripts."))
+        flaws.append(Blemish(0.0, "The site's side is shown without some of its scripts."))
     flaws += compared
     if sites:
         if len(copies[-1].errors) > len(sites[-1].errors):
-            flaws.append(Flaw(0.1, "A script fails in the copy."))
+            flaws.append(Blemish(0.1, "A script fails in the copy."))
     else:
-        flaws.append(Flaw(0.2, "The site's own page could not be shown, so it was not compared."))
+        flaws.append(
+            Blemish(0.2, "The site's own page could not be shown, so it was not compared.")
+        )
     flaws.sort(reverse=True)
     difference = 1 - math.prod(1 - flaw.weight for flaw in flaws)
     return Score(round(difference, 3), [flaw.note for flaw in flaws if flaw.note])
@@ -109,7 +111,7 @@ def _has_stand_in(site: Shot, copy: Shot, is_excused: Callable[[str], bool]) -> 
     return any(site.failed[url] == "script" for url in only_there)
 
 
-def _lacks(site: Shot, copy: Shot, is_excused: Callable[[str], bool]) -> Iterator[Flaw]:
+def _lacks(site: Shot, copy: Shot, is_excused: Callable[[str], bool]) -> Iterator[Blemish]:
     """What the store lacks fails on both sides, where the pictures cannot show it."""
 
     shown = Counter(_PARTS[kind] for kind in site.failed.values() if kind in _SHOWN)
@@ -121,16 +123,16 @@ def _lacks(site: Shot, copy: Shot, is_excused: Callable[[str], bool]) -> Iterato
     )
     for (name, weight), count in lacking.items():
         note = f"{plural(count, name)} did not load."
-        yield Flaw(min(1 - (1 - weight) ** count, 4 * weight), note)
+        yield Blemish(min(1 - (1 - weight) ** count, 4 * weight), note)
     if _PARTS["stylesheet"] in lacking and not copy.has_sheet:
-        yield Flaw(BROKEN, "The page has none of its style sheets.")
+        yield Blemish(BROKEN, "The page has none of its style sheets.")
     if (site.failed or copy.failed) and not (copy.seen.text or _ink(copy.picture)):
-        yield Flaw(BROKEN, "The page is blank.")
+        yield Blemish(BROKEN, "The page is blank.")
 
 
 def _text(
     sites: Sequence[Shot], copies: Sequence[Shot], crawled: Seen | None = None
-) -> Iterator[Flaw]:
+) -> Iterator[Blemish]:
     shown = reduce(operator.or_, (_words(shot.seen) for shot in copies))
     visits = [_words(shot.seen) for shot in sites]
     steady = reduce(operator.and_, visits) if visits else Counter()
@@ -142,14 +144,14 @@ def _text(
             steady, lost = live, live - shown
     share = lost.total() / max(steady.total(), 1)
     if share > 1 - SAME_TEXT:
-        yield Flaw(share, f"{share:.0%} of the words are missing.")
+        yield Blemish(share, f"{share:.0%} of the words are missing.")
 
 
 def _words(seen: Seen) -> Counter[str]:
     return Counter(without_clocks(seen.text).split())
 
 
-def _looks(sites: Sequence[Shot], copies: Sequence[Shot]) -> Iterator[Flaw]:
+def _looks(sites: Sequence[Shot], copies: Sequence[Shot]) -> Iterator[Blemish]:
     pairs = (_changed(site.picture, copy.picture) for site in sites for copy in copies)
     changed = reduce(operator.and_, pairs)
     changed -= _around(_changed(sites[0].picture, sites[-1].picture))
@@ -158,7 +160,7 @@ def _looks(sites: Sequence[Shot], copies: Sequence[Shot]) -> Iterator[Flaw]:
     width, height = sites[0].picture.size
     share = len(changed) / max(len(used), width * height / _CELL**2 / 10)
     note = f"About {share:.0%} of the first screen looks different."
-    yield Flaw(0.9 * share, note if 0.9 * share >= DIFFERS / 2 else "")
+    yield Blemish(0.9 * share, note if 0.9 * share >= DIFFERS / 2 else "")
 
 
 def _changed(one: Image.Image, other: Image.Image) -> set[tuple[int, int]]:
