@@ -54,7 +54,7 @@ def activity_of(copy: KeptCopy) -> Activity:
     status = _status(copy)
     is_of_task = bool(task.started) and status.get("pid") == task.pid
     says_running = status.get("state") == "running"
-    if copy.task("delete").is_running:
+    if (deletion := copy.task("delete")).is_running:
         return Activity(Phase.DELETING, task)
     if is_ours_running:
         phase = _BY_COMMAND.get(task.command, Phase.REPAIRING)
@@ -65,8 +65,9 @@ def activity_of(copy: KeptCopy) -> Activity:
         return Activity(Phase.MISSING if copy.is_added else Phase.UNMADE, task, task.error)
     if says_running:
         return Activity(Phase.CRASHED, task)
-    if task.error and task.started > _time(status, "updated"):
-        return Activity(Phase.AT_REST, task, task.error)
+    last = max(task, deletion, key=lambda one: one.started)
+    if last.error and last.started > _time(status, "updated"):
+        return Activity(Phase.AT_REST, task, last.error)
     error = sentence(str(status["error"])) if status.get("error") else ""
     return Activity(Phase.AT_REST, task, error, status.get("stopped_by") == "min_free_space")
 

@@ -29,7 +29,7 @@ from sitecopy.ui.later import Later
 from sitecopy.ui.tasks import sentence
 from sitecopy.util import atomic
 
-_MADE_FROM = (CATALOG_NAME, "status.json", "verify.json", "options.json")
+_MADE_FROM = (CATALOG_NAME, "status.json", "report.html", "verify.json", "options.json")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +74,11 @@ class Summaries:
 
     def last(self, copy: KeptCopy) -> Summary | None:
         """However old it is."""
-        if copy.notes not in self._known:
+        if not (kept := copy.notes / "summary.json").exists():
+            self._known.pop(copy.notes, None)  # a new copy may have a deleted one's name
+        elif copy.notes not in self._known:
             with suppress(OSError, ValueError, LookupError, TypeError):
-                kept = (copy.notes / "summary.json").read_bytes()
-                self._known[copy.notes] = Summary.from_json(kept)
+                self._known[copy.notes] = Summary.from_json(kept.read_bytes())
         return self._known.get(copy.notes)
 
     def current(self, copy: KeptCopy) -> Summary | None:
@@ -88,19 +89,16 @@ class Summaries:
         reading = self._later.begin(stamp, lambda: self._renew(copy, stamp))
         return reading.result() if reading.done() else None
 
-    def drop(self, copy: KeptCopy) -> None:
-        self._known.pop(copy.notes, None)
-
     def _renew(self, copy: KeptCopy, stamp: str) -> Summary:
         try:
             with Store.open(copy.folder) as store:
                 summary = _read(Site(store, runs.get(store)), stamp)
         except (SitecopyError, OSError, sqlite3.Error) as error:
             return _unreadable(copy, stamp, error)
-        self._known[copy.notes] = summary
         with suppress(OSError):
             copy.notes.mkdir(exist_ok=True)
             atomic.write(copy.notes / "summary.json", json.dumps(asdict(summary)).encode())
+        self._known[copy.notes] = summary
         return summary
 
 

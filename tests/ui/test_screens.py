@@ -146,15 +146,17 @@ def test_each_trouble_gets_a_sentence_and_a_next_step(interface, chromium, serve
         tab.get_by_role("button", name="Recover it").wait_for()
 
 
-def test_a_list_an_import_and_a_missed_schedule(interface, serve, tmp_path):
+def test_a_list_an_import_and_a_missed_schedule(interface, chromium, serve, tmp_path):
     site = serve({"/a": story("a"), "/b": story("b"), "/": page()})
     listed = f"{site.url('/a')} | A tab\r\n{site.url('/b')}"
     interface.submit("new", {"kind": "list", "addresses": listed, "extent": "page", "name": "tabs"})
     assert "2 new" in interface.until("copy/tabs/", "Run 1")
     sitecopy("export", interface.home / "tabs", tmp_path / "old.warc.gz")
-    interface.submit("new", {"kind": "import", "source": tmp_path / "old.warc.gz"})
-    assert "2 new" in interface.until("copy/old/", "Run 1")
-
+    with visiting(chromium, interface) as tab:
+        tab.goto(f"{interface.url}new?kind=import")
+        tab.get_by_label("A WARC or WACZ file").set_input_files(tmp_path / "old.warc.gz")
+        press(tab, "Import")
+        sees(tab, "2 new")
     interface.until("copy/tabs/history", "only while this interface")
     assert "0 4 * * *" in interface.submit("copy/tabs/schedule", {"every": "daily", "hour": 4}).text
     interface.process.send_signal(signal.SIGINT)
@@ -164,3 +166,4 @@ def test_a_list_an_import_and_a_missed_schedule(interface, serve, tmp_path):
     with Interface(interface.home) as again:
         assert "2 unchanged" in again.until("copy/tabs/", "Run 2")
     assert json.loads(kept.read_text())["since"] > 1e9
+    assert not list(interface.home.rglob("old.warc.gz"))

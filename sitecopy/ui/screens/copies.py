@@ -119,7 +119,6 @@ async def remove(panel: Panel, copy: KeptCopy) -> str:
         said = task.output
     elif copy.is_added and os.path.islink(link := panel.home.root / copy.name):
         link.unlink()
-    panel.summaries.drop(copy)
     copy.forget()
     return said
 
