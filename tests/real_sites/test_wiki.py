@@ -4,15 +4,11 @@ import re
 import shlex
 from urllib.parse import quote, unquote
 
-import pytest
-
 from tests.commands import ROOT, gaps, rows, sitecopy, status
 from tests.origin import PNG
 from tests.publish.hosts import PHONE, get, plain, with_rules
 from tests.real_sites.wiki import PASSWORD, USER, Wiki
 from tests.render.reader import shows
-
-pytestmark = pytest.mark.whole_chromium
 
 # Each begins with a word that no other page has.
 ARTICLES = {

@@ -14,8 +14,6 @@ import pytest
 from tests.commands import as_sent, crawl, crawl_command, run, start_crawl, tree, wait_until, why
 from tests.origin import Answer, page, redirect
 
-pytestmark = pytest.mark.whole_chromium
-
 TEXT = "<p>" + "Words that make this an ordinary page. " * 8
 
 
