@@ -143,10 +143,10 @@ def test_a_crashed_browser_is_started_again(serve, out):
     origin.routes["/gate"] = lambda _: wait_until(lambda: crashed) or page("later")
     with start_crawl(origin.url(), out, render="always") as process:
         wait_until(lambda: origin.asked("/stall"))
-        for pid in list(descendants(process.pid)):
-            if b"--remote-debugging-pipe" in Path(f"/proc/{pid}/cmdline").read_bytes():
-                os.kill(pid, signal.SIGKILL)
-                break
+        for pid in list(descendants(process.pid)):  # the first may be a script that started it
+            with suppress(OSError):
+                if b"--remote-debugging-pipe" in Path(f"/proc/{pid}/cmdline").read_bytes():
+                    os.kill(pid, signal.SIGKILL)
         for line in process.stdout:
             if "not rendered" in line:
                 break
