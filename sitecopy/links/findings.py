@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from operator import le
 from typing import NamedTuple
 
-from sitecopy.links import variables
+from sitecopy.links import streamed, variables
 from sitecopy.links.charsets import Decoded
 from sitecopy.links.escapes import Escape
 from sitecopy.links.plan import Action, Fix, Plan, Style
@@ -121,7 +121,7 @@ class Findings:
         self.may_be_login = False
         self.may_have_forms = True
         self.may_have_handlers = self.may_have_hints = False
-        self.browser_sign = self.stream = ""
+        self.browser_sign = ""
         self.referrer_policy = ""
         self.element_policy = ""
         """The referrer policy of the element that is being read."""
@@ -212,6 +212,7 @@ class Findings:
         form_links: list[int] = []
         form_styles: list[int] = []
         unused: set[int] = set()
+        no_urls: list[tuple[bytes, Role]] = []
         url_bytes = 0
         anchor = self._anchor_resolver()
         for number, form in enumerate(self.forms):
@@ -226,6 +227,10 @@ class Findings:
                 index = links.setdefault(link, len(links))
                 if (url_bytes := url_bytes + len(link.url)) > MAX_URL_BYTES:
                     _check_url_bytes(url_bytes)
+            elif isinstance(form, bytes):
+                no_urls.append((form, Role.PAGE))
+            elif not (form.guess or form.scripted or form.kind.role is Role.INERT):
+                no_urls.append((form.text, form.kind.role))
             form_links.append(index)
             form_styles.append(styles.setdefault(style or _UNUSED, len(styles)))
             if style is None:
@@ -270,7 +275,7 @@ class Findings:
             may_have_handlers=self.may_have_handlers,
             may_have_hints=self.may_have_hints,
             browser_sign=self.browser_sign,
-            stream=self.stream,
+            stream=streamed.first_lacking(no_urls, found, self.own_url) if no_urls else "",
             referrer_policy=self.referrer_policy,
             embeds=embeds,
             transform=(self.transform and self.url(self.transform.base, self.transform.text)) or "",

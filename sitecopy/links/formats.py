@@ -132,7 +132,7 @@ def _playlist(raw: RawDocument) -> Findings | None:
         hls.scan(found)
     elif raw.scripts or recordings.is_declared(found):
         recordings.scan(found)
-    return found if found.forms or found.stream or hls.is_stream(found) else None
+    return found if found.forms or hls.is_stream(found) else None
 
 
 def _sitemap(raw: RawDocument) -> Findings | None:

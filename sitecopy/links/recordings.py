@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from sitecopy.links import streamed
 from sitecopy.links.escapes import Escape
 from sitecopy.links.findings import Findings, LinkKind
 from sitecopy.links.html.tokens import REST_OF_TAG, Tag
@@ -24,7 +25,6 @@ _TAG = re.compile(
 _PLAYED = frozenset(("ref", "entryref", "media", "audio", "video", "img", "textstream", "embed"))
 _NAMES_A_FILE = re.compile(rb"(?!<)(?:[^\s/?]*+[/?]\S*+\Z|[^?#]*\.\w{2,5}(?:[?#]|\Z))")
 _ON_THE_AUTHORS_DISK = re.compile(rb"[a-z]:\\|\\\\", re.IGNORECASE)
-_STREAMED = re.compile(rb"(?:rtsp|rtmp|pnm|mms)[a-z]{0,2}://", re.IGNORECASE)
 
 
 def is_declared(found: Findings) -> bool:
@@ -34,20 +34,12 @@ def is_declared(found: Findings) -> bool:
 
 def scan(found: Findings) -> None:
     """Many sites answer a missing file with a page or a sentence, which gives no link."""
-    fetched, streamed = set[bytes](), dict[bytes, bytes]()
     for entry in _entries(found):
         address = entry.text.rstrip()
-        name = address.partition(b"?")[0].rpartition(b"/")[2].lower()
-        if _STREAMED.match(address):
-            streamed.setdefault(name, address)
-        elif _ON_THE_AUTHORS_DISK.match(address) or address.startswith(b"#"):
+        if _ON_THE_AUTHORS_DISK.match(address) or address.startswith(b"#"):
             continue
-        elif is_declared(found) or _NAMES_A_FILE.match(address):
+        if is_declared(found) or streamed.ADDRESS.match(address) or _NAMES_A_FILE.match(address):
             found.link(entry, _RECORDING, 0, len(address))
-            fetched.add(name)
-    # A list often gives one recording twice, for players behind a firewall.
-    lacking = (address for name, address in streamed.items() if name not in fetched)
-    found.stream = next(lacking, b"")[:300].decode(errors="replace")
 
 
 def _entries(found: Findings) -> Iterator[Source]:

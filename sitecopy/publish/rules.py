@@ -16,7 +16,7 @@ from urllib.parse import unquote_plus, unquote_to_bytes
 
 from sitecopy.publish.addresses import Address, NewAddresses
 from sitecopy.publish.hosts import StaticHost
-from sitecopy.publish.layout import Move, SiteTree
+from sitecopy.publish.layout import Move, SiteTree, is_requisite
 from sitecopy.publish.names import OWN
 from sitecopy.publish.queries import KnownQueries
 from sitecopy.publish.redirects_file import RedirectsFile
@@ -41,6 +41,7 @@ class _Rule:
     query: str
     """A pattern for the query; empty for any."""
     target: str
+    """Empty where the file at the address is the answer."""
     passes_query: bool = False
     """The request's query goes along, so that the page can tell whether it answers that."""
 
@@ -80,9 +81,31 @@ class Rules:
                 self.unserved.append((move, fault))
             else:
                 self.served.append(move)
+        self._closed = self._close_files(layout, queries)
+        """The paths at which a query that fits no rule gets the notice."""
         for rules in self._by_path.values():  # a rule for no query may take an ignored one too
             rules.sort(key=lambda rule: not rule.address.query)
         self.redirects = RedirectsFile(addresses, layout, queries, ruled, host)
+
+    def _close_files(self, layout: SiteTree, queries: KnownQueries) -> set[bytes]:
+        """A page's script can tell that it is not what a query asked for. A download has none."""
+        answered: defaultdict[bytes, list[_Rule]] = defaultdict(list)
+        for placed in layout.files():
+            kind, address = placed.capture.content.media_type, placed.address
+            is_download = kind != "text/html" and not (is_requisite(kind) or address.host)
+            if is_download and placed.is_at_address and queries.has_any_at(address):
+                answered[unquote_to_bytes(address.path)] = []
+        held = (placed.address for placed in layout.placed.values() if placed.is_at_address)
+        for address in dict.fromkeys((*held, *layout.idle_queries)):
+            if not address.host and (path := unquote_to_bytes(address.path)) in answered:
+                for each in dict.fromkeys((address, address.bare)):
+                    answered[path].append(_Rule(each, self._query_pattern(each), ""))
+        closed = set()
+        for path, rules in answered.items():
+            if not any(self._fault(rule, layout) for rule in rules):
+                self._by_path[path] += dict.fromkeys(rules)
+                closed.add(path)
+        return closed
 
     def _rules_for(self, move: Move) -> list[_Rule]:
         address, target = move.address, move.escaped_href
@@ -141,12 +164,14 @@ class Rules:
             yield f"location {place} {{"
             for rule in rules:
                 query = "$is_args$args" if rule.passes_query else ""
-                action = f'return 301 "{rule.target}{query}";'
+                action = f'return 301 "{rule.target}{query}";' if rule.target else "break;"
                 yield (
                     f'    if ($args ~ "{rule.query}") {{ {action} }}'
                     if rule.query
                     else f"    {action}"
                 )
+            if path in self._closed:
+                yield "    return 404;"
             yield "}"
         for extension, kind in _TYPES.items():
             yield f'location ~ "^{_pattern(base)}.*[.]{extension}\\z" {{ default_type {kind}; }}'
@@ -164,7 +189,10 @@ class Rules:
                     yield f"RewriteCond %{{QUERY_STRING}} {rule.query}"
                 target = rule.target.replace("%", r"\%")
                 flags = "R=301,NE,L" if rule.passes_query else "R=301,NE,QSD,L"
-                yield f"RewriteRule ^{_pattern(path)}\\z {target} [{flags}]"
+                action = f"{target} [{flags}]" if target else "- [L]"
+                yield f"RewriteRule ^{_pattern(path)}\\z {action}"
+            if path in self._closed:
+                yield f"RewriteRule ^{_pattern(path)}\\z - [R=404,L]"
         yield "</IfModule>"
 
 

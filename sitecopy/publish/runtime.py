@@ -97,6 +97,11 @@ def _pages(
     opened = (move for move in moves if not (move.address.query and is_requisite(move.media_type)))
     found = [(each.address, each.href) for each in pages.values()]
     found += ((move.address, move.href) for move in opened)
+    found += (
+        (each.address, each.href)
+        for each in layout.placed.values()
+        if not (each.address.host or is_requisite(each.capture.content.media_type))
+    )
     found += layout.idle_queries.items()
     return ((address, entry(href)) for address, href in found)
 

@@ -87,7 +87,7 @@ class Document:
     browser_sign: str = ""
     """Why its scripts seem to load what only a browser would find."""
     stream: str = ""
-    """A recording that this playlist names only by a protocol such as RTSP."""
+    """A recording that it names only by a protocol such as RTSP."""
     referrer_policy: str = ""
     """That of the meta element."""
     link_policies: dict[str, str] = field(default_factory=dict, hash=False)

@@ -300,6 +300,20 @@ def test_a_page_is_saved_once_whatever_its_session_ids(serve, out, level):
             assert (out / "gone.test" / unquote(link)).is_file(), (name, link)
 
 
+@pytest.mark.parametrize("level", [0, 9])
+def test_pages_that_only_a_sid_tells_apart_are_all_saved(serve, out, level):
+    stories = [f"/story.php?sid={digit * 32}" for digit in "0123"]
+    shots = [Shot(f"{SITE}/", "2009", page(stories[0], "/more", text="home"))]
+    for number, url in enumerate(stories):  # nothing links to the last two
+        shots.append(Shot(SITE + url, f"200{number}", page("/", text=f"story {number}")))
+    shots.append(Shot(f"{SITE}/more", "2009", page(stories[1], text="more")))
+    archive = serve(fallback=Wayback(shots, rows=100))
+    for _ in ("copy", "update"):
+        crawl(SITE, out, web_archive=archive.base, at="2009", wait=0, level=level)
+        saved = sorted(text for text in texts(out).values() if text.startswith("story"))
+        assert (saved, gaps(out)) == ([f"story {n}" for n in range(2 if level else 4)], {})
+
+
 def test_a_capture_that_is_only_a_beginning_is_passed_over(serve, out):
     whole, packed = b"0123456789" * 9, gzip.compress(b"0123456789" * 9)
     date = {"Memento-Datetime": "Thu, 01 Jan 2009 00:00:00 GMT"}

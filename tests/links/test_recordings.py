@@ -52,6 +52,24 @@ def test_a_stream_is_named_unless_the_list_has_it_as_a_file_too():
     assert find(f"{both}\npnm://r.test/b.ra", "audio/x-pn-realaudio").stream == "pnm://r.test/b.ra"
 
 
+@pytest.mark.parametrize(
+    ("markup", "is_lost"),
+    [
+        ('<embed src="{far}">', True),
+        ('<object><param name="URL" value="{far}"></object>', True),
+        ('<video><source src="{far}"></video>', True),
+        ('<a href="{own}">Listen</a>', True),
+        ('<video><source src="{far}"><source src="/Talk.wmv"></video>', False),
+        ('<a href="{far}">A station that we like</a>', False),
+        ('<script>example = "{own}"</script><p>Open {own}', False),
+    ],
+)
+def test_a_page_lacks_the_streams_that_are_its_own(markup, is_lost):
+    own = f"rtsp://media.{SITE.partition('//')[2]}:554/talk.wmv"
+    text = markup.format(own=own, far="mms://far.test/talk.wmv")
+    assert find(text, "text/html").stream.endswith("/talk.wmv") == is_lost
+
+
 def test_any_text_is_read_and_rewritten():
     pieces = [*"<>\"'=[]#\n\r /?&", "ref href", "location", "base href", "File1=", "a.mp3", "é"]
     chance = random.Random(24)

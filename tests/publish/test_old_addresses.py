@@ -41,6 +41,10 @@ def site(tmp_path_factory):
         "/wiki/Start?version=3": redirect("/wiki/Start"),
         "/wiki/Start?version=4": routes["/wiki/Start"],
         "/post?p=1": redirect("/wiki/Start", 301),
+        "/report.pdf": Answer("%PDF latest", "application/pdf"),
+        "/report.pdf?download=1": Answer("%PDF latest", "application/pdf"),
+        "/report.pdf?version=2": Answer("%PDF second", "application/pdf"),
+        "/talk.mp3?_=1": Answer("SOUND", "audio/mpeg"),
     }
     lacking = ("/wiki/Start?action=diff", "/broken", "/big.iso")
     search = '<title>Front</title><form action="/search"><input name="q"></form>'
@@ -101,6 +105,17 @@ def test_an_address_leads_to_its_page_or_to_the_notice(host, chromium):
         tab.get_by_text("/row/?pk_id=2").or_(tab.get_by_text("/row?pk_id=2")).wait_for()
         tab.goto(f"{host.origin}/search?page=1&q={word('/query')}", wait_until="commit")
         tab.locator("a[href='/query']").wait_for()
+
+
+@pytest.mark.parametrize("server", ["nginx", "apache2"])
+def test_a_download_does_not_stand_in_for_a_version_that_was_not_saved(site, server, chromium):
+    with with_rules(server, site.folder / "any") as origin, chromium.new_page() as tab:
+        for query in ("", "?download=1", "?utm_source=x"):
+            assert get(origin, f"/report.pdf{query}").body == b"%PDF latest"
+        assert get(origin, "/report.pdf?version=2").body == b"%PDF second"
+        assert get(origin, "/talk.mp3?_=2").body == b"SOUND"  # no query ever changed this one
+        assert tab.goto(f"{origin}/report.pdf?version=1").status == 404
+        assert tab.get_attribute("#nearest a", "href") == "/report.pdf"
 
 
 def test_links_and_scripts_on_a_plain_server(site, chromium):

@@ -262,3 +262,5 @@ def test_a_sid_names_a_page_where_one_page_offers_several():
     stories = [f"{SITE}/story?sid={value}" for value in (B, C)]
     assert chosen_by_sid([*forum, f"{SITE}/t?t=1&sid={B}"]) == []  # a link that someone pasted
     assert chosen_by_sid([*forum, *stories]) == stories
+    prints = [link.replace("story", "print") for link in stories]
+    assert chosen_by_sid([*stories, *prints]) == [*stories, *prints]

@@ -134,7 +134,7 @@ WORDING = {
     ),
     Kind.LINKED_FILE: Wording("linked file", "outside the scope"),
     Kind.STREAM: Wording(
-        "playlist",
+        "file",
         "saved without a recording that is only streamed",
         "A player such as VLC can record it.",
     ),

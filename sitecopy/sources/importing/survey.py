@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import quote
 
-from sitecopy.crawl.checks import page_for_file
+from sitecopy.crawl.checks import page_for_file, streamed
 from sitecopy.crawl.follow import refused_visit
 from sitecopy.crawl.plugins import PluginLinks
 from sitecopy.crawl.profiling import Profiler
@@ -166,7 +166,8 @@ class ImportSurvey:
         record = Record(visit, version=Version(capture.url, capture), parsed=parsed, links=own)
         job = Job(capture.url, visit.depth, Role.PAGE, Mark.NOT_A_START, visit.referrer)
         self._plugins.add_to(record, job, self._read)
-        gaps.add(self._store, self._run, filter(None, [record.gap]))
+        stream = streamed(job, parsed.document if parsed else None)
+        gaps.add(self._store, self._run, filter(None, [record.gap, stream]))
         was_searched = _READS_SCRIPTS.search(capture.head.request_headers)
         for link in record.links:
             is_needed = not link.guess or (not was_searched and self._is_likely(link))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from sitecopy.sources.web_archive.addresses import Services
 from sitecopy.sources.web_archive.cdx import CdxIndex, ExcludedByArchive, NotAnIndex
 from sitecopy.sources.web_archive.client import ArchiveClient, Unavailable
 from sitecopy.sources.web_archive.mementos import Memento, Shortlist, key_of, server_of
-from sitecopy.sources.web_archive.session_ids import chosen_by_sid
+from sitecopy.sources.web_archive.session_ids import SidUse, chosen_by_sid, has_sid
 from sitecopy.sources.web_archive.timemaps import TimeGate, TimeMaps
 from sitecopy.util.text import plural
 from sitecopy.web import urls
@@ -49,6 +49,7 @@ class ArchiveIndex:
         self._asked: dict[tuple[str, str], Shortlist] = {}
         """By our key and by the archive's, of which either may join what the other keeps apart."""
         self._named_by_sid: set[str] = set()
+        self._sid_use = SidUse()
         self.unread: dict[str, str] = {}
         """For each prefix whose listing is not whole, the reason."""
 
@@ -77,12 +78,18 @@ class ArchiveIndex:
                         found.add(memento)
                 self._asked[keys] = found
             found = self._asked[keys]
-        found.is_sid_a_name = key in self._named_by_sid
+        found.is_sid_a_name = self._is_named_by_sid(url)
         return found
 
-    def note_links(self, links: Iterable[str]) -> None:
+    def note_links(self, links: Sequence[str]) -> None:
         """Those of one page, before any of them is looked up."""
         self._named_by_sid.update(map(key_of, chosen_by_sid(links)))
+        for link in links:
+            self._sid_use.note(link)
+
+    def _is_named_by_sid(self, url: str) -> bool:
+        is_open = not self._sid_use.is_session and has_sid(url.encode())
+        return is_open or key_of(url) in self._named_by_sid
 
     def _from_lists(self, url: str, key: str) -> Shortlist | None:
         """A whole list also knows what the archive lacks. An empty one may be a failed search."""
@@ -102,7 +109,7 @@ class ArchiveIndex:
         """The nearest captures but for those `tried`, and but for any other with the same body."""
         times, digests = {one.time for one in tried}, {one.digest for one in tried} - {""}
         key, found = key_of(url), Shortlist(self.period)
-        found.is_sid_a_name = key in self._named_by_sid
+        found.is_sid_a_name = self._is_named_by_sid(url)
         try:
             async for memento in (await self._find(url)).of_url(tried[0].url if tried else url):
                 # An index takes the end of newsid=... for a session id too.
@@ -116,8 +123,8 @@ class ArchiveIndex:
     async def listed(self, start: str) -> list[list[Memento]]:
         """For each URL that the index has beside this one, its good captures, nearest first."""
         found = await self._list(self.prefix_for(start), start)
-        for key in self._named_by_sid & found.keys():
-            found[key].is_sid_a_name = True
+        for each in found.values():
+            each.is_sid_a_name = any(self._is_named_by_sid(one.url) for one in each.mementos)
         return [page for each in found.values() for page in each.pages()]
 
     @cached_property
@@ -145,6 +152,7 @@ class ArchiveIndex:
                 if (key := key_of(memento.url)) not in found:
                     found[key] = Shortlist(self.period, is_listed=True)
                 found[key].add(memento)
+                self._sid_use.note(memento.url)
         except FetchError as error:
             self.unread[prefix] = str(error)
         else:

@@ -31,22 +31,47 @@ def has_sid(text: bytes) -> bool:
     return _SID.search(text) is not None
 
 
-def chosen_by_sid(links: Iterable[str]) -> list[str]:
-    """Those of one page's links in which `sid` names a story or the like, and no session.
+class SidUse:
+    """Whether a site's `sid` is a session id, or names a story or the like.
 
-    A visitor has one session, which is on links to many pages. These have several values for
-    one page, and no other page has those.
+    A session shows in that one value is on several pages. Until it has, the values are kept
+    apart: a page that is saved twice costs less than one that is lost.
+    """
+
+    def __init__(self) -> None:
+        self.is_session = False
+        self._first_page: dict[str, str] = {}
+        """By value."""
+
+    def note(self, url: str) -> None:
+        """Any URL of the site, from the archive's list or from a page."""
+        for value in () if self.is_session else _sids(url):
+            page = without_session(url).partition("//")[2].removeprefix("www.")
+            if self._first_page.setdefault(value, page) != page:
+                self.is_session = True
+
+
+def chosen_by_sid(links: Iterable[str]) -> list[str]:
+    """Those of one page's links in which `sid` names something, whatever it does in the others.
+
+    A visitor has one session, whose value is on more pages than any other. These have several
+    other values for one page.
     """
     having: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for link in links:
-        for field in filter(_is_sid, _FIELD.finditer(link)):
-            having[field[2]][without_session(link)] = link
+        for value in _sids(link):
+            having[value][without_session(link)] = link
+    widest = sorted(having.values(), key=len, reverse=True)
+    has_session = len(widest) > 1 and len(widest[0]) > len(widest[1])
     rivals: defaultdict[str, list[str]] = defaultdict(list)
-    for pages in having.values():
-        if len(pages) == 1:
-            bare, link = pages.popitem()
+    for pages in widest[has_session:]:
+        for bare, link in pages.items():
             rivals[bare].append(link)
     return [link for each in rivals.values() if len(each) > 1 for link in each]
+
+
+def _sids(url: str) -> list[str]:
+    return [field[2] for field in _FIELD.finditer(url) if _is_sid(field)]
 
 
 def _is_session(field: re.Match[str]) -> bool:
