@@ -11,7 +11,7 @@ from sitecopy.config.configure import checked_url
 from sitecopy.errors import Exit
 from sitecopy.frontier import sqlite
 from sitecopy.report import listing
-from sitecopy.report.gaps import all_gaps
+from sitecopy.report.gaps import gaps_at
 from sitecopy.report.gaps.causes import command_for, own_command
 from sitecopy.report.gaps.remedies import Commands
 from sitecopy.scope.chain import Scope
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
         address, chain = _server_of(site, str(facts["url"]))
         facts |= {"address": address or None, "certificates": list(map(asdict, chain))}
         commands = Commands.of(site)
-        found = [gap for gap in all_gaps(site) if gap.url == facts["url"]]
+        found = gaps_at(site, str(facts["url"]))
     facts["gaps"] = [
         {"kind": gap.kind.value, "evidence": gap.evidence, "remedy": gap.remedy or None}
         for gap in found

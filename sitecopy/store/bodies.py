@@ -22,6 +22,7 @@ from sitecopy.web.codings import zstd
 
 _CHUNK = 1 << 20
 _FICLONE = 0x40049409
+_CHECKSUMS_AT_ONCE = 1000
 
 
 class DamagedBody(SitecopyError):
@@ -84,6 +85,8 @@ class Bodies:
             (sha256, *packed),
         )
         self._checksums.append((_checksum(packed.storage, packed.data), sha256))
+        if len(self._checksums) >= _CHECKSUMS_AT_ONCE:  # an import commits only at its end
+            self.save_checksums()
 
     def save_checksums(self) -> None:
         """Those of the small bodies that have been stored or found sound since the last call."""

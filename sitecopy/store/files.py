@@ -222,9 +222,10 @@ class Pending:
         self._db.execute("INSERT OR IGNORE INTO touched VALUES (?)", (self._store.url_id(url),))
 
     def add_dependents(self, run: int) -> None:
-        touched = {url for (url,) in self._db.execute("DELETE FROM touched RETURNING url")}
+        touched = (url for (url,) in self._db.execute("SELECT url FROM touched"))
         found = ((url,) for url in links.dependents(self._store, run, touched))
         self._db.executemany("INSERT OR REPLACE INTO pending VALUES (?, 0)", found)
+        self._db.execute("DELETE FROM touched")
 
     def add_all(self) -> None:
         self._db.execute("INSERT OR IGNORE INTO pending SELECT url, 0 FROM names WHERE url > 0")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sitecopy.errors import SitecopyError
 from sitecopy.store import runs
 from sitecopy.store.catalog import Store
-from sitecopy.store.records import SAVED, Outcome, Run, RunState
+from sitecopy.store.records import Run, RunState
 from sitecopy.store.versions import LATEST
 from sitecopy.web.codings import zstd
 
@@ -134,17 +134,20 @@ def origins(store: Store, most: int) -> list[str]:
     return found
 
 
-def saved_pages(store: Store, run: int, *outcomes: Outcome) -> Iterator[PageRow]:
-    """Of the last run, in the order of discovery."""
-    outcomes = outcomes or SAVED
+def saved_pages(store: Store, run: int, *, rendered_and: str = "") -> Iterator[PageRow]:
+    """Of the last run, in the order of discovery. With a URL, only it and the rendered ones."""
+    chosen = (
+        "AND v.url IN (SELECT id FROM urls WHERE url = :url UNION SELECT url FROM versions "
+        "WHERE capture IN (SELECT capture FROM renderings))"
+    )
     rows = store.db.execute(
         "SELECT u.url, c.id, d.data, EXISTS (SELECT 1 FROM renderings WHERE capture = c.id) "
         "FROM visits v CROSS JOIN captures c ON c.id = "
         "(SELECT capture FROM versions WHERE url = v.url ORDER BY run DESC LIMIT 1) "
         "CROSS JOIN documents d ON d.capture = c.id CROSS JOIN urls u ON u.id = v.url "
-        f"WHERE v.run = ? AND v.outcome IN ({', '.join('?' * len(outcomes))}) "
-        "AND c.media_type LIKE '%html%' ORDER BY v.url",
-        (run, *outcomes),
+        "WHERE v.run = :run AND v.outcome IN ('new', 'changed', 'unchanged') "
+        f"AND c.media_type LIKE '%html%' {chosen if rendered_and else ''} ORDER BY v.url",
+        {"run": run, "url": rendered_and},
     )
     for url, capture, data, is_rendered in rows:
         yield PageRow(url, capture, page_facts(data), bool(is_rendered))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sitecopy.store.catalog import Store
@@ -91,25 +91,24 @@ def referrers(store: Store, run: int, urls: Collection[str]) -> dict[str, list[s
     return {url: named.get(url, []) for url in urls}
 
 
-def dependents(store: Store, run: int, changed: Set[int]) -> set[int]:
-    """The URLs whose files may change with those of `changed`.
+def dependents(store: Store, run: int, changed: Iterable[int]) -> Iterator[int]:
+    """The URLs whose files may change with those of `changed`. One may come more than once.
 
     A page depends on what it links to, and through redirects, style sheets and scripts on what
     those lead to. Nothing depends on the links of another page.
     """
-    found: set[int] = set()
-    seen = set(changed)
-    while changed:
-        onward = set()
+    is_changed = bytearray(store.last_url_id() + 1)
+    for url in changed:
+        is_changed[url] = True
+    has_news = any(is_changed)
+    while has_news:
+        has_news = False
         for each in sources(store, run):
-            is_redirected = each.target in changed
-            if is_redirected or not changed.isdisjoint(each.links):
-                found.add(each.url)
-                if is_redirected or not each.is_page:
-                    onward.add(each.url)
-        changed = onward - seen
-        seen |= onward
-    return found
+            is_redirected = is_changed[each.target or 0]
+            if is_redirected or any(map(is_changed.__getitem__, each.links)):
+                yield each.url
+                if (is_redirected or not each.is_page) and not is_changed[each.url]:
+                    is_changed[each.url] = has_news = True
 
 
 def without_file(store: Store, run: int) -> Iterator[tuple[str, int]]:

@@ -241,6 +241,20 @@ def test_a_project_with_no_zip_is_read_as_a_folder(made, project, out, has_logs)
     assert final(out, made.other.url("/far.png"))[1] == PNG
 
 
+def test_without_its_logs_a_projects_error_pages_are_in_doubt(serve, tmp_path, out):
+    failing = Answer(html("/", text="Przepraszamy").body, "text/html", 500)
+    routes = {"/a.html": html(), "/part.html": Answer("<p>A part", "text/html"), "/b.html": failing}
+    routes["/c.html"] = Answer("File not found.", "text/html", 404)
+    site, project = serve({"/": html(*routes)} | routes), tmp_path / "project"
+    run([*HTTRACK, site.url(), "-O", project])
+    shutil.rmtree(project / "hts-cache")
+    (cause,) = take(project, out).gaps.causes
+    assert cause.kind == "saved-notice"
+    assert {gap.url for gap in cause.examples} == {site.url("/b.html"), site.url("/c.html")}
+    assert b"Przepraszamy" in final(out, site.url("/b.html"))[1]
+    assert take(project, tmp_path / "accepted", accept_changes=True).gaps.is_complete
+
+
 @pytest.mark.parametrize("flags", ["", "-k", "-E", "-k -E", "-k -K", "-k -K -E"])
 def test_a_tree_of_wget(made, tmp_path, out, flags):
     site, folder = made.site, tmp_path / "tree"

@@ -28,13 +28,23 @@ _FAILURES = _ORDER[_ORDER.index(GapKind.NOT_WRITTEN) : _ORDER.index(GapKind.FAIL
 def all_gaps(site: Site, state: RunState | None = None, error: str = "") -> Iterator[Gap]:
     """`site` is that of the last run. The rest is for one whose end is not yet in the store."""
     yield from of_whole(site, state or site.run.state, error)
+    yield from _of_parts(site, of_pages(site))
+
+
+def gaps_at(site: Site, url: str) -> list[Gap]:
+    """Quick in a large copy too. Unrun scripts count at any page, not only at the first."""
+    found = chain(of_whole(site, site.run.state, ""), _of_parts(site, of_pages(site, url)))
+    return [gap for gap in found if gap.url == url]
+
+
+def _of_parts(site: Site, of_saved: Iterable[Gap]) -> Iterator[Gap]:
     for gap in chain(of_urls(site), gaps.of_run(site.store, site.run.id)):
         if is_dispensable(site, gap):
             continue
         is_from_web = gap.kind in _LACKING and site.run.options.web_archive
         yield replace(gap, advice=ANOTHER_ARCHIVE) if is_from_web else gap
     hide, scrub = site.store.secrets.hide, site.store.secrets.scrub_text
-    for gap in of_pages(site):  # a rendering has its URLs as the page's scripts made them
+    for gap in of_saved:  # a rendering has its URLs as the page's scripts made them
         yield replace(gap, url=hide(gap.url), evidence=scrub(gap.evidence))
 
 

@@ -25,13 +25,14 @@ _ABOUT_NOTICES = re.compile(r"40\d|50\d|error|not.?found|maintenance|offline", r
 _OF_THE_BROWSER = (GapKind.NEEDS_BROWSER, GapKind.NOT_RENDERED, GapKind.SCRIPTS_NOT_RUN)
 
 
-def of_pages(site: Site) -> Iterator[Gap]:
+def of_pages(site: Site, about: str = "") -> Iterator[Gap]:
+    """With a URL, only those pages are read that can show a gap at it."""
     store, options = site.store, site.run.options
     stored = list(gaps.of_run(store, site.run.id))
     explained = {gap.url for gap in stored}
     kinds = {gap.kind for gap in stored}
     advice, unrendered, has_rendered = to_install(options), [], False
-    for page in history.saved_pages(store, site.run.id):
+    for page in history.saved_pages(store, site.run.id, rendered_and=about):
         is_rendered = page.is_rendered
         if is_rendered:
             rendering = renderings.get(store, captures.get(store, page.capture), site.run.id)

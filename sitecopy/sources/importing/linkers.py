@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Sequence
+from itertools import repeat
 
 from sitecopy.site.snapshot import Site
 from sitecopy.site.transition import Record
@@ -19,7 +21,8 @@ class Linkers:
 
     def __init__(self, store: Store, base: Site | None) -> None:
         self._store = store
-        self._first: dict[int, int] = {}
+        self._first = array("I")
+        """By the id of the target; 0 where nothing links to it."""
         for source in links.sources(store, base.run.id) if base else ():
             self._add(source.url, source.links)
 
@@ -57,10 +60,12 @@ class Linkers:
         return next((capture.url for capture in starts), "")
 
     def _add(self, source: int, targets: Sequence[int]) -> None:
+        self._first.extend(repeat(0, max(targets, default=0) + 1 - len(self._first)))
         for target in targets:
-            if target not in self._first and target != source:
+            if not self._first[target] and target != source:
                 self._first[target] = source
 
     def _of(self, url: str) -> str:
-        source = self._first.get(self._store.url_id(url))
+        target = self._store.url_id(url)
+        source = self._first[target] if target < len(self._first) else 0
         return self._store.url_of(source) if source else ""

@@ -23,8 +23,10 @@ from sitecopy.scope.profiles.in_force import Profiles
 from sitecopy.scope.roots import Roots
 from sitecopy.site.recorder import Recorder, unread_capture
 from sitecopy.site.refusal import Refusal
+from sitecopy.site.scales import is_accepted
 from sitecopy.site.transition import Alias, Failure, Held, Record, Redirect, failed, transition
 from sitecopy.sources.importing.mirrored import has_mirror, saved_as
+from sitecopy.sources.mirrors.comments import comment_in, lacks_comment
 from sitecopy.store import captures, gaps, imports, visits
 from sitecopy.store.bodies import DamagedBody
 from sitecopy.store.gaps import Gap, GapKind
@@ -70,6 +72,9 @@ class ImportSurvey:
         self._scope = Scope(options, self._roots, profiles=profiles)
         self._settled: set[tuple[str, Role, bool]] = set()
         self._has_mirror = has_mirror(self._store)
+        of_files = (page for page in finals.values() if page and _is_page_file(page))
+        self._is_commented = any(comment_in(self._read(page)) for page in of_files)
+        """Whether the copy was made of HTTrack's files, with no cache to give their statuses."""
         self._aliases: dict[str, Job] = {}
 
     def carry_out(self) -> None:
@@ -149,11 +154,18 @@ class ImportSurvey:
         if capture.head.edit is Edit.CUT and visit.outcome is not Outcome.FAILED:
             gap = Gap(GapKind.PARTLY_ARCHIVED, version.url, visit.detail or Edit.CUT)
             gaps.add(self._store, self._run, [gap])
+        if self._may_be_error(capture):
+            evidence = "HTTrack did not mark it as a page, so it may be the server's error"
+            gaps.add(self._store, self._run, [Gap(GapKind.SAVED_NOTICE, version.url, evidence)])
         if version.redirect and version.target and not version.url.endswith("/robots.txt"):
             self._check(Link(version.target, Role.PAGE), visit.depth, version.url)
         else:
             for link in self._links(capture, visit):
                 self._check(link, visit.depth + 1, version.url)
+
+    def _may_be_error(self, capture: Capture) -> bool:
+        is_in_doubt = self._is_commented and not is_accepted(self._options, capture.url)
+        return is_in_doubt and _is_page_file(capture) and lacks_comment(self._read(capture))
 
     def _links(self, capture: Capture, visit: Visit) -> Iterator[Link]:
         parsed = captures.parsed(self._store, capture)
@@ -237,3 +249,7 @@ class ImportSurvey:
         verb = "named in a script of" if link.guess else verb
         source = f"{verb} {shortened(job.referrer)}" if job.referrer else "a start URL"
         return Refusal(GapKind.NOT_ARCHIVED, f"in none of the imported files; {source}", "")
+
+
+def _is_page_file(capture: Capture) -> bool:
+    return capture.head.edit is Edit.FROM_FILE and capture.content.media_type in media.HTML

@@ -11,6 +11,7 @@ _COMMENT = re.compile(
     rb"<!-- Mirrored from ([^\r\n]{1,4096}?) by HTTrack Website Copier[^\r\n,]{0,80}"
     rb"(?:, ([^\r\n>]{0,40}) -->)?"
 )
+_GETS_ONE = re.compile(rb"<(?:html|body)[\s>]", re.IGNORECASE)
 
 
 class MirrorComment(NamedTuple):
@@ -24,3 +25,9 @@ def comment_in(page: bytes) -> MirrorComment | None:
     if found is None:
         return None
     return MirrorComment(found[1], parse_date((found[2] or b"").decode("latin-1")))
+
+
+def lacks_comment(page: bytes) -> bool:
+    """HTTrack saves an error's page as it came, and comments any other that has these tags."""
+    is_bare_message = b"<" not in page
+    return (is_bare_message or bool(_GETS_ONE.search(page))) and comment_in(page) is None
