@@ -20,6 +20,7 @@ from sitecopy.report.gaps.remedies import Commands
 from sitecopy.ui.fields import OptionField, field_for
 from sitecopy.ui.home import KeptCopy
 from sitecopy.ui.invocation import OFFERED, UPLOADED, Invocation
+from sitecopy.web import urls
 
 _PLACEHOLDER = re.compile(r"[A-Z_]+")
 _REPAIRS = {"rebuild": set(), "recover": set(), "verify": {"--repair", "--browser"}}
@@ -72,6 +73,8 @@ def button_for(step: Step) -> Button:
                     label = "Accept" if "accept_changes_at" in values else "Accept all"
                 if all(_is_allowed(name, value) for name, value in values.items()):
                     return Button(line, label, condition, "update", values=values)
+            case ["sitecopy", "patch", _, url] if url.startswith(("http://", "https://")):
+                return Button(line, label, condition, "patch", (urls.without_userinfo(url),))
             case ["sitecopy", command, _, *flags] if set(flags) <= _REPAIRS[command]:
                 return Button(line, label, condition, command, tuple(flags))
     return Button(line, label, purpose)

@@ -10,8 +10,10 @@ from types import SimpleNamespace
 import pytest
 
 from sitecopy.export.login import sign_of_login
+from sitecopy.report.gaps.causes import Step
 from sitecopy.site import snapshot
 from sitecopy.store.catalog import Store
+from sitecopy.ui.buttons import button_for
 from tests.commands import SITECOPY, gaps, rows, sitecopy, status
 from tests.origin import PNG, Answer, Origin, page, redirect
 from tests.patching.window import Desk, display  # noqa: F401
@@ -178,6 +180,32 @@ def test_an_interrupt_saves_what_has_loaded(mended, chromium):
         said = process.communicate(timeout=60)[0]
     assert process.returncode == 0, said
     assert mended.site.url("/late") in rows(mended.out)
+
+
+def test_the_remedy_that_a_person_must_carry_out_is_a_button(mended, chromium, serve, out):
+    home = """<!DOCTYPE html><title>Home</title><a href="/guarded">Guarded</a><p id="shown"></p>
+    <button onclick="fetch('/bl' + 'ame/' + 6 * 7).then((r) => r.text())
+    .then((text) => shown.append(text))">Who</button>"""
+    site = serve({"/": home, "/blame/42": Answer("Ann", "text/plain"), "/next": GOOD})
+    site.routes["/guarded"] = Answer(CHECK.body, "text/html", 403, CHECK.headers)
+    sitecopy("copy", site.url(), "--out", out, "--render", "always", code=None)
+    site.routes["/guarded"] = page("/next", text="Welcome, person")
+    for kind, path in (
+        ("blocked-request", "/"),
+        ("bot-check", "/guarded"),
+        ("not-opened", "/next"),
+    ):
+        (step,) = gaps(out)[kind]["steps"]
+        button = button_for(Step(**step))
+        assert (button.label, button.flags) == ("Fetch it by hand", (site.url(path),))
+        with start_patch(mended.desk, *shlex.split(step["command"])[2:]) as process:
+            with mended.desk.window(chromium) as tab:
+                if path == "/":
+                    tab.click("button")
+                    tab.get_by_text("Ann").wait_for()
+            process.communicate(timeout=60)
+        assert kind not in gaps(out)
+    assert status(out)["complete"]
 
 
 def test_each_obstacle_has_a_next_step(mended):

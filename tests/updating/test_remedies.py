@@ -122,15 +122,23 @@ TESTED_WITH_THEIR_CAUSE = {
     "video",
     "skipped",
 }
+BY_HAND = {"bot-check", "not-opened"}
+"""tests/patching presses their remedies."""
 NO_COMMAND_HELPS = {
-    *("shard", "damaged-archive", "partly-archived", "not-archived", "bot-check", "listing"),
-    *("stream", "not-opened"),
+    *("shard", "damaged-archive", "partly-archived", "not-archived", "listing"),
+    "stream",
     *("not-searched", "dropped", "gone"),
 }
 
 
 def test_no_kind_is_forgotten():
-    assert set(GapKind) == {*CASES, *TESTED_BELOW, *TESTED_WITH_THEIR_CAUSE, *NO_COMMAND_HELPS}
+    assert set(GapKind) == {
+        *CASES,
+        *TESTED_BELOW,
+        *TESTED_WITH_THEIR_CAUSE,
+        *NO_COMMAND_HELPS,
+        *BY_HAND,
+    }
 
 
 @pytest.mark.parametrize("kind", CASES)

@@ -19,6 +19,7 @@ EXAMPLES = 3
 
 _ONE_BY_ONE = (GapKind.ACTED, GapKind.HELD_BACK, GapKind.BLOCKED_REQUEST)
 """Each of their remedies lifts a guard, so no line lifts them all."""
+_OF_CONTROLS = (GapKind.BLOCKED_REQUEST, GapKind.PARTLY_RENDERED)
 _MOST_STEPS = 10
 
 
@@ -44,6 +45,8 @@ class Cause:
     remedies: Counter[str] = field(default_factory=Counter)
     code: Exit = Exit.OK
     first_doubted: str = ""
+    by_hand: str = ""
+    """The line for the first gap that only a person can close."""
 
     def add(self, gap: Gap) -> None:
         self.count += 1
@@ -52,6 +55,7 @@ class Cause:
             self.remedies[gap.remedy] += 1
         if gap.remedy == ACCEPT:
             self.first_doubted = self.first_doubted or gap.url
+        self.by_hand = self.by_hand or _line_by_hand(gap, self.commands)
         shown = [example.evidence for example in self.examples]
         if len(shown) < EXAMPLES:
             self.examples.append(gap)
@@ -91,9 +95,11 @@ class Cause:
         for remedy, count in self._choices()[:_MOST_STEPS]:
             if remedy == ACCEPT:
                 yield from self._accepting(count)
-            else:
+            elif read_remedy(remedy) or not self.by_hand:
                 which = "" if count == self.count else f" {count:,} of them"
                 yield Step(f"To include{which}", command_for(remedy, commands))
+        if self.by_hand:
+            yield Step(f"To fetch {'it' if self.count == 1 else 'one'} by hand", self.by_hand)
 
     def lines(self) -> Iterator[str]:
         statement = self.statement[0].upper() + self.statement[1:]
@@ -135,7 +141,18 @@ def own_command(gap: Gap, commands: Commands) -> str:
     """The line for one gap, where that is not the line for all of its kind."""
     if gap.remedy == ACCEPT:
         return commands.accepting(gap.url)
+    if line := _line_by_hand(gap, commands):
+        return line
     return command_for(gap.remedy, commands) if gap.kind in _ONE_BY_ONE else ""
+
+
+def _line_by_hand(gap: Gap, commands: Commands) -> str:
+    if gap.kind in (GapKind.BOT_CHECK, GapKind.NOT_OPENED):
+        return commands.by_hand(gap.url)
+    if gap.kind not in _OF_CONTROLS or not gap.remedy or read_remedy(gap.remedy):
+        return ""
+    # The page, and never the request: that may change something.
+    return commands.by_hand(gap.referrer if gap.kind is GapKind.BLOCKED_REQUEST else gap.url)
 
 
 def with_referrer(gap: Gap) -> str:

@@ -100,8 +100,13 @@ class Commands:
             return shlex.join(words)
         return self.again({"accept_changes_at": url} if url else {"accept_changes": "true"})
 
+    def by_hand(self, url: str) -> str:
+        """The line that opens the live page in a window. Empty if the copy cannot be patched."""
+        can_patch = self.folder and not self.options.web_archive and url.startswith("http")
+        return self.other("patch", url) if can_patch else ""
+
     def other(self, command: str, *arguments: str) -> str:
-        """A command that only reads the copy."""
+        """A command that takes none of the copy's options."""
         return shlex.join(["sitecopy", command, self.folder or self.options.out, *arguments])
 
     def _placeholders(self) -> Changes:

@@ -84,7 +84,7 @@ WORDING = {
         "user=USER password=PASSWORD",
     ),
     Kind.FORBIDDEN: Wording("URL", "forbidden", "", "If a login helps", "load_cookies=FILE"),
-    Kind.BOT_CHECK: Wording("URL", "met a bot check", "Ask the site's owner to let the crawl in."),
+    Kind.BOT_CHECK: Wording("URL", "met a bot check", "The site's owner can let the crawl in."),
     Kind.BUSY: Wording("URL", "met a busy server", "", "To go more slowly", "connections=1 wait=1"),
     Kind.SERVER_ERROR: Wording("URL", "met an error on the server", purpose=_LATER),
     Kind.FAILED: Wording("URL", "failed", purpose=_AGAIN),
@@ -122,11 +122,7 @@ WORDING = {
         "page", "frozen, with the scripts off", "`sitecopy serve` shows a page with its scripts."
     ),
     Kind.BLOCKED_REQUEST: Wording("request", "of rendered pages not sent"),
-    Kind.NOT_OPENED: Wording(
-        "URL",
-        "linked from patched pages and not opened",
-        "Open each with `sitecopy patch DIR URL`.",
-    ),
+    Kind.NOT_OPENED: Wording("URL", "linked from patched pages and not opened"),
     Kind.HELD_BACK: Wording(
         "link",
         "held back, so as not to change the site",

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Set
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from sitecopy.config import access
 from sitecopy.config.access import Access
@@ -39,7 +40,7 @@ from sitecopy.sources.warc.streams import UnpackLimit
 from sitecopy.store import captures, gaps, imports, patches, profiles, renderings, runs, visits
 from sitecopy.store.gaps import DOUBTS, Gap, GapKind
 from sitecopy.store.records import SAVED, Outcome, RunState
-from sitecopy.store.renderings import BY_HAND, Choice, Rendering, Shortfall
+from sitecopy.store.renderings import BY_HAND, Blocked, Choice, Rendering, Shortfall
 from sitecopy.web import media
 from sitecopy.web.access.overrides import overrides_of
 
@@ -58,6 +59,16 @@ class Patched:
     """None if the window brought nothing, and there is no new run."""
     totals: Counter[str] = field(default_factory=Counter)
     is_logged_in: bool = False
+
+
+class _Asked(NamedTuple):
+    """A request of a page, without its query, which is how a rendering names one."""
+
+    method: str
+    url: str
+
+    def fits(self, blocked: Blocked) -> bool:
+        return self.url == blocked.url and self.method in blocked.kind and not blocked.is_page
 
 
 class _Notes(dict[str, str]):
@@ -122,12 +133,13 @@ def _add_run(
     placer = Placer(site, None, BodyReader(Linkers(store, base), UnpackLimit(0), helper))
     placer.recorder.scales.is_by_hand = True
     placer.folder.follow_on(base.run.options, resumed=True)
-    posted = defaultdict[str, set[str]](set)
+    answered = defaultdict[str, set[_Asked]](set)
     crawled = {e.url for _, e in chosen if (v := visits.get(store, e.url)) and v.outcome in SAVED}
     for loaded, entry in chosen:
         placer.place(entry)
-        if entry.posted:
-            posted[concealment.name_of(loaded.page)].add(loaded.url.partition("?")[0])
+        if entry.head.status < 300:
+            asked = _Asked(entry.head.method, loaded.url.partition("?")[0])
+            answered[concealment.name_of(loaded.page)].add(asked)
     placer.review()
     totals = Counter[str]()
     for visit in list(visits.of_run(store, run.id, *SAVED, Outcome.REDIRECT)):
@@ -138,7 +150,7 @@ def _add_run(
         if not (is_page and visit.outcome is Outcome.UNCHANGED and visit.url in crawled):
             patches.add(store, run.id, visit.url)
         if is_page and visit.outcome in SAVED:
-            _note_rendering(placer.folder, base, visit.url, posted[visit.url])
+            _note_rendering(placer.folder, base, visit.url, answered[visit.url])
     totals["posts"] = sum(entry.posted is not None for _, entry in chosen)
     _carry_forward(base, run.id)
     PatchSurvey(placer.recorder).carry_out()
@@ -147,7 +159,7 @@ def _add_run(
     return Patched(traffic.left_out, GapList.of(base), placer.folder, totals, is_logged_in)
 
 
-def _note_rendering(folder: Folder, base: Site, url: str, posted: Set[str]) -> None:
+def _note_rendering(folder: Folder, base: Site, url: str, answered: Set[_Asked]) -> None:
     """The page's scripts have run. What a crawl's browser found wanting in it is wanting still."""
     site, store = folder.site, base.store
     page, before = site.final(url), base.final(url)
@@ -163,7 +175,7 @@ def _note_rendering(folder: Folder, base: Site, url: str, posted: Set[str]) -> N
         new = Rendering(
             Choice.LIVE, links=old.links, recipe=BY_HAND, blocked=old.blocked, warnings=warnings
         )
-    blocked = tuple(one for one in new.blocked if not ("POST" in one.kind and one.url in posted))
+    blocked = tuple(one for one in new.blocked if not any(each.fits(one) for each in answered))
     choice = Choice.LIVE if new.choice is Choice.PLAIN else new.choice
     if (new := replace(new, choice=choice, blocked=blocked)) != old:
         renderings.put(store, page, site.run.id, new)
