@@ -24,6 +24,12 @@ const pen = document.querySelector('canvas').getContext('2d');
 for (const [i, n] of crypto.getRandomValues(new Uint8Array(1800)).entries()) {
   pen.fillStyle = n % 2 ? 'red' : 'blue'; pen.fillRect(i % 60 * 5, (i / 60 | 0) * 5, 5, 5) }
 </script>"""
+HINTING = """<script>for (const way of ['attribute', 'property']) {
+  const link = Object.assign(document.createElement('link'), {rel: 'preload', as: 'image'});
+  if (way === 'attribute') link.setAttribute('imageSrcSet', '/a.svg?w=1 1x, /a.svg?w=2 2x');
+  else link.imageSrcset = '/a.svg?w=1 1x';
+  document.head.append(link) }
+document.body.appendChild(new Image).src = '/a.svg?w=1'</script>"""
 
 
 def styled(sheet, body="Some words"):
@@ -34,11 +40,12 @@ def test_what_is_broken_comes_first(serve, out):
     links = "".join(f"<a href={name}.html>{name}</a> " for name in ("damaged", "lacking"))
     origin = serve(
         {
-            "/": styled("moved", links + RESTLESS),
+            "/": styled("moved", links + RESTLESS + HINTING),
             "/damaged.html": f"<title>{TITLE}</title>" + styled("damaged"),
             "/lacking.html": styled("absent", "Words <img src=a.png><img src=b.png>"),
             "/moved.css": Answer("", status=301, headers={"Location": "/good.css"}),
             "/good.css": CSS,
+            "/a.svg?w=1": Answer('<svg xmlns="http://www.w3.org/2000/svg"/>', "image/svg+xml"),
             "/damaged.css": CSS,
         }
     )

@@ -18,7 +18,7 @@ const URL_ATTRIBUTES = {
   image: ["href", "xlink:href"],
   img: ["src", "srcset"],
   input: ["src"],
-  link: ["href"],
+  link: ["href", "imagesrcset"],
   object: ["data"],
   script: ["src"],
   source: ["src", "srcset"],
@@ -69,6 +69,7 @@ function mapUrl(tag, reference) {
  */
 function mapAttribute(tag, name, written, other) {
   if (isLink(tag) && JAVASCRIPT_URL.test(written)) return { value: adaptedLink(written) };
+  if (name === "imagesrcset") return { value: "" }; // only ever a hint
   if (needsNoMapping(written) && name !== "srcset") return { value: written };
   if (written.startsWith(ruffleFolder)) return { value: written };
   if (tag === "script" && other("type") === "module") {
@@ -178,7 +179,8 @@ function patchAttributes(scope) {
   for (const [tag, names] of Object.entries(URL_ATTRIBUTES)) {
     const own = Object.getPrototypeOf(document.createElement(tag));
     const prototype = own instanceof HTMLMediaElement ? HTMLMediaElement.prototype : own;
-    for (const property of [...names, "crossOrigin", "integrity", "type", "rel", "as"]) {
+    const others = ["imageSrcset", "crossOrigin", "integrity", "type", "rel", "as"];
+    for (const property of [...names, ...others]) {
       patchProperty(Object.hasOwn(own, property) ? own : prototype, property, {
         set(native, value) {
           setAnyAttribute(this, property.toLowerCase(), value, native);
