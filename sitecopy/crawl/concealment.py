@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
 from sitecopy.config.access import Access
 from sitecopy.config.configure import Config
+from sitecopy.crawl.account_keys import AccountKeys
 from sitecopy.crawl.exchange import Reply
 from sitecopy.frontier.base import Job, Memo
 from sitecopy.reading import token_fields as named
@@ -45,6 +46,7 @@ class Concealment:
         self._starts: dict[str, str] = {}
         """By its name, each start URL that has a secret. No page has these, so no store does."""
         self._last_sent: tuple[tuple[str, str], ...] = ()
+        self._keys = AccountKeys()
 
     @property
     def has_login_link(self) -> bool:
@@ -116,7 +118,7 @@ class Concealment:
         for cookie in cookies:
             self._secrets.add_cookie(cookie, asked_for)
 
-    def note_page(self, job: Job, page: bytes, links: Iterable[Link]) -> None:
+    def note_page(self, job: Job, page: bytes, links: Sequence[Link]) -> None:
         for found in named.in_page(page):
             # A page's other keys are mostly for other sites, such as a map's.
             is_guard = (
@@ -125,6 +127,8 @@ class Concealment:
             )
             if is_guard and (secret := found.secret(behind_login=True)):
                 self._secrets.add(found.value, secret, found.name)
+        for value in self._keys.among(job.url, links):
+            self._secrets.add(value, Secret.IN_LINKS)
         if job.is_start:
             for value in _stamps(job.url, links):
                 self._secrets.add(value, Secret.SESSION)

@@ -19,7 +19,7 @@ from sitecopy.web.access.secrets import Secret, Secrets
 from sitecopy.web.tokens import TokenName
 
 _LEAST_PAGES = 3
-_OF_A_VISITOR = (TokenName.SESSION, TokenName.NONCE, TokenName.TOKEN)
+_OF_A_VISITOR = (TokenName.SESSION, TokenName.NONCE, TokenName.TOKEN, TokenName.KEY)
 
 
 def secrets_of(site: Site) -> Secrets:

@@ -9,13 +9,15 @@ import string
 import urllib.request
 import zipfile
 from contextlib import closing
-from urllib.parse import quote
+from urllib.parse import quote, urljoin
 
 import pytest
 
+from sitecopy.crawl.account_keys import AccountKeys
 from sitecopy.reading import token_fields as named
 from sitecopy.web import tokens
 from sitecopy.web.access.secrets import Secret, Secrets
+from sitecopy.web.documents import Link, Role
 from sitecopy.web.posts import Post
 from tests.archive.tools import serving
 from tests.commands import crawl, gaps, rows, sitecopy, tree
@@ -163,6 +165,40 @@ def test_a_login_s_secrets_stay_out_of_all_that_is_handed_on(serve, out, tmp_pat
     ):
         assert b"TALK" in replayed.read()
     assert "NEW-LINK" in sitecopy("update", out, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("links", "is_key"),
+    [
+        (["/news.atom?key={0}"], True),
+        (["/issues?rss_key={0}", "/wiki?rss_key={0}"], True),
+        (["/calendar.ics?u=7&h={0}"], True),
+        (["/doc?key={0}", "/doc?key={1}"], False),
+        (["/app.js?v={0}", "/style.css?v={0}"], False),
+        (["/log?format=rss&rev={2}"], False),
+        (["http://maps.test/api.js?key={0}"], False),
+    ],
+)
+def test_an_account_s_key_is_told_from_the_keys_of_data(links, is_key):
+    own = f"http://s.test/log?rev={DATA[0]}"
+    found = [Link(urljoin(own, url.format(SID, LINK, DATA[0])), Role.PAGE) for url in links]
+    assert list(AccountKeys().among(own, found)) == [SID] * is_key
+
+
+def test_a_private_feed_is_saved_without_its_key(serve, out, tmp_path):
+    feed = f"/news.atom?key={LINK}"
+    documents = {f"/doc?key={each}": page(f"/doc?key={DATA[0]}", text="Doc") for each in DATA}
+    routes = {
+        "/": page(feed, *documents),
+        feed: Answer("<feed>NEWS</feed>", "application/atom+xml"),
+    }
+    origin, site = serve(routes | documents), tmp_path / "site"
+    done = crawl(origin.url(), out, header=f"Cookie: s={SID}")
+    sitecopy("publish", out, "--out", site, *BASE, "--behind-login")
+    report = (out / ".sitecopy/report.html").read_text()
+    assert LINK not in str([done.output, report, *tree(out), rows(out, "--all"), tree(site)])
+    assert b"<feed>NEWS</feed>" in tree(out).values()
+    assert set(map(origin.url, documents)) <= rows(out).keys()
 
 
 def test_a_token_in_a_start_url_is_sent_and_not_kept(serve, out):

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import html
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from urllib.parse import parse_qsl, quote, quote_plus
 
 from sitecopy.crawl.concealment import Concealment
 from sitecopy.frontier.base import Job
+from sitecopy.links.find import find_links
 from sitecopy.reading import appearance
 from sitecopy.reading.appearance import Appearance
 from sitecopy.sources.browsing.traffic import Loaded, Traffic
 from sitecopy.sources.importing.intake import names_password
 from sitecopy.web import media, tokens
+from sitecopy.web.documents import DocumentError, Link
 
 _SHORTEST_SOUGHT = 6
 """A shorter password counts only as the whole of a field: any text might have it by chance."""
@@ -76,7 +80,15 @@ class TypedLogin:
             )
             concealment.name_of(one.url)
             if one.headers.content_type[0] in media.HTML:
-                concealment.note_page(Job(one.url, 1), traffic.body_of(one), ())
+                body = traffic.body_of(one)
+                concealment.note_page(Job(one.url, 1), body, _links_of(body, one.url))
+
+
+def _links_of(page: bytes, url: str) -> Sequence[Link]:
+    with suppress(DocumentError):
+        if document := find_links(page, url, "text/html"):
+            return document.links
+    return ()
 
 
 def look_of(traffic: Traffic, loaded: Loaded) -> Appearance | None:
