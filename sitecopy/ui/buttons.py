@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from sitecopy.config import option_values
 from sitecopy.config.options import SPECS, Options, opposite
 from sitecopy.errors import SitecopyError
-from sitecopy.report.gaps.causes import Step
+from sitecopy.report.gaps.causes import SUCH_AS, Step
 from sitecopy.report.gaps.remedies import Commands
 from sitecopy.ui.fields import OptionField, field_for
 from sitecopy.ui.home import KeptCopy
@@ -33,7 +33,7 @@ class Button:
     line: str
     label: str
     condition: str = ""
-    """When to press it, if the label does not say."""
+    """When to press it, or what it would open, if the label does not say."""
     command: str = ""
     """Empty for a line that the interface can only show."""
     flags: tuple[str, ...] = ()
@@ -45,6 +45,10 @@ class Button:
     def asks(self) -> list[OptionField]:
         """What only the user knows."""
         return [field_for(name) for name, value in self.values.items() if _is_open(name, value)]
+
+    @property
+    def may_change_site(self) -> bool:
+        return "follow_actions" in self.values or self.values.get("posts") == "all"
 
     def invocation(self, copy: KeptCopy, answers: Mapping[str, str]) -> Invocation:
         if not self.command:
@@ -60,7 +64,8 @@ class Button:
 
 def button_for(step: Step) -> Button:
     purpose, line = step
-    label, condition = purpose.removeprefix("To ").capitalize(), ""
+    deed, _, example = purpose.removeprefix("To ").partition(SUCH_AS)
+    label, condition = deed.capitalize(), example and f"such as {example}"
     if not purpose.startswith("To "):
         label, condition = "Run again", purpose
     with suppress(ValueError, LookupError, StopIteration):

@@ -8,7 +8,7 @@ import pytest
 from tests.commands import crawl, sitecopy, status, wait_until
 from tests.fleet.workers import Held
 from tests.origin import Answer, Origin, page
-from tests.ui.panel import Interface, press, sees, visiting
+from tests.ui.panel import Interface, check_access, press, sees, visiting
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 # It is told the panel's port, which it could find by trying them all.
@@ -132,6 +132,28 @@ def test_a_password_is_in_no_argument_page_or_file(tmp_path, serve):
         files = (path for path in interface.home.rglob("*") if path.is_file())
         assert not any(b"sesame" in path.read_bytes() for path in files)
         assert interface.url in sitecopy("ui", "--home", interface.home, "--no-open").stdout
+
+
+def test_a_link_that_was_held_back_is_followed_only_on_the_users_word(tmp_path, serve, chromium):
+    site = serve(
+        {"/": page("/notes/1/edit", "/notes/1/delete"), "/notes/1/edit": page(text="Form")}
+    )
+    form = {"address": site.url(), "name": "club", "render": "off", "header": "Cookie: a=b"}
+    with Interface(tmp_path / "home") as interface, visiting(chromium, interface) as tab:
+        interface.submit("new", form)
+        interface.until("copy/club/", "held back")
+        tab.goto(f"{interface.url}copy/club/")
+        choice = tab.locator("details", has_text=f"such as {site.url('/notes/1/edit')}")
+        unsure = {"line": choice.locator("[name=line]").input_value(), "header": "Cookie: a=b"}
+        assert "Tick the box" in interface.send("copy/club/press", unsure).text
+        choice.locator("summary").click()
+        check_access(tab)
+        choice.get_by_label("I know").check()
+        choice.get_by_label("Header").fill("Cookie: a=b")
+        choice.get_by_role("button").click()
+        sees(tab, "Run 2")
+    assert site.asked("/notes/1/edit")
+    assert not site.asked("/notes/1/delete")
 
 
 def test_delete_keeps_the_users_files_and_an_added_copy(tmp_path, serve):

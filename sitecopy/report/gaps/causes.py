@@ -16,8 +16,10 @@ from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.util.text import plural, readable, shortened
 
 EXAMPLES = 3
+SUCH_AS = ", such as "
 
-_ONE_BY_ONE = (GapKind.ACTED, GapKind.HELD_BACK, GapKind.BLOCKED_REQUEST)
+_LINKS_TO_ACTIONS = (GapKind.ACTED, GapKind.HELD_BACK)
+_ONE_BY_ONE = (*_LINKS_TO_ACTIONS, GapKind.BLOCKED_REQUEST)
 """Each of their remedies lifts a guard, so no line lifts them all."""
 _OF_CONTROLS = (GapKind.BLOCKED_REQUEST, GapKind.PARTLY_RENDERED)
 _MOST_STEPS = 10
@@ -43,6 +45,8 @@ class Cause:
     count: int = 0
     examples: list[Gap] = field(default_factory=list)
     remedies: Counter[str] = field(default_factory=Counter)
+    first_urls: dict[str, str] = field(default_factory=dict)
+    """By remedy, where each lifts a guard and so must show what it would open."""
     code: Exit = Exit.OK
     first_doubted: str = ""
     by_hand: str = ""
@@ -53,6 +57,8 @@ class Cause:
         self.code = worst((self.code, gap.code))
         if gap.remedy:
             self.remedies[gap.remedy] += 1
+            if self.kind in _LINKS_TO_ACTIONS:
+                self.first_urls.setdefault(gap.remedy, gap.url)
         if gap.remedy == ACCEPT:
             self.first_doubted = self.first_doubted or gap.url
         self.by_hand = self.by_hand or _line_by_hand(gap, self.commands)
@@ -97,6 +103,8 @@ class Cause:
                 yield from self._accepting(count)
             elif read_remedy(remedy) or not self.by_hand:
                 which = "" if count == self.count else f" {count:,} of them"
+                if url := self.first_urls.get(remedy):
+                    which += f"{SUCH_AS}{readable(shortened(url))}"
                 yield Step(f"To include{which}", command_for(remedy, commands))
         if self.by_hand:
             yield Step(f"To fetch {'it' if self.count == 1 else 'one'} by hand", self.by_hand)

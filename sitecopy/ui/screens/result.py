@@ -8,6 +8,7 @@ from pathlib import Path
 
 from aiohttp import web
 
+from sitecopy.errors import SitecopyError
 from sitecopy.report.gaps import all_gaps
 from sitecopy.report.gaps.causes import Step
 from sitecopy.site import snapshot
@@ -53,6 +54,8 @@ async def show(request: web.Request) -> web.Response:
 async def press(request: web.Request) -> web.Response:
     panel, form = request.app[PANEL], await request.post()
     copy, button = panel.copy_in(request), button_for(Step("", text_of(form, "line")))
+    if button.may_change_site and not text_of(form, "sure"):
+        raise SitecopyError("That may change the site. Tick the box if you know that it will not.")
     return panel.run(copy, button.invocation(copy, options_in(form, copy.notes / "files")))
 
 
