@@ -152,10 +152,13 @@ class Explorer:
     async def _scroll(self) -> bool:
         reached = 0
         for _ in range(SCROLL_ROUNDS):
-            if self.deadline.left < 0:
-                break
             haul = self._gateway.haul()
-            height = await self._page.evaluate(script("scroll"), reached)
+            height = await self._page.evaluate(script("scroll"), [reached, self.deadline.left])
+            if height is None:
+                timeout = self._setup.timeout
+                text = f"it was not scrolled to its end in {timeout:g} s (render_timeout)"
+                self._warn(text, more_time(timeout))
+                return True
             if height <= reached:
                 break
             reached = height

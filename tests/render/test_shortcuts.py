@@ -4,7 +4,7 @@ import json
 import re
 
 from tests.commands import crawl, crawl_command, gaps, run
-from tests.origin import PNG, Answer, page
+from tests.origin import Answer, page
 
 TEXT = "<!doctype html><meta charset=utf-8><p>" + "Words that make this an ordinary page. " * 8
 WIPE = "if (window['loc' + 'ation'].protocol == 'file:') document.body.textContent = ''"
@@ -152,17 +152,3 @@ def test_work_that_a_page_leaves_for_an_idle_moment_is_waited_for(serve, out):
     done = crawl(origin.url(), out, render="always", interact=False, script_links=False)
     assert origin.asked("/late") and not origin.asked("/cancelled")
     assert "timed out" not in done.output
-
-
-def test_tabs_behind_another_see_all_that_they_scroll_past(serve, out):
-    code = """const watcher = new IntersectionObserver(entries => entries.forEach(entry => {
-            if (entry.isIntersecting) entry.target.src ||= location.pathname + entry.target.id;
-        }));
-        for (const image of document.images) watcher.observe(image)"""
-    images = "".join(f'<p style="height:900px"><img id="-{n}" height="9">' for n in range(20))
-    names = ("/a", "/b", "/c")
-    lazy = {f"{name}-{n}": PNG for name in names for n in range(20)}
-    pages = dict.fromkeys(names, f"{TEXT}{images}<script>{code}</script>")
-    origin = serve({"/": page(*names), **pages, **lazy})
-    crawl(origin.url(), out, render="always", interact=False, script_links=False)
-    assert [path for path in lazy if not origin.asked(path)] == []

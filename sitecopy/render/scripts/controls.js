@@ -139,7 +139,7 @@
     if (element.matches(HOVERED) || listens(element, "mouseenter", "mouseover", "pointerenter")) {
       return "hover";
     }
-    const isWatched = watch.listeners.has("intersection") || listens(element, "scroll");
+    const isWatched = watch.observed.size || listens(element, "scroll");
     return isWatched && scrolls(element) ? "scroll" : null;
   };
 
@@ -206,8 +206,8 @@
   const attributeFilter = ["src", "srcset", "href", "poster"];
   new MutationObserver(note).observe(document, { subtree: true, childList: true, attributeFilter });
 
-  const frame = () =>
-    Promise.race([new Promise(requestAnimationFrame), watch.sleep(100)]).then(() => watch.sleep(0));
+  // Another site's frame is never drawn while it is out of view.
+  const frame = () => watch.frame(window === top ? 5000 : 100);
   const fire = (element, ...types) => {
     const { x, y, width, height } = element.getBoundingClientRect();
     const place = { clientX: x + width / 2, clientY: y + height / 2, view: window, detail: 1 };

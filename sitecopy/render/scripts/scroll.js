@@ -1,13 +1,12 @@
 // Scroll through the page once, for content that loads when it comes into view.
-// Gives the page's height, or 0 if it cannot scroll or nothing listens for that.
-async (start) => {
+// Gives the page's height, 0 if it cannot scroll or nothing listens for that, or null if time ran out.
+async ([start, seconds]) => {
   const watch = window.__sitecopyWatch;
-  // An observer misses what is jumped over; a listener usually deals with all that lies above.
-  const observes = watch.listeners.has("intersection");
+  const observes = watch.observed.size > 0;
   const mostSteps = observes ? 60 : 12;
   if (!(observes || watch.listeners.has("scroll") || onscroll || document.onscroll)) return 0;
-  const frame = () =>
-    Promise.race([new Promise(requestAnimationFrame), watch.sleep(100)]).then(() => watch.sleep(0));
+  const end = performance.now() + seconds * 1000;
+  const timeLeft = () => end - performance.now();
 
   // An application often scrolls a pane of its own and not the window.
   const page = document.scrollingElement ?? document.documentElement;
@@ -21,10 +20,28 @@ async (start) => {
 
   if (!overflows(pane)) return 0;
   const height = pane.scrollHeight;
-  const step = Math.max(pane.clientHeight, (height - start) / mostSteps, 1);
-  for (let top = start; top < height; top += step) {
-    pane.scrollTo({ top: top + step, behavior: "instant" });
-    await frame();
+  const screen = Math.max(pane.clientHeight, 1);
+  const longestStep = Math.max(screen, (height - start) / mostSteps);
+
+  // A listener usually deals with all that lies above, but an observer misses what is jumped over.
+  const nextStep = () => {
+    let step = longestStep;
+    if (step === screen) return step;
+    const edge = pane === page ? 0 : pane.getBoundingClientRect().top;
+    for (const element of watch.observed) {
+      const { top, bottom } = element.getBoundingClientRect();
+      if (bottom - edge > screen) step = Math.min(step, Math.max(top - edge, screen));
+    }
+    return step;
+  };
+
+  if (start >= height) return height;
+  for (let top = start; top < height; top += nextStep()) {
+    pane.scrollTo({ top, behavior: "instant" });
+    await watch.frame(timeLeft());
+    if (timeLeft() <= 0) return null;
   }
+  pane.scrollTo({ top: height, behavior: "instant" });
+  await watch.frame(timeLeft());
   return height;
 };

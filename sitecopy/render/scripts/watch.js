@@ -17,7 +17,7 @@
     }
   }
 
-  const { setTimeout, clearTimeout, requestIdleCallback, Promise } = window;
+  const { setTimeout, clearTimeout, requestAnimationFrame, requestIdleCallback, Promise } = window;
   const now = performance.now.bind(performance);
   const timers = new Set();
   let chain = 0;
@@ -28,6 +28,8 @@
     listeners: new Set(),
     /** For each element, the events that it listens for. */
     targets: new WeakMap(),
+    /** The elements that the page waits to see come into view. */
+    observed: new Set(),
     requests: 0,
     selectors: new Set(),
     opened: [],
@@ -38,6 +40,11 @@
     sent: new Set(),
     read: new Set(),
     sleep: (time) => new Promise((resolve) => setTimeout(resolve, time)),
+    /** Observers see only what is in view when a frame is drawn, however long that takes. */
+    async frame(patience) {
+      await Promise.race([new Promise(requestAnimationFrame), watch.sleep(patience)]);
+      await watch.sleep(0);
+    },
     /** A framework may work in slices for a long while before it changes anything. */
     async state() {
       const { didTimeout } = await new Promise((resolve) =>
@@ -134,7 +141,7 @@
   for (const name of ["load", "play"]) {
     before(HTMLMediaElement.prototype, name, () => watch.requests++);
   }
-  before(IntersectionObserver.prototype, "observe", () => watch.listeners.add("intersection"));
+  before(IntersectionObserver.prototype, "observe", (element) => watch.observed.add(element));
   before(XMLHttpRequest.prototype, "open", (_, url, ...rest) => {
     noteSent(url);
     if (rest.length && !rest[0]) watch.synchronous.push(URL.parse(url, document.baseURI)?.href);
