@@ -87,6 +87,15 @@ def test_the_api_cannot_give_a_command(nodes, serve, tmp_path):
     assert not (tmp_path / "planted").exists()
 
 
+def test_a_job_can_be_steered(nodes, serve):
+    node, origin = nodes[0], serve({"/": page("/slow", "/a"), "/slow": page(), "/a": page()})
+    with Held(origin, "/slow"):
+        job = node.schedule(start=origin.url())
+        wait_until(lambda: origin.asked("/slow"))
+        sitecopy("steer", node.status(job)["out"], "--skip", origin.url("/slow"))
+        assert [gap["kind"] for gap in node.finish(job)["gaps"]] == ["skipped"]
+
+
 def test_a_cancelled_or_killed_job_resumes(nodes, serve):
     node, origin = nodes[0], serve(branching(60))
     arguments = {"start": origin.url(), "out": "resumed"}
