@@ -49,14 +49,13 @@ class Activity:
 
 
 def activity_of(copy: KeptCopy) -> Activity:
-    task = copy.task("run")
-    is_ours_running = task.is_running  # first, so that a run cannot end between the two looks
+    task = copy.task("run")  # first, so that a run cannot end between the two looks
     status = _status(copy)
     is_of_task = bool(task.started) and status.get("pid") == task.pid
     says_running = status.get("state") == "running"
     if (deletion := copy.task("delete")).is_running:
         return Activity(Phase.DELETING, task)
-    if is_ours_running:
+    if task.is_running:
         phase = _BY_COMMAND.get(task.command, Phase.REPAIRING)
         return Activity(Phase.RUNNING if is_of_task and phase is Phase.STARTING else phase, task)
     if says_running and not is_of_task and _time(status, "valid_until") > time.time():

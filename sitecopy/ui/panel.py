@@ -100,8 +100,7 @@ class Panel:
             for old in (old for old in earlier[:-_ANSWERS_KEPT] if not old.is_running):
                 shutil.rmtree(old.directory, ignore_errors=True)
             task = task.start(invocation)
-        await until(lambda: not task.is_running)
-        return task
+        return await task.after()
 
     def page(
         self, request: web.Request, name: str, status: int = 200, **values: object

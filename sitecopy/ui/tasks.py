@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from sitecopy.errors import SitecopyError
 from sitecopy.ui.invocation import Invocation
+from sitecopy.ui.later import PATIENCE, until
 from sitecopy.util import atomic
 
 _RUNNER = "sitecopy.cli.detached"
@@ -29,7 +30,11 @@ _children: list[subprocess.Popen[bytes]] = []
 
 
 class Task:
-    """The last command that was run in one directory, which holds all that is known of it."""
+    """The last command that was run in one directory, which holds all that is known of it.
+
+    `is_running` stays as it was found. A screen that saw a command both running and ended would
+    show neither its result nor that it is waiting.
+    """
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
@@ -38,9 +43,10 @@ class Task:
             facts = json.loads((directory / "task.json").read_bytes())
             self.shown, self.command = str(facts["shown"]), str(facts["command"])
             self.started = float(facts["started"])
+        self.is_running = self._is_alive()
 
     def start(self, invocation: Invocation) -> Task:
-        if self.is_running:
+        if self._is_alive():
             raise SitecopyError("That is under way already. Wait until it has ended.")
         if any("\0" in word for word in invocation.words):
             raise SitecopyError("What was typed has a zero byte in it.")
@@ -65,8 +71,12 @@ class Task:
         _children[:] = [process, *(child for child in _children if child.poll() is None)]
         return Task(directory)
 
-    @property
-    def is_running(self) -> bool:
+    async def after(self, seconds: float = PATIENCE) -> Task:
+        """As it is when it has ended, or when that time has passed."""
+        await until(lambda: not self._is_alive(), seconds)
+        return Task(self.directory)
+
+    def _is_alive(self) -> bool:
         if not self.started or (self.directory / _CODE).exists():
             return False
         if not self.pid:
@@ -108,7 +118,7 @@ class Task:
 
     def interrupt(self) -> None:
         """The lock proves that the number is still that of this task's process."""
-        if self.is_running and (pid := self.pid):
+        if self._is_alive() and (pid := self.pid):
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGINT)
 

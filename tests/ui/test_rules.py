@@ -19,6 +19,8 @@ from sitecopy.ui.fields import option_groups, options_in
 from sitecopy.ui.home import Home, name_for
 from sitecopy.ui.invocation import OFFERED, UPLOADED, Invocation
 from sitecopy.ui.schedule import Schedule
+from sitecopy.ui.tasks import Task
+from tests.commands import wait_until
 
 
 @pytest.fixture
@@ -152,3 +154,11 @@ def test_a_diff_is_set_side_by_side():
         [[text for text, is_changed in side if is_changed] for side in row[:2]] for row in rows
     ]
     assert marked == [[[], []], [["six"], ["ten"]], [["gone"], []]]
+
+
+def test_a_command_does_not_end_while_a_screen_is_made(tmp_path):
+    seen = Task(tmp_path / "task").start(Invocation.of("runs", tmp_path / "none"))
+    was_running = seen.is_running
+    wait_until(lambda: Task(seen.directory).code is not None)
+    assert was_running and seen.is_running and not seen.error
+    assert Task(seen.directory).error

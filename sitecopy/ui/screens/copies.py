@@ -106,13 +106,13 @@ async def delete(request: web.Request) -> web.Response:
 async def remove(panel: Panel, copy: KeptCopy) -> str:
     """Gives what to tell the user."""
     copy.task("picture").interrupt()
-    await until(lambda: not copy.task("picture").is_running, 5)
+    await copy.task("picture").after(5)
     if activity_of(copy).is_busy or any(task.is_running for task in copy.tasks()):
         raise SitecopyError("This copy is being worked on. Wait until that ends, or stop it.")
     said = f"{copy.name} is off the list." + " Its folder is as it was." * copy.is_added
     if copy.store.is_dir() and not copy.is_added:
-        task = copy.task("delete").start(_deletion(copy))
-        if not await until(lambda: not task.is_running, _TIME_TO_DELETE):
+        task = await copy.task("delete").start(_deletion(copy)).after(_TIME_TO_DELETE)
+        if task.is_running:
             return f"Deleting {copy.name}. Any files of your own stay in {copy.folder}."
         if task.error:
             raise SitecopyError(task.error)

@@ -9,7 +9,6 @@ from sitecopy.store import live
 from sitecopy.ui.activity import Phase
 from sitecopy.ui.fields import text_of
 from sitecopy.ui.invocation import Invocation
-from sitecopy.ui.later import until
 from sitecopy.ui.panel import PANEL, CopyView
 
 routes = web.RouteTableDef()
@@ -33,9 +32,9 @@ async def steer(request: web.Request) -> web.Response:
     flags += [f"--{name}={text_of(form, name)}" for name in _WITH_VALUE if text_of(form, name)]
     if not flags:
         raise SitecopyError("Nothing was asked of the crawl.")
-    await until(lambda: not copy.task("steer").is_running, _TIME_TO_OBEY)
+    await copy.task("steer").after(_TIME_TO_OBEY)
     task = copy.task("steer").start(Invocation.of("steer", copy.folder, *flags))
-    await until(lambda: not task.is_running, _TIME_TO_OBEY)
+    task = await task.after(_TIME_TO_OBEY)
     return panel.go(f"{panel.href(copy)}/", text_of(form, "place"), task.error or task.output)
 
 
