@@ -61,7 +61,7 @@ def test_every_option_can_be_an_argument(nodes, serve):
     arguments = {name: as_text(spec.default) for name, spec in SPECS.items() if spec.default != ""}
     del arguments["spider"]  # Scrapyd keeps this name for itself, but ours are read in any case
     arguments |= {"start": origin.url(), "SPIDER": "true", "header": "X-One: 1\nX-Two: 2"}
-    status = nodes[0].finish(nodes[0].schedule(**arguments))
+    status = nodes[0].finish(nodes[0].schedule(**arguments, out="unwritten"))
     assert (status["state"], status["exit_code"]) == ("finished", 0)
     assert not Path(status["out"]).exists()
     assert origin.asked("/a.html")[0].headers["X-Two"] == "2"

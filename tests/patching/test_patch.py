@@ -104,7 +104,9 @@ def mended(display, chromium, tmp_path_factory):  # noqa: F811
         said = process.communicate(timeout=60)[0]
     assert process.returncode == 0, said
     site.routes["/good"] = GOOD
-    yield SimpleNamespace(site=site, out=out, desk=desk, said=said, before=before, in_use=in_use)
+    # Some tests run the copy again, and they come in any order.
+    seen = {"said": said, "before": before, "after": gaps(out), "in_use": in_use}
+    yield SimpleNamespace(site=site, out=out, desk=desk, status=status(out), **seen)
     site.close()
 
 
@@ -138,10 +140,10 @@ def test_what_loaded_works_from_disk(mended, chromium):
 
 def test_closed_gaps_go_and_unopened_links_are_gaps(mended):
     assert {"broken-link", "login-needed"} <= mended.before.keys()
-    after = gaps(mended.out)
+    after = mended.after
     assert not {"broken-link", "login-needed"} & after.keys()
     assert mended.site.url("/deeper") in [one["url"] for one in after["not-opened"]["examples"]]
-    assert not status(mended.out)["complete"]
+    assert not mended.status["complete"]
 
 
 def test_the_login_is_known_and_not_stored(mended, tmp_path):
