@@ -1,9 +1,8 @@
-"""Works out the record for a crawl's answer, and the links that it offers. Nothing is stored."""
+"""Works out the record for a crawl's answer. Nothing is stored."""
 
 from __future__ import annotations
 
 import time
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -14,20 +13,15 @@ from sitecopy.crawl.classify import Result
 from sitecopy.crawl.concealment import Concealment
 from sitecopy.crawl.control import STORE_ERRORS
 from sitecopy.crawl.decoding import unpacked
-from sitecopy.crawl.exchange import Exchange, Reply
+from sitecopy.crawl.exchange import Exchange, Reply, read_body
 from sitecopy.crawl.follow import Follower
-from sitecopy.crawl.guarding import PageGuard
 from sitecopy.crawl.moving import Moving
+from sitecopy.crawl.observing import LoopObserver
+from sitecopy.crawl.offering import Offering
 from sitecopy.crawl.plugins import PluginLinks
-from sitecopy.crawl.profiling import Profiler
 from sitecopy.crawl.transforms import TransformLinks
-from sitecopy.crawl.yields import arrival_of
 from sitecopy.errors import Exit
 from sitecopy.frontier.base import Job, Mark
-from sitecopy.links.viewers.tiles import description_of
-from sitecopy.scope.loops.model import Fingerprints, Observation
-from sitecopy.scope.traps import Traps
-from sitecopy.scope.yields.steering import Steering
 from sitecopy.site.looks import is_shell
 from sitecopy.site.recorder import Recorder, unread_capture
 from sitecopy.site.refusal import Refusal
@@ -41,15 +35,13 @@ from sitecopy.site.transition import (
     doubt_about,
     transition,
 )
-from sitecopy.store import captures, renderings
-from sitecopy.store.bodies import DamagedBody
-from sitecopy.store.captures import Parsed
+from sitecopy.store import captures
 from sitecopy.store.gaps import Gap, GapKind
 from sitecopy.store.moves import are_twins
 from sitecopy.store.records import Capture, Outcome, Visit
 from sitecopy.store.spool import Body
 from sitecopy.web import limits, media, statuses
-from sitecopy.web.documents import Link, Role
+from sitecopy.web.documents import Role
 
 
 class Drafter:
@@ -59,12 +51,11 @@ class Drafter:
         self,
         recorder: Recorder,
         follower: Follower,
-        traps: Traps,
-        steering: Steering,
         concealment: Concealment,
-        guard: PageGuard,
         checks: AnswerChecks,
-        profiler: Profiler,
+        moving: Moving,
+        observer: LoopObserver,
+        offering: Offering,
         plugins: PluginLinks,
         transforms: TransformLinks,
     ) -> None:
@@ -74,15 +65,14 @@ class Drafter:
         self._run = site.run.id
         self._options = site.run.options
         self._follower = follower
-        self._traps = traps
-        self._steering = steering
+        self._read = partial(read_body, site.store.bodies)
         self._redacted = concealment.redacted
-        self._guard = guard
         self._checks = checks
-        self._profiler = profiler
+        self._moving = moving
+        self._observer = observer
+        self._offering = offering
         self._plugins = plugins
         self._transforms = transforms
-        self._moving = Moving(site)
 
     def draft(self, exchange: Exchange, result: Result) -> Record:
         try:
@@ -169,7 +159,7 @@ class Drafter:
         else:
             record = self._success(exchange, result, answer)
             if answer.loss and not answer.loss.is_slight:
-                self._add_held_links(record, job, held)
+                self._offering.add_held(record, job, held)
         record.body, record.packed, record.former = reply.body, found.packed, exchange.former
         return record
 
@@ -180,7 +170,7 @@ class Drafter:
         is_shown = self._shows(job, is_page)
         same_as = ""
         if options.traps and not exchange.is_repeat:
-            same_as = self._observe(exchange, reply, capture, parsed, is_shown=is_shown)
+            same_as = self._observer.observe(exchange, reply, capture, parsed, is_shown=is_shown)
         is_sitemap = job.role is Role.SITEMAP
         answer = Success(
             capture,
@@ -193,14 +183,7 @@ class Drafter:
         )
         record = self._record(exchange, reply, answer)
         record.parsed, record.parsed_packed = parsed, result.found.parsed_packed
-
-        links = self._links(job, capture, parsed, reply, renders=options.render != "off")
-        links += self._links_by_profile(job, capture, reply)
-        if options.script_links and job.role is Role.ASSET:
-            links += description_of(job.url, job.referrer)
-        if job.is_start and is_page and options.sitemaps and options.recursive:
-            links += self._follower.sitemap_links(job.url)
-        record.links = links
+        record.links = self._offering.of_answer(job, capture, parsed, reply)
 
         is_sent = reply is not None and reply.head.status != 304
         exchange.is_download = is_sent and not capture.head.edit.began_in_folder
@@ -233,21 +216,8 @@ class Drafter:
         record = self._record(exchange, reply, answer)
         record.body = body
         if held and not are_twins(job.url, target):  # a site that has moved has its own links
-            self._add_held_links(record, job, held.capture)
+            self._offering.add_held(record, job, held.capture)
         return record
-
-    def _held_links(self, job: Job, held: Capture, parsed: Parsed | None) -> tuple[Link, ...]:
-        return self._moving.follow(
-            job.url, held.url, self._links(job, held, parsed, None, renders=False)
-        )
-
-    def _add_held_links(self, record: Record, job: Job, held: Capture | None) -> None:
-        """While an answer waits, the copy may yet keep its page, and so need what that links to."""
-        if record.waits and held:
-            old = self._held_links(job, held, captures.parsed(self._store, held))
-            known = {link.url for link in record.links}
-            guesses = (link._replace(guess=True) for link in old if link.url not in known)
-            record.links = (*record.links, *guesses)
 
     def _error(self, exchange: Exchange, reply: Reply | None, failure: Failure) -> Record:
         job, status = exchange.job, reply.head.status if reply else 0
@@ -277,8 +247,7 @@ class Drafter:
         if version and (held := version.capture) and record.visit.status not in statuses.GONE:
             # The copy keeps its page, so what that page links to is still looked after.
             record.parsed = captures.parsed(self._store, held)
-            record.links = self._held_links(job, held, record.parsed)
-            record.links += self._links_by_profile(job, held, None)
+            record.links = self._offering.of_kept(job, held, record.parsed)
         return record
 
     def _saved_error(self, exchange: Exchange, result: Result, failure: Failure) -> Record:
@@ -302,66 +271,6 @@ class Drafter:
             body = Body.of(next(unpacked(body, ""))[: limits.ERROR_BODY])
         head = self._redacted(reply.head)
         return unread_capture(self._site, job.url, head, body.sha256, body.size), body
-
-    def _links(
-        self,
-        job: Job,
-        capture: Capture,
-        parsed: Parsed | None,
-        reply: Reply | None,
-        *,
-        renders: bool,
-    ) -> tuple[Link, ...]:
-        """What a browser once found in the page counts too, unless it is about to look again."""
-        is_page = capture.content.media_type in media.HTML
-        if not parsed or job.marks & Mark.NO_LINKS or (is_page and job.marks & Mark.NOT_A_PAGE):
-            return ()
-        document, links = parsed.document, parsed.document.links
-        if is_page:
-            links = self._guard.read(job, document, partial(self._read, reply, capture))
-        if conduct_of(self._options).acts_as_browser:
-            self._follower.referrer_policies.note(job.url, capture.head.headers, document)
-        may_be_rendered = document.has_scripts and capture.id
-        if may_be_rendered and (rendering := renderings.get(self._store, capture, self._run)):
-            self._guard.note(rendering.anchors)
-            return links + (rendering.repairs if renders else rendering.all_links)
-        return links
-
-    def _links_by_profile(
-        self, job: Job, capture: Capture, reply: Reply | None
-    ) -> tuple[Link, ...]:
-        content = capture.content
-        is_stray_page = content.media_type in media.HTML and job.role is Role.ASSET
-        if job.marks & Mark.NO_LINKS or is_stray_page:
-            return ()
-        return self._profiler.links(job, content, partial(self._read, reply, capture))
-
-    def _read(self, reply: Reply | None, capture: Capture) -> bytes:
-        """A capture that is not yet in the store has its body in the `reply`."""
-        if reply and reply.body and not capture.id:
-            return b"".join(unpacked(reply.body, capture.content.coding))
-        with suppress(DamagedBody):
-            return self._store.bodies.read(capture.content)
-        return b""
-
-    def _observe(
-        self,
-        exchange: Exchange,
-        reply: Reply | None,
-        capture: Capture,
-        parsed: Parsed | None,
-        *,
-        is_shown: bool,
-    ) -> str:
-        """Gives an earlier URL, if the loop guards take this for the same page."""
-        job, read = exchange.job, partial(self._read, reply, capture)
-        self._steering.observe(
-            arrival_of(job, capture, parsed, read, is_held=bool(exchange.earlier))
-        )
-        prints = Fingerprints.unpack((parsed and parsed.prints) or ())
-        links, content = parsed.document.links if parsed else (), capture.content
-        seen = Observation(job.url, content.digest, content.media_type, prints, links, is_shown)
-        return self._traps.observe(seen)
 
     def _shows(self, job: Job, is_page: bool) -> bool:
         options = self._options

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
+from sitecopy.crawl.decoding import unpacked
 from sitecopy.folder.existing import ExistingFile
 from sitecopy.frontier.base import Job
-from sitecopy.store.records import Head, Version, Visit
+from sitecopy.store.bodies import Bodies, DamagedBody
+from sitecopy.store.records import Capture, Head, Version, Visit
 from sitecopy.store.spool import Body
 
 if TYPE_CHECKING:
@@ -43,6 +46,15 @@ class Reply:
     head: Head
     body: Body | None
     """None if it was not wanted."""
+
+
+def read_body(bodies: Bodies, reply: Reply | None, capture: Capture) -> bytes:
+    """A capture that is not yet in the store has its body in the `reply`."""
+    if reply and reply.body and not capture.id:
+        return b"".join(unpacked(reply.body, capture.content.coding))
+    with suppress(DamagedBody):
+        return bodies.read(capture.content)
+    return b""
 
 
 @dataclass(slots=True, eq=False)

@@ -21,6 +21,9 @@ from sitecopy.crawl.files import FileWriter
 from sitecopy.crawl.follow import Follower
 from sitecopy.crawl.guarding import PageGuard
 from sitecopy.crawl.holdings import AliasTargets
+from sitecopy.crawl.moving import Moving
+from sitecopy.crawl.observing import LoopObserver
+from sitecopy.crawl.offering import Offering
 from sitecopy.crawl.parser import BodyParser
 from sitecopy.crawl.plugins import PluginLinks
 from sitecopy.crawl.room import Room
@@ -151,16 +154,15 @@ class Crawl:
         checks = AnswerChecks(
             site.run.options, who.credentials, replaces_files=not run.folder.keeps_downloads
         )
-        plugins = PluginLinks(site, memo)
+        plugins, moving = PluginLinks(site, memo), Moving(site)
         self.drafter = Drafter(
             run.recorder,
             self.follower,
-            self.traps,
-            self.steering,
             concealment,
-            self.page_guard,
             checks,
-            profiler,
+            moving,
+            LoopObserver(store.bodies, self.steering, self.traps),
+            Offering(site, self.follower, self.page_guard, profiler, moving),
             plugins,
             TransformLinks(site, memo, self.follower.queued_as),
         )
