@@ -105,8 +105,16 @@ def mended(display, chromium, tmp_path_factory):  # noqa: F811
     assert process.returncode == 0, said
     site.routes["/good"] = GOOD
     # Some tests run the copy again, and they come in any order.
-    seen = {"said": said, "before": before, "after": gaps(out), "in_use": in_use}
-    yield SimpleNamespace(site=site, out=out, desk=desk, status=status(out), **seen)
+    yield SimpleNamespace(
+        site=site,
+        out=out,
+        desk=desk,
+        said=said,
+        before=before,
+        after=gaps(out),
+        status=status(out),
+        in_use=in_use,
+    )
     site.close()
 
 
